@@ -1,0 +1,1 @@
+"""Reading MLIR text into ops that remember where they came from."""

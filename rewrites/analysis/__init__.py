@@ -1,0 +1,1 @@
+"""Dependences, distances and live storage, answered by isl."""

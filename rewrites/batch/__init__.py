@@ -1,0 +1,1 @@
+"""Optimizing many files, on one machine or a cluster."""

@@ -1,0 +1,1 @@
+"""Proving a schedule right, without the e-graph."""

@@ -1,0 +1,38 @@
+"""The options that every optimizing command shares."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from eggfuse.frontend.source import Source, decode
+from eggfuse.options import Options
+
+
+def add_input(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="MLIR text; - is standard input")
+
+
+def read_input(name: str) -> Source:
+    return Source("<stdin>", decode(sys.stdin.buffer.read())) if name == "-" else Source.read(name)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("optimizer options").add_argument
+    add("--split-input-file", action="store_true", help="treat the pieces between `// -----` as files")
+    add("--assume-noalias", action="store_true", help="promise that arguments and globals never overlap")
+    add("--no-runtime-checks", action="store_true", help="never test overlap or extents at run time")
+    add("--rules", action="append", default=[], metavar="FILE", help="add a rule file (repeatable)")
+    add("--disable-rule", action="append", default=[], metavar="NAME", help="leave a rule out (repeatable)")
+    add("--target", metavar="FILE", help="machine figures for the cost model")
+
+
+def read_options(arguments: argparse.Namespace) -> Options:
+    return Options(
+        split_input_file=arguments.split_input_file,
+        assume_noalias=arguments.assume_noalias,
+        runtime_checks=not arguments.no_runtime_checks,
+        rules=tuple(map(Source.read, arguments.rules)),
+        disabled_rules=tuple(arguments.disable_rule),
+        target=Source.read(arguments.target) if arguments.target else None,
+    )

@@ -1,0 +1,57 @@
+"""`eggfuse COMMAND`. Only the chosen command's module is imported, which keeps start-up short."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from eggfuse import __version__
+from eggfuse.frontend.source import InputError
+
+# Each module has `add_arguments(parser)` and `run(arguments) -> int`.
+COMMANDS = {
+    "opt": "optimize the loops of an MLIR file",
+    "explain": "say what is done to each loop, and why the rest stay apart",
+    "explore": "list the cheapest legal schedules",
+    "verify": "run two programs on the same data and compare them",
+    "rules": "list the rules, or check a rule file",
+    "batch": "optimize many files, locally or on a Dask cluster",
+}
+BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+
+
+def _dispatch(words: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="eggfuse", description="A loop-fusion optimizer for MLIR.")
+    parser.add_argument("--version", action="version", version=f"eggfuse {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        if name in words[:1]:
+            module = import_module(f"eggfuse.commands.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+            if hasattr(module, "respell"):
+                words = [name, *module.respell(words[1:])]
+    arguments = parser.parse_args(words)
+    status: int = arguments.run(arguments)
+    sys.stdout.flush()
+    return status
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(sys.argv[1:] if words is None else words)
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would flush stdout again on exit
+        if isinstance(error, BrokenPipeError):
+            return CLOSED_PIPE
+        print(f"eggfuse: error: {error}", file=sys.stderr)
+        return BAD_INPUT

@@ -1,0 +1,1 @@
+"""Predicting how long a schedule runs."""

@@ -1,0 +1,1 @@
+"""Listing, timing and showing alternative schedules."""

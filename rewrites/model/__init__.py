@@ -1,0 +1,1 @@
+"""What every stage talks about: affine expressions, statements and schedules."""

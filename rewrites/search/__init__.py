@@ -1,0 +1,1 @@
+"""Running the rules in an e-graph and extracting the cheapest schedules."""

@@ -1,0 +1,1 @@
+"""The built-in rules, the op table and the default machine, as data."""
