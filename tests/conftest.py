@@ -1,0 +1,33 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "llvm: needs mlir-opt, mlir-translate and clang 22")
+    config.addinivalue_line("markers", "chromium: needs a Chromium on PATH")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("llvm"):
+        from eggfuse.verify.toolchain import available
+
+        if not available():
+            pytest.skip("LLVM 22 is not installed")
+    if item.get_closest_marker("chromium") and not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("EGGFUSE_NO_SKIPS"):
+        report.outcome = "failed"
+    return report
