@@ -1,0 +1,147 @@
+"""One batch from start to end: find what is left to do, hand it to a pool, keep what comes back."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from eggfuse.batch.cluster import cluster_pool
+from eggfuse.batch.folder import OutputFolder, claim
+from eggfuse.batch.inputs import check_outputs, find_inputs
+from eggfuse.batch.job import Job, Optimize, Outcome, digest
+from eggfuse.batch.pool import Pool, cores, local_pool, outcomes
+from eggfuse.batch.records import Record
+from eggfuse.batch.worker import Limits
+from eggfuse.frontend.source import InputError, Source
+from eggfuse.options import Options
+from eggfuse.report import Report
+
+# Told of each new record, how many files are done, and how many there are.
+Progress = Callable[[Record, int, int], None]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The records of one run's inputs by output name, and how many an earlier run had already made."""
+
+    records: dict[str, Record]
+    resumed: int
+
+    @property
+    def failures(self) -> list[Record]:
+        return [record for record in self.records.values() if record.failed]
+
+
+def optimize_files(
+    paths: Iterable[str | Path],
+    out: str | Path,
+    options: Options | None = None,
+    *,
+    verify: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    limits: Limits | None = None,
+    progress: Progress | None = None,
+) -> Batch:
+    """Optimize files, folders and glob patterns into `out`, as `eggfuse batch` does.
+
+    A file that fails gets a record that says why. `InputError` is for what stops the whole run.
+    """
+    options, limits = options or Options(), limits or Limits()
+    inputs = find_inputs([paths] if isinstance(paths, str) else paths, Path(out))
+    check_outputs(inputs, Path(out), [file.name for file in (*options.rules, options.target) if file])
+    job = Optimize(options, verify)
+    pool = cluster_pool(job, limits, scheduler) if scheduler else local_pool(job, limits, jobs or cores())
+    return run_batch(job, inputs, Path(out), pool, progress)
+
+
+def run_batch(
+    job: Job,
+    inputs: dict[str, Path],
+    out: Path,
+    workers: AbstractContextManager[Pool],
+    progress: Progress | None = None,
+) -> Batch:
+    job.prepare()
+    gc.collect()  # egglog objects may not be freed by another thread, and pools have threads
+    settings = job.fingerprint()
+    with workers as pool, claim(out) as folder:
+        folder.sweep(inputs)
+        folder.records = {
+            name: record
+            for name, record in folder.intact_records().items()
+            if name not in inputs or _up_to_date(record, inputs[name], settings)
+        }
+        folder.save()
+        left = {name: path for name, path in inputs.items() if name not in folder.records}
+        resumed = len(inputs) - len(left)
+        for done, (name, source, outcome) in enumerate(_attempt(left, pool), resumed + 1):
+            record = _record(name, source, _store(folder, name, outcome), settings)
+            folder.append(record)
+            if progress:
+                progress(record, done, len(inputs))
+        folder.save()
+    return Batch({name: folder.records[name] for name in inputs}, resumed)
+
+
+def _read(path: Path) -> Source:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: error: not a regular file")
+    return Source.read(path)
+
+
+def _up_to_date(record: Record, path: Path, settings: str) -> bool:
+    with suppress(InputError):
+        return record.settings_sha256 == settings and record.input_sha256 == digest(_read(path).text)
+    return False
+
+
+def _attempt(inputs: dict[str, Path], pool: Pool) -> Iterator[tuple[str, Source, Outcome]]:
+    unreadable = []
+
+    def readable() -> Iterator[tuple[str, Source]]:
+        for name, path in inputs.items():
+            try:
+                yield name, _read(path)
+            except InputError as error:
+                unreadable.append((name, Source(str(path), ""), Outcome("error", error=str(error))))
+
+    yield from outcomes(pool, readable())
+    yield from unreadable
+
+
+def _store(folder: OutputFolder, name: str, outcome: Outcome) -> Outcome:
+    """Write the output. A file that fails has none, not even one from an earlier run."""
+    if outcome.text is not None:
+        try:
+            folder.write(name, outcome.text)
+            return outcome
+        except InputError as error:
+            outcome = replace(outcome, status="error", text=None, error=str(error))
+    folder.discard(name)
+    return outcome
+
+
+def _record(name: str, source: Source, outcome: Outcome, settings: str) -> Record:
+    report = outcome.report or Report(source.name)
+    return Record(
+        file=name,
+        input=source.name,
+        status=outcome.status,
+        loops_before=report.loops_before,
+        loops_after=report.loops_after,
+        cost_before=report.cost_before,
+        cost_after=report.cost_after,
+        rules=dict(sorted(report.rules.items())),
+        seconds=round(outcome.seconds, 4),
+        error=outcome.error,
+        warnings=[f"{warning.place}: warning: {warning.message}" for warning in report.warnings],
+        verdict=outcome.verdict,
+        verdict_reason=outcome.reason,
+        input_sha256=digest(source.text),
+        output_sha256=None if outcome.text is None else digest(outcome.text),
+        settings_sha256=settings,
+    )

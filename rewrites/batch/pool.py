@@ -1,0 +1,77 @@
+"""Workers on this machine, and feeding files to any pool."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import LifoQueue, SimpleQueue
+from typing import TypeVar
+
+from eggfuse.batch.job import Job, Outcome
+from eggfuse.batch.worker import Limits, Worker
+from eggfuse.frontend.source import Source
+
+Pool = Callable[[Source], Future[Outcome]]
+Tag = TypeVar("Tag")
+
+# Enough to keep a large cluster busy, without holding a whole corpus in memory.
+FILES_IN_FLIGHT = 2048
+CHARACTERS_IN_FLIGHT = 2**29
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@contextmanager
+def local_pool(job: Job, limits: Limits, size: int) -> Iterator[Pool]:
+    """Each worker starts when it is first needed, and has a thread that waits for it."""
+    workers = [Worker(job, limits) for _ in range(min(size, FILES_IN_FLIGHT))]
+    idle: LifoQueue[Worker] = LifoQueue()
+    for worker in workers:
+        idle.put(worker)
+
+    def run(source: Source) -> Outcome:
+        worker = idle.get()
+        try:
+            return worker.run(source)
+        finally:
+            idle.put(worker)
+
+    threads = ThreadPoolExecutor(len(workers))
+    try:
+        yield lambda source: threads.submit(run, source)
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        for worker in workers:
+            worker.abandon()
+        threads.shutdown()
+        for worker in workers:
+            worker.close()
+
+
+def outcomes(pool: Pool, files: Iterable[tuple[Tag, Source]]) -> Iterator[tuple[Tag, Source, Outcome]]:
+    """In the order they finish. `files` is read only as fast as the pool works."""
+    pending: dict[Future[Outcome], tuple[Tag, Source]] = {}
+    finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
+    characters = 0
+
+    def collect() -> tuple[Tag, Source, Outcome]:
+        nonlocal characters
+        future = finished.get()
+        tag, source = pending.pop(future)
+        characters -= len(source.text)
+        return tag, source, future.result()
+
+    for tag, source in files:
+        future = pool(source)
+        pending[future] = tag, source
+        characters += len(source.text)
+        future.add_done_callback(finished.put)
+        while not finished.empty() or len(pending) >= FILES_IN_FLIGHT or characters > CHARACTERS_IN_FLIGHT:
+            yield collect()
+    while pending:
+        yield collect()
