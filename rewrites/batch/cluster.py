@@ -10,11 +10,10 @@ import logging
 import threading
 import uuid
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from eggfuse.batch.job import Job, Outcome, build
 from eggfuse.batch.pool import Pool
@@ -33,6 +32,7 @@ def cluster_pool(job: Job, limits: Limits, address: str) -> Iterator[Pool]:
     with ExitStack() as stack:
         stack.enter_context(_quiet())
         try:
+            distributed.comm.get_address_host_port(address)  # a client would choke on a malformed one
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"{address}: error: cannot reach a Dask scheduler: {error}") from None
@@ -42,30 +42,38 @@ def cluster_pool(job: Job, limits: Limits, address: str) -> Iterator[Pool]:
         except TimeoutError:
             raise InputError(f"{address}: error: no worker joined in {FIRST_WORKER_SECONDS} s") from None
 
-        def settle(result: Future[Outcome], source: Source, task: Any) -> None:
-            try:
-                result.set_result(task.result())
-            except distributed.KilledWorker:
-                cause = f"{source.name}: error: every Dask worker that took the file died"
-                result.set_result(Outcome("crashed", error=cause))
-            except InputError as error:
-                result.set_exception(error)
-            except BaseException as error:  # a lost scheduler cancels tasks, which is not an Exception
-                result.set_exception(_failure(address, error))
-            task.release()
+        yield partial(_Task, client, address, job, limits)
 
-        def submit(source: Source) -> Future[Outcome]:
-            # In a partial, the arguments are not searched for Dask keys.
-            call = partial(run_task, build(), job, limits, source)
-            try:
-                task = client.submit(call, key=f"eggfuse-{uuid.uuid4().hex}")
-            except Exception as error:
-                raise _failure(address, error) from None
-            result: Future[Outcome] = Future()
-            task.add_done_callback(partial(settle, result, source))
-            return result
 
-        yield submit
+class _Task:
+    """The caller's thread fetches the result: a Dask callback that did could hang when the client closes."""
+
+    def __init__(self, client: Any, address: str, job: Job, limits: Limits, source: Source) -> None:
+        self._address = address
+        self._name = source.name
+        call = partial(run_task, build(), job, limits, source)  # so Dask does not search the arguments
+        try:
+            self._future = client.submit(call, key=f"eggfuse-{uuid.uuid4().hex}")
+        except Exception as error:
+            raise _failure(address, error) from None
+
+    def add_done_callback(self, callback: Callable[[Self], object]) -> None:
+        self._future.add_done_callback(lambda _: callback(self))
+
+    def result(self) -> Outcome:
+        from distributed import KilledWorker
+
+        try:
+            outcome: Outcome = self._future.result()
+        except KilledWorker:
+            return Outcome("crashed", error=f"{self._name}: error: every Dask worker that took the file died")
+        except InputError:
+            raise
+        except Exception as error:
+            raise _failure(self._address, error) from None
+        finally:
+            self._future.release()
+        return outcome
 
 
 def run_task(expected: str, job: Job, limits: Limits, source: Source) -> Outcome:
@@ -80,7 +88,7 @@ def run_task(expected: str, job: Job, limits: Limits, source: Source) -> Outcome
     return worker.run(source)
 
 
-def _failure(address: str, error: BaseException) -> InputError:
+def _failure(address: str, error: Exception) -> InputError:
     return InputError(
         f"{address}: error: the cluster failed: {type(error).__name__}: {error}\n"
         "The scheduler and the workers must be running, with this version of eggfuse installed."
@@ -99,11 +107,10 @@ def _import_distributed() -> Any:
 def _quiet() -> Iterator[None]:
     """Dask logs tracebacks for what we report ourselves, and warns of large tasks, which are intended."""
     logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
+    handlers, logger.handlers = logger.handlers, [logging.NullHandler()]
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             yield
     finally:
-        logger.setLevel(level)
+        logger.handlers = handlers

@@ -5,16 +5,25 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from queue import LifoQueue, SimpleQueue
-from typing import TypeVar
+from typing import Protocol, Self, TypeVar
 
 from eggfuse.batch.job import Job, Outcome
 from eggfuse.batch.worker import Limits, Worker
 from eggfuse.frontend.source import Source
 
-Pool = Callable[[Source], Future[Outcome]]
+
+class Pending(Protocol):
+    """What we need of a future."""
+
+    def add_done_callback(self, callback: Callable[[Self], object], /) -> None: ...
+
+    def result(self) -> Outcome: ...
+
+
+Pool = Callable[[Source], Pending]
 Tag = TypeVar("Tag")
 
 # Enough to keep a large cluster busy, without holding a whole corpus in memory.
@@ -55,8 +64,8 @@ def local_pool(job: Job, limits: Limits, size: int) -> Iterator[Pool]:
 
 def outcomes(pool: Pool, files: Iterable[tuple[Tag, Source]]) -> Iterator[tuple[Tag, Source, Outcome]]:
     """In the order they finish. `files` is read only as fast as the pool works."""
-    pending: dict[Future[Outcome], tuple[Tag, Source]] = {}
-    finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
+    pending: dict[Pending, tuple[Tag, Source]] = {}
+    finished: SimpleQueue[Pending] = SimpleQueue()
     characters = 0
 
     def collect() -> tuple[Tag, Source, Outcome]:

@@ -80,6 +80,18 @@ def test_another_build_on_a_worker_ends_the_run(address, tmp_path, monkeypatch):
         on_cluster(address, write_tree(tmp_path / "in", {"a.mlir": "a"}), tmp_path / "out")
 
 
+def test_an_interrupted_run_resumes(address, tmp_path):
+    def interrupt(record, done, total):
+        if done == 20:
+            raise KeyboardInterrupt
+
+    source, out = write_tree(tmp_path / "in", {f"{n}.mlir": "a" for n in range(200)}), tmp_path / "out"
+    with pytest.raises(KeyboardInterrupt):
+        obey(source, out, pool=cluster.cluster_pool(Obey(), Limits(), address), progress=interrupt)
+    assert on_cluster(address, source, out).resumed == 20
+    assert len(read_tree(out)) == 200
+
+
 def test_a_worker_killed_mid_run_costs_nothing(address, tmp_path):
     marker = tmp_path / "marker"
     files = {f"{n:02}.mlir": f"file {n}" for n in range(40)} | {"20.mlir": f"hang-once {marker}"}
