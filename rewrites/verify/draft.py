@@ -44,7 +44,7 @@ class Extent(NamedTuple):
 class Loop(NamedTuple):
     """One induction variable, which stays in `lower <= index < upper`."""
 
-    index: str
+    name: str
     lower: int
     upper: Extent
     affine: bool

@@ -154,7 +154,7 @@ def writable(draft: Draft, memref: Memref, lanes: Lanes = SCALAR) -> Access | No
 
 
 def _index_value(draft: Draft, subscript: Subscript) -> str:
-    names = [loop.index for _, loop in subscript.terms]
+    names = [loop.name for _, loop in subscript.terms]
     if subscript.operator == "lookup":
         upper = subscript.terms[0][1].upper
         table = argument(draft, [upper._replace(plus=max(upper.plus, 0))], "i32")
@@ -167,7 +167,7 @@ def _index_value(draft: Draft, subscript: Subscript) -> str:
         return draft.define(f"affine.apply affine_map<{affine_map}>({', '.join(names)})[{symbol}]")
     total = draft.value_of(subscript.constant) if subscript.constant != Extent(0) or not names else ""
     for k, loop in subscript.terms:
-        term = draft.define(f"arith.muli {loop.index}, {draft.index(k)} : index") if k > 1 else loop.index
+        term = draft.define(f"arith.muli {loop.name}, {draft.index(k)} : index") if k > 1 else loop.name
         if total or k < 0:
             term = draft.define(
                 f"arith.{'subi' if k < 0 else 'addi'} {total or draft.index(0)}, {term} : index"
@@ -230,7 +230,7 @@ def _op(draft: Draft, access: Access, stored: str) -> str:
     affine = all(loop.affine for loop in access.loops()) and all(s.operator != "lookup" for s in subscripts)
     if affine and not lanes.clipped and not draft.unusual(0.1 if lanes.width == 1 else 0.5):
         spelled = (
-            s.spelled([loop.index for _, loop in s.terms], f"symbol({s.constant.symbol})") for s in subscripts
+            s.spelled([loop.name for _, loop in s.terms], f"symbol({s.constant.symbol})") for s in subscripts
         )
         place = f"{memref.name}[{', '.join(spelled)}] : {memref.type}"
         return (
@@ -239,7 +239,7 @@ def _op(draft: Draft, access: Access, stored: str) -> str:
             else f"affine.{verb} {place}"
         )
     indices = [
-        s.terms[0][1].index
+        s.terms[0][1].name
         if s.injective and s == Subscript(((1, s.terms[0][1]),))
         else _index_value(draft, s)
         for s in subscripts

@@ -57,7 +57,7 @@ def _affine_bounds(span: Span, outer: str, symbol: str) -> tuple[list[str], list
 
 
 def _affine_for(draft: Draft, span: Span, index: str) -> str:
-    outer = draft.loops[-1].index if span.band else ""
+    outer = draft.loops[-1].name if span.band else ""
     bounds = []
     for terms, extremum in zip(_affine_bounds(span, "d0", "s0"), ("max", "min"), strict=True):
         dim, symbol = outer if len(terms) > 1 else "", span.upper.symbol if "s0" in terms[0] else ""
@@ -70,7 +70,7 @@ def _affine_for(draft: Draft, span: Span, index: str) -> str:
 
 
 def _affine_parallel(draft: Draft, spans: Sequence[Span]) -> list[list[str]]:
-    outer = draft.loops[-1].index if draft.loops else ""
+    outer = draft.loops[-1].name if draft.loops else ""
     bounds = [_affine_bounds(span, outer, f"symbol({span.upper.symbol})") for span in spans]
     return [
         [f"{extremum}({', '.join(bound[side])})" if bound[side][1:] else bound[side][0] for bound in bounds]
@@ -82,7 +82,7 @@ def _scf_bounds(draft: Draft, span: Span) -> list[str]:
     bounds = [draft.index(span.lower), draft.value_of(span.upper)]
     for side, distance in enumerate(span.band or ()):
         if distance is not None:
-            edge = draft.define(f"arith.addi {draft.loops[-1].index}, {draft.index(distance)} : index")
+            edge = draft.define(f"arith.addi {draft.loops[-1].name}, {draft.index(distance)} : index")
             bounds[side] = draft.define(f"arith.{('maxsi', 'minsi')[side]} {bounds[side]}, {edge} : index")
     return [*bounds, "%k" if span.step == KNOB_STEP else draft.index(span.step)]
 

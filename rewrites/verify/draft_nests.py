@@ -58,9 +58,9 @@ def _condition(draft: Draft, value: str = "") -> str:
     subject = draft.random.choice(draft.loops) if draft.loops else Loop("%k", 0, Extent(0), True, False)
     if subject.affine and draft.chance(0.6):
         constraint = draft.random.choice(("d0 - 2 >= 0", "2 - d0 >= 0", "d0 mod 2 == 0", "d0 - 1 == 0"))
-        return f"affine.if affine_set<(d0) : ({constraint})>({subject.index})"
+        return f"affine.if affine_set<(d0) : ({constraint})>({subject.name})"
     predicate = draft.random.choice(("sge", "ult", "ne"))
-    return "scf.if " + draft.define(f"arith.cmpi {predicate}, {subject.index}, {draft.index(2)} : index")
+    return "scf.if " + draft.define(f"arith.cmpi {predicate}, {subject.name}, {draft.index(2)} : index")
 
 
 def _either(draft: Draft, value: str) -> str:
@@ -84,7 +84,7 @@ def _expression(draft: Draft, source: Memref, lanes: Lanes = SCALAR) -> str:
     if element != "i32" and draft.unusual(0.1):
         value = draft.define(f"math.{draft.random.choice(('exp', 'absf', 'tanh'))} {value} : {element}")
     if draft.loops and draft.unusual(0.08):
-        number = draft.define(f"arith.index_cast {draft.random.choice(draft.loops).index} : index to i32")
+        number = draft.define(f"arith.index_cast {draft.random.choice(draft.loops).name} : index to i32")
         if element != "i32":
             number = draft.define(f"arith.sitofp {number} : i32 to {element}")
         value = _combine(draft, value, number)

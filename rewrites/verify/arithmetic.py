@@ -1,0 +1,214 @@
+"""The scalar ops of `arith`, `math`, `index` and `complex`, as Python expressions.
+
+In a template, `a`, `b` and `c` are the operands, `ua` and `ub` their unsigned readings, and `T` the class
+that holds the result.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from eggfuse.frontend.ir import Type
+from eggfuse.verify.elements import HELD_AS, INDEX_BITS, element_of, round_bf16
+from eggfuse.verify.outcome import Undecided
+
+# The result is wrapped to its width.
+INTEGER = {
+    "arith.addi": "{a} + {b}",
+    "arith.subi": "{a} - {b}",
+    "arith.muli": "{a} * {b}",
+    "arith.divsi": "quotient({a}, {b})",
+    "arith.divui": "{ua} // {ub}",
+    "arith.floordivsi": "{a} // {b}",
+    "arith.ceildivsi": "-(-{a} // {b})",
+    "arith.ceildivui": "-(-{ua} // {ub})",
+    "arith.remsi": "{a} - quotient({a}, {b}) * {b}",
+    "arith.remui": "{ua} % {ub}",
+    "arith.andi": "{a} & {b}",
+    "arith.ori": "{a} | {b}",
+    "arith.xori": "{a} ^ {b}",
+    "arith.shli": "{a} << {ub}",
+    "arith.shrsi": "{a} >> {ub}",
+    "arith.shrui": "{ua} >> {ub}",
+    "arith.maxsi": "{a} if {a} > {b} else {b}",
+    "arith.minsi": "{a} if {a} < {b} else {b}",
+    "arith.maxui": "max({ua}, {ub})",
+    "arith.minui": "min({ua}, {ub})",
+    "arith.extsi": "{a}",
+    "arith.extui": "{ua}",
+    "arith.trunci": "{a}",
+    "arith.index_cast": "{a}",
+    "arith.index_castui": "{ua}",
+    "arith.fptosi": "int({a})",
+    "arith.fptoui": "int({a})",
+    "math.absi": "abs({a})",
+    "math.ctpop": "{ua}.bit_count()",
+    "math.ctlz": "{bits} - {ua}.bit_length()",
+    "math.cttz": "({a} & -{a}).bit_length() - 1 if {a} else {bits}",
+    "complex.eq": "int({a} == {b})",
+    "complex.neq": "int({a} != {b})",
+}
+# Where these do not hold the result is poison, which is as good as uninitialised.
+DOMAINS = {
+    "arith.shli": "{ub} < {bits}",
+    "arith.shrsi": "{ub} < {bits}",
+    "arith.shrui": "{ub} < {bits}",
+    "arith.fptosi": "-(1 << {bits} - 1) - 1 < float({a}) < 1 << {bits} - 1",
+    "arith.fptoui": "-1 < float({a}) < 1 << {bits}",
+}
+INEXACT = {
+    "arith.addf": "{a} + {b}",
+    "arith.subf": "{a} - {b}",
+    "arith.mulf": "{a} * {b}",
+    "arith.divf": "{a} / {b}",
+    "arith.negf": "-{a}",
+    "arith.maximumf": "maximum({a}, {b})",
+    "arith.minimumf": "-maximum(-{a}, -{b})",
+    "arith.extf": "{T}({a})",
+    "arith.truncf": "{T}({a})",
+    "arith.sitofp": "{T}(np.int64({a}))",
+    "arith.uitofp": "{T}(np.uint64({ua}))",
+    "math.absf": "abs({a})",
+    "math.sqrt": "np.sqrt({a})",
+    "math.rsqrt": "{T}(1) / np.sqrt({a})",
+    "math.clampf": "maximum(-maximum(-{a}, -{c}), {b})",
+    "complex.create": "{T}(complex({a}, {b}))",
+    "complex.re": "{a}.real",
+    "complex.im": "{a}.imag",
+    "complex.add": "{a} + {b}",
+    "complex.sub": "{a} - {b}",
+    "complex.mul": "{a} * {b}",
+    "complex.div": "{a} / {b}",
+    "complex.neg": "-{a}",
+    "complex.conj": "{a}.conjugate()",
+    "complex.abs": "abs({a})",
+    "complex.exp": "np.exp({a})",
+    "complex.log": "np.log({a})",
+    "complex.sqrt": "np.sqrt({a})",
+}
+# These call the C library, as compiled code does.
+LIBM = {
+    f"math.{name}": name
+    for group in (
+        (
+            "acos",
+            "acosh",
+            "asin",
+            "asinh",
+            "atan",
+            "atan2",
+            "atanh",
+            "cos",
+            "cosh",
+            "sin",
+            "sinh",
+            "tan",
+            "tanh",
+        ),
+        ("cbrt", "erf", "erfc", "exp", "exp2", "expm1", "log", "log10", "log1p", "log2"),
+        ("ceil", "copysign", "floor", "fma", "round", "trunc"),
+    )
+    for name in group
+} | {
+    "math.powf": "pow",
+    "math.fpowi": "pow",
+    "math.roundeven": "rint",
+    "arith.remf": "fmod",
+    "arith.maxnumf": "fmax",
+    "arith.minnumf": "fmin",
+    "vector.fma": "fma",
+}
+TESTS = {"math.isnan": "{a} != {a}", "math.isinf": "np.isinf({a})", "math.isfinite": "np.isfinite({a})"}
+RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+UNORDERED = "{a} != {a} or {b} != {b}"
+INTEGER_PREDICATES = {
+    sign * (name not in ("eq", "ne")) + name: f"{{{u}a}} {relation} {{{u}b}}"
+    for name, relation in RELATIONS.items()
+    for sign, u in (("u", "u"), ("s", ""))
+}
+FLOAT_PREDICATES = (
+    {f"o{name}": f"{{a}} {relation} {{b}}" for name, relation in RELATIONS.items()}
+    | {f"u{name}": f"{{a}} {relation} {{b}} or {UNORDERED}" for name, relation in RELATIONS.items()}
+    | {"one": "{a} < {b} or {a} > {b}", "ord": f"not ({UNORDERED})", "uno": UNORDERED}
+    | {"true": "True", "false": "False"}
+)
+SYNONYMS = (
+    {f"index.{name}": f"arith.{name}i" for name in ("add", "sub", "mul", "and", "or", "xor", "shl", "cmp")}
+    | {
+        f"index.{n}{s}": f"arith.{n}{s}i"
+        for n in ("div", "ceildiv", "rem", "max", "min", "shr")
+        for s in "su"
+    }
+    | {"index.floordivs": "arith.floordivsi", "index.casts": "arith.extsi", "index.castu": "arith.extui"}
+)
+OPS = {*INTEGER, *INEXACT, *LIBM, *TESTS, *SYNONYMS, "arith.cmpi", "arith.cmpf", "arith.bitcast"}
+
+
+def _quotient(dividend: int, divisor: int) -> int:
+    return dividend // divisor if (dividend < 0) == (divisor < 0) else -(-dividend // divisor)
+
+
+def _maximum(left: Any, right: Any) -> Any:
+    """IEEE 754-2019: a NaN wins, and -0 is below +0."""
+    if left == right:
+        return right if np.signbit(left) else left
+    return left if left > right or left != left else right
+
+
+@cache
+def _libm(name: str, double: bool, arity: int) -> Any:
+    c_type = ctypes.c_double if double else ctypes.c_float
+    return ctypes.PYFUNCTYPE(c_type, *[c_type] * arity)((name if double else f"{name}f", ctypes.CDLL(None)))
+
+
+def _bitcast(value: Any, source: str, target: str) -> Any:
+    source_element, target_element = (element_of(_named(name)) for name in (source, target))
+    return target_element.cells(source_element.encode([value]).view(target_element.dtype))[0]
+
+
+def _named(name: str) -> Type:
+    return Type(name, "float") if name in HELD_AS else Type(name, "integer", int(name.lstrip("sui")))
+
+
+HELPERS = {
+    "np": np,
+    "quotient": _quotient,
+    "maximum": _maximum,
+    "libm": _libm,
+    "bitcast": _bitcast,
+    "round_bf16": round_bf16,
+}
+
+
+def expression(name: str, operands: Sequence[str], source: Type, result: Type, predicate: str = "") -> str:
+    """Of one of `OPS` on defined scalars. `source` is the type of the first operand."""
+    name = SYNONYMS.get(name, name)
+    bits, half = source.bits or INDEX_BITS, 1 << (result.bits or INDEX_BITS) - 1
+    fields: dict[str, object] = dict(zip("abc", operands, strict=False))
+    fields |= {f"u{letter}": f"({operand} & {(1 << bits) - 1})" for letter, operand in fields.items()}
+    fields["bits"] = result.bits or INDEX_BITS
+    if name == "arith.bitcast":
+        return f"bitcast({operands[0]}, {source.text!r}, {result.text!r})"
+    if name in INTEGER:
+        value = f"(({INTEGER[name]}) + {half} & {2 * half - 1}) - {half}"
+        return (f"{value} if {DOMAINS[name]} else None" if name in DOMAINS else value).format(**fields)
+    if name in ("arith.cmpi", "arith.cmpf", *TESTS):
+        test = (
+            TESTS.get(name) or (INTEGER_PREDICATES if name == "arith.cmpi" else FLOAT_PREDICATES)[predicate]
+        )
+        return f"-1 if {test.format(**fields)} else 0"
+    if result.text not in HELD_AS:
+        raise Undecided(f"the embedded engine has no arithmetic on {result.text}")
+    held = f"np.{HELD_AS[result.text].__name__}"
+    if name in LIBM:
+        value = (
+            f"{held}(libm({LIBM[name]!r}, {result.text == 'f64'}, {len(operands)})({', '.join(operands)}))"
+        )
+    else:
+        value = INEXACT[name].format(T=held, **fields)
+    return f"round_bf16({value})" if result.text == "bf16" else value

@@ -1,0 +1,208 @@
+"""Deciding whether two programs do the same, by running both on the same data."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, TypeAlias
+
+from eggfuse.frontend.ir import FunctionForm, Module
+from eggfuse.frontend.parser import parse, split
+from eggfuse.frontend.source import Source
+from eggfuse.verify import trials
+from eggfuse.verify.difference import first_difference
+from eggfuse.verify.embedded import BUDGET, EmbeddedEngine
+from eggfuse.verify.inputs import Call, Sizes, directives
+from eggfuse.verify.native import NativeEngine
+from eggfuse.verify.outcome import Fault, OverBudget, Undecided
+from eggfuse.verify.program import Program, closure, programs
+
+Engine: TypeAlias = EmbeddedEngine | NativeEngine
+
+EXTRA_STEPS = 1_000_000  # for each large size of our own choice, and for all the overlapping runs together
+FEWEST_OVERLAPS, MOST_OVERLAPS = 6, 60
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Literal["same", "different", "undecided"]
+    message: str
+    runs: int = 0  # calls in which both programs ran and agreed
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.message}"
+
+
+class _Different(Exception):
+    pass
+
+
+@dataclass
+class _Comparison:
+    """Of two versions of one function."""
+
+    original: Engine
+    candidate: Engine
+    form: FunctionForm
+    variables: Sequence[str]
+    runs: int = 0
+    steps: int = 0
+    invalid: str = ""  # why the original could not make the first call that was skipped
+
+    def attempt(self, call: Call, budget: int = BUDGET) -> bool:
+        """False if the original has undefined behaviour, so that the call says nothing."""
+        symbol, context = self.form.symbol, trials.describe(self.form, call)
+        try:
+            expected = self.original.run(symbol, call, self.variables, budget)
+            if expected.promise_broken:
+                raise Fault("passes overlapping memrefs to memref.distinct_objects")
+        except Fault as fault:
+            self.invalid = self.invalid or f"in {context} it {fault}"
+            return False
+        try:
+            found = self.candidate.run(symbol, call, self.variables, 2 * BUDGET)
+        except Fault as fault:
+            raise _Different(f"{context}: the candidate {fault}") from None
+        if difference := first_difference(expected, found):
+            raise _Different(f"{context}: {difference}")
+        if found.race and not expected.race:
+            raise _Different(f"{context}: the candidate has a race {found.race}")
+        self.runs += 1
+        self.steps += expected.steps
+        return True
+
+    def run(self, sizes: Sequence[Sizes], assume_noalias: bool) -> None:
+        calls = trials.distinct_calls(self.form, sizes or trials.SMALL_SIZES)
+        valid = [call for call in calls if self.attempt(call)]
+        for call in trials.distinct_calls(self.form, () if sizes else trials.LARGE_SIZES):
+            try:
+                if call not in calls and self.attempt(call, EXTRA_STEPS):
+                    valid.append(call)
+            except OverBudget:
+                break
+        filled = [call for call in valid if all(buffer.span for buffer in call.buffers().values())]
+        if not valid or (not sizes and not filled and len(valid) < len(calls)):
+            raise Undecided(f"the original ran at no size, or only on empty memrefs: {self.invalid}")
+        self.attempt(replace(valid[0], signed=True))
+        if assume_noalias:
+            return
+        self.steps = 0
+        overlapping = dict.fromkeys(trials.overlapping_calls(self.form, (filled or valid)[:4]))
+        for number, call in enumerate(overlapping):
+            if number >= MOST_OVERLAPS or (number >= FEWEST_OVERLAPS and self.steps > EXTRA_STEPS):
+                break
+            self.attempt(call)
+
+
+def _changed(original: Program, candidate: Program) -> set[str]:
+    """The symbols whose text differs, and those that use them."""
+    aliases = candidate.module.aliases
+    if any(aliases.get(name) != text for name, text in original.module.aliases.items()):
+        return set(original.symbols)
+    users = defaultdict(list)
+    for symbol, referenced in original.references.items():
+        for other in referenced:
+            users[other].append(symbol)
+    edited = [
+        symbol
+        for symbol, op in original.symbols.items()
+        if symbol not in candidate.symbols or original.text(op) != candidate.text(candidate.symbols[symbol])
+    ]
+    return closure(edited, users)
+
+
+def _function(
+    original: Engine, candidate: Engine, symbol: str, sizes: Sequence[Sizes], noalias: bool
+) -> Verdict:
+    form, other = original.program.functions[symbol], candidate.program.functions.get(symbol)
+    if other is None or not candidate.program.body(symbol):
+        return Verdict("different", f"the candidate does not define @{symbol}")
+    if (form.parameters, form.results) != (other.parameters, other.results):
+        return Verdict("different", f"the candidate's @{symbol} has another type")
+    reached = original.program.variables(symbol) | candidate.program.variables(symbol)
+    variables = sorted(
+        name for name in reached if all(name in e.program.globals for e in (original, candidate))
+    )
+    comparison = _Comparison(original, candidate, form, variables)
+    try:
+        comparison.run(sizes, noalias)
+    except _Different as difference:
+        return Verdict("different", str(difference))
+    except Undecided as reason:
+        too_large = isinstance(reason, OverBudget) and isinstance(original, EmbeddedEngine)
+        advice = "; use --native, or a `// run:` line with smaller sizes" * too_large
+        return Verdict("undecided", f"@{symbol}: {reason}{advice}")
+    return Verdict("same", "", comparison.runs)
+
+
+def _piece(
+    modules: Sequence[Module],
+    texts: Sequence[str],
+    sizes: Sequence[Sizes],
+    libraries: Iterator[Path] | None,
+    assume_noalias: bool,
+) -> Iterator[Verdict]:
+    originals, candidates = map(programs, modules)
+    if len(originals) != len(candidates):
+        yield Verdict("undecided", "the two files do not have the same modules")
+        return
+    for pair in zip(originals, candidates, strict=True):
+        original, candidate = pair
+        engines: list[Engine] = [
+            NativeEngine(program, text, next(libraries)) if libraries else EmbeddedEngine(program)
+            for program, text in zip(pair, texts, strict=True)
+        ]
+        changed, entries = _changed(original, candidate), original.entries()
+        if [*map(original.text, original.others)] != [*map(candidate.text, candidate.others)]:
+            yield Verdict("undecided", "ops outside functions differ, and they cannot be run")
+        if changed and not entries:
+            yield Verdict("undecided", "there is no public function to run")
+        for symbol in entries:
+            if symbol in changed:
+                yield _function(engines[0], engines[1], symbol, sizes, assume_noalias)
+
+
+def _verdicts(sources: Sequence[Source], folder: str, noalias: bool, split_input: bool) -> Iterator[Verdict]:
+    pieces = [split(source) if split_input else [(0, len(source.text))] for source in sources]
+    if len(pieces[0]) != len(pieces[1]):
+        yield Verdict(
+            "different", f"the original has {len(pieces[0])} pieces and the candidate {len(pieces[1])}"
+        )
+        return
+    libraries = (Path(folder, f"{number}.so") for number in count()) if folder else None
+    for spans in zip(*pieces, strict=True):
+        texts = [source.text[start:end] for source, (start, end) in zip(sources, spans, strict=True)]
+        modules = [parse(source, *span) for source, span in zip(sources, spans, strict=True)]
+        sizes = directives(sources[0], "run", *spans[0])
+        if texts[0] != texts[1]:
+            yield from _piece(modules, texts, sizes, libraries, noalias)
+
+
+def verify(
+    original: str | Source,
+    candidate: str | Source,
+    *,
+    assume_noalias: bool = False,
+    native: bool = False,
+    split_input_file: bool = False,
+) -> Verdict:
+    """Compares every public function of `original` with its namesake. Bad text raises `InputError`."""
+    named = {"original": original, "candidate": candidate}
+    sources = [Source(f"<{name}>", text) if isinstance(text, str) else text for name, text in named.items()]
+    runs, undecided = 0, []
+    with TemporaryDirectory(prefix="eggfuse-") if native else nullcontext("") as folder:
+        for verdict in _verdicts(sources, folder, assume_noalias, split_input_file):
+            if verdict.status == "different":
+                return verdict
+            if verdict.status == "undecided":
+                undecided.append(verdict.message)
+            runs += verdict.runs
+    if undecided:
+        more = f" (and {len(undecided) - 1} more)" if undecided[1:] else ""
+        return Verdict("undecided", undecided[0] + more, runs)
+    return Verdict("same", f"{runs} runs agree" if runs else "no public function has changed", runs)

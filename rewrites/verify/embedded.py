@@ -1,0 +1,112 @@
+"""The embedded engine: runs a function as Python, with exact arithmetic and checked memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from eggfuse.verify import memory
+from eggfuse.verify.elements import BYTE, element_of
+from eggfuse.verify.inputs import Buffer, Call
+from eggfuse.verify.machine import Machine
+from eggfuse.verify.memory import View
+from eggfuse.verify.outcome import Fault, Observed, Outcome, OverBudget, Undecided
+from eggfuse.verify.program import Program
+from eggfuse.verify.translate import origin, translate
+from eggfuse.verify.writer import scalar_of, shape_of
+
+BUDGET = 30_000_000  # steps, each about one scalar op
+STEPS_PER_INPUT = 4
+
+
+def _arguments(machine: Machine, call: Call) -> list[Any]:
+    """A pool holds elements if all its memrefs agree on their type, and bytes otherwise."""
+    buffers = call.buffers().values()
+    machine.spend(STEPS_PER_INPUT * sum(buffer.offset + buffer.span for buffer in buffers))
+    pools, scalars = call.data()
+    elements = {buffer.pool: buffer.element for buffer in buffers}
+    elements |= {buffer.pool: BYTE for buffer in buffers if buffer.element != elements[buffer.pool]}
+    allocations = {
+        pool: machine.place(element.cells(pools[pool].view(element.dtype)), element, "heap")
+        for pool, element in elements.items()
+    }
+
+    def view(buffer: Buffer) -> View:
+        allocation, element = allocations[buffer.pool], buffer.element
+        if allocation.element != element:
+            whole = memory.punned(allocation, buffer.pointer, element, ())
+            return whole.restrided(buffer.offset, buffer.shape, buffer.strides)
+        base = buffer.pointer // element.size
+        return View(
+            allocation, element, allocation.cells, buffer.shape, buffer.strides, base + buffer.offset, base
+        )
+
+    return [
+        view(argument) if isinstance(argument, Buffer) else argument.element.cells(scalars[position])[0]
+        for position, argument in enumerate(call.arguments)
+    ]
+
+
+def _explain(error: Exception) -> Exception:
+    """What a Python error in translated code means for the program."""
+    if isinstance(error, Fault | Undecided):
+        return error
+    if isinstance(error, IndexError):
+        return Fault("accesses memory that is freed or outside its allocation")
+    if isinstance(error, ZeroDivisionError):
+        return Fault("divides by zero")
+    if isinstance(error, OverflowError | RecursionError | MemoryError):
+        return OverBudget("it runs too long or recurses too deeply")
+    if "NoneType" in str(error):
+        return Fault("uses an uninitialised value as an index, a size or a bound")
+    return Undecided(f"the op is ill-typed or malformed ({error})")
+
+
+class EmbeddedEngine:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.functions: dict[tuple[str, bool], Any] = {}
+
+    def _function(self, symbol: str, parallel: bool) -> Any:
+        if (symbol, parallel) not in self.functions:
+            if symbol not in self.program.functions or not self.program.body(symbol):
+                raise Undecided(f"@{symbol} has no body to run")
+            text = self.program.module.source.text
+            self.functions[symbol, parallel] = translate(text, self.program.symbols[symbol], parallel)
+        return self.functions[symbol, parallel]
+
+    def _observe(self, symbol: str, arguments: list[Any], results: Iterable[Any]) -> dict[str, Observed]:
+        observed = {
+            f"argument {position}": argument.observe()
+            for position, argument in enumerate(arguments)
+            if isinstance(argument, View) and not argument.allocation.freed
+        }
+        for position, (type, result) in enumerate(
+            zip(self.program.functions[symbol].results, results, strict=True)
+        ):
+            if type.kind != "memref":
+                lanes = result if type.kind == "vector" else [result]
+                observed[f"result {position}"] = element_of(scalar_of(type)).observe(lanes, shape_of(type))
+            elif result.allocation.freed:
+                raise Fault("returns memory that is freed")
+            else:
+                observed[f"result {position}"] = result.observe()
+        return observed
+
+    def run(self, symbol: str, call: Call, variables: Iterable[str], budget: int = BUDGET) -> Outcome:
+        machine, place = Machine(self.program, budget, self._function), self.program.module.source.place
+        try:
+            with np.errstate(all="ignore"):
+                arguments = _arguments(machine, call)
+                observed = self._observe(symbol, arguments, machine.call(symbol, *arguments))
+                observed |= {f"global @{name}": machine.get_global(name).observe() for name in variables}
+        except Exception as error:
+            meaning, op = _explain(error), origin(error) or self.program.symbols[symbol]
+            raise type(meaning)(f"{meaning} at {place(op.start)}") from error
+        race = machine.races.first
+        where = (
+            f"between the write at {place(race.write)} and the access at {place(race.other)}" if race else ""
+        )
+        return Outcome(observed, where, machine.promise_broken, machine.steps)

@@ -1,0 +1,106 @@
+"""The state of one run on the embedded engine, and the operations that translated code asks of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
+from math import prod
+from typing import Any
+
+from eggfuse.frontend.ir import Type
+from eggfuse.verify import literals, memory
+from eggfuse.verify.elements import Element, element_of
+from eggfuse.verify.inputs import Buffer
+from eggfuse.verify.memory import Allocation, View
+from eggfuse.verify.outcome import Fault, OverBudget, Undecided
+from eggfuse.verify.program import Program
+from eggfuse.verify.races import Races
+
+FIRST_ADDRESS, ALIGNMENT = 0x7F00_0000_0000, 64
+CELLS_PER_STEP = 2  # so that the budget bounds memory as well
+
+
+class Machine:
+    def __init__(self, program: Program, budget: int, function: Callable[[str, bool], Any]) -> None:
+        self.program, self.budget, self.function = program, budget, function
+        self.steps = 0
+        self.races = Races()
+        self.address = FIRST_ADDRESS
+        self.globals: dict[str, View] = {}
+        self.promise_broken = False
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > self.budget:
+            raise OverBudget(f"it takes over {self.budget:,} steps")
+
+    def call(self, symbol: str, *arguments: Any) -> Any:
+        return self.function(symbol, bool(self.races.running))(self, *arguments)
+
+    def place(self, cells: list[Any], element: Element, kind: str) -> Allocation:
+        allocation = Allocation(cells, element, self.address, kind)
+        self.address += (len(cells) * element.size // ALIGNMENT + 1) * ALIGNMENT
+        return allocation
+
+    def allocate(self, type: Type, extents: Sequence[int], kind: str) -> View:
+        if min(extents, default=0) < 0:
+            raise Fault(f"allocates with the negative extent {min(extents)}")
+        buffer = Buffer.of(type, iter(extents))
+        self.spend((buffer.offset + buffer.span) // CELLS_PER_STEP)
+        allocation = self.place([None] * (buffer.offset + buffer.span), buffer.element, kind)
+        return View(allocation, buffer.element, allocation.cells, buffer.shape, buffer.strides, buffer.offset)
+
+    def get_global(self, symbol: str) -> View:
+        if symbol not in self.globals:
+            form = self.program.globals.get(symbol)
+            if form is None or form.initializer is None:
+                raise Undecided(f"the global @{symbol} has no value here")
+            view = self.globals[symbol] = self.allocate(
+                form.type, (), "constant" if form.constant else "global"
+            )
+            literal = self.program.module.source.text[slice(*form.initializer)]
+            if literal != "uninitialized":
+                cells = view.allocation.cells
+                cells[:] = literals.values(literal, element_of(form.type), len(cells))
+        return self.globals[symbol]
+
+    def distinct(self, *views: View) -> Sequence[View]:
+        if not any(left.overlaps(right) for left, right in combinations(views, 2)):
+            return views
+        self.promise_broken = True
+        return memory.promised(views)
+
+    def fill(self, view: View, value: Any, site: int) -> None:
+        self.spend(prod(view.sizes))
+        for position in view.positions():
+            self.races.write(view, position, value, site)
+
+    def copy(self, source: View, target: View, site: int) -> None:
+        if source.sizes != target.sizes:
+            raise Fault(f"copies a memref of shape {list(source.sizes)} to one of shape {list(target.sizes)}")
+        self.spend(2 * prod(source.sizes))
+        reads, writes = source.positions(), target.positions()
+        if source.overlaps(target) and (
+            source.width != target.width or _in_flight(source, reads, target, writes)
+        ):
+            raise Fault("copies between memrefs that overlap")
+        for read, write in zip(reads, writes, strict=True):
+            self.races.write(target, write, self.races.read(source, read, site), site)
+
+    def gather(self, view: View, positions: Iterable[int | None], others: Iterable[Any], site: int) -> Any:
+        """The lanes that have no position come from `others`."""
+        read = self.races.read
+        lanes = zip(positions, others, strict=False)
+        return tuple(other if position is None else read(view, position, site) for position, other in lanes)
+
+    def scatter(self, view: View, positions: Iterable[int | None], vector: Iterable[Any], site: int) -> None:
+        for position, value in zip(positions, vector, strict=True):
+            if position is not None:
+                self.races.write(view, position, value, site)
+
+
+def _in_flight(source: View, reads: Sequence[int], target: View, writes: Sequence[int]) -> bool:
+    """Whether the result of a copy depends on its order, which MLIR leaves open."""
+    read = [source.first + position * source.width for position in reads]
+    written = [target.first + position * target.width for position in writes]
+    return read != written and not set(read).isdisjoint(written)
