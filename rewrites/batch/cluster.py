@@ -106,11 +106,9 @@ def _import_distributed() -> Any:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs tracebacks for what we report ourselves, and warns of large tasks, which are intended."""
-    logger = logging.getLogger("distributed")
-    handlers, logger.handlers = logger.handlers, [logging.NullHandler()]
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            yield
-    finally:
-        logger.handlers = handlers
+    with ExitStack() as stack, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
+        yield

@@ -50,6 +50,8 @@ def optimize_files(
 
     A file that fails gets a record that says why. `InputError` is for what stops the whole run.
     """
+    if out == "":
+        raise InputError("eggfuse: error: the name of the output folder is empty")
     options, limits = options or Options(), limits or Limits()
     inputs = find_inputs([paths] if isinstance(paths, str) else paths, Path(out))
     check_outputs(inputs, Path(out), [file.name for file in (*options.rules, options.target) if file])

@@ -63,5 +63,6 @@ def run(arguments: argparse.Namespace) -> int:
         )
     print(tables.summary(batch, time.perf_counter() - started), end="")
     if other is not None:
-        print("\n" + tables.comparison(compare(other, batch.records)), end="")
+        before = {name: record for name, record in other.items() if name in batch.records}
+        print("\n" + tables.comparison(compare(before, batch.records)), end="")
     return 1 if batch.failures else 0

@@ -54,9 +54,10 @@ def test_bad_options(words):
         main(["batch", "in", "--out", "out", *words])
 
 
-def test_paths_are_needed_without_compare(capsys):
-    assert main(["batch", "--out", "out"]) == 2
-    assert "give a PATH" in capsys.readouterr().err
+@pytest.mark.parametrize(("words", "cause"), [(["--out", "out"], "give a PATH"), (["in", "--out="], "empty")])
+def test_missing_names(capsys, words, cause):
+    assert main(["batch", *words]) == 2
+    assert cause in capsys.readouterr().err
 
 
 @pytest.mark.llvm
