@@ -75,7 +75,7 @@ INEXACT = {
     "arith.uitofp": "{T}(np.uint64({ua}))",
     "math.absf": "abs({a})",
     "math.sqrt": "np.sqrt({a})",
-    "math.rsqrt": "{T}(1) / np.sqrt({a})",
+    "math.rsqrt": "{T}(1) / {rounded}(np.sqrt({a}))",
     "math.clampf": "maximum(-maximum(-{a}, -{c}), {b})",
     "complex.create": "{T}(complex({a}, {b}))",
     "complex.re": "{a}.real",
@@ -204,11 +204,11 @@ def expression(name: str, operands: Sequence[str], source: Type, result: Type, p
         return f"-1 if {test.format(**fields)} else 0"
     if result.text not in HELD_AS:
         raise Undecided(f"the embedded engine has no arithmetic on {result.text}")
-    held = f"np.{HELD_AS[result.text].__name__}"
+    held, rounded = f"np.{HELD_AS[result.text].__name__}", "round_bf16" * (result.text == "bf16")
     if name in LIBM:
         value = (
             f"{held}(libm({LIBM[name]!r}, {result.text == 'f64'}, {len(operands)})({', '.join(operands)}))"
         )
     else:
-        value = INEXACT[name].format(T=held, **fields)
-    return f"round_bf16({value})" if result.text == "bf16" else value
+        value = INEXACT[name].format(T=held, rounded=rounded, **fields)
+    return f"{rounded}({value})"

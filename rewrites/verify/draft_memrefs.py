@@ -181,7 +181,7 @@ VIEWS: dict[Callable[[Draft, Memref], Memref | None], float] = {
     _reshape: 3,
     _reinterpret: 1,
     _aligned: 0.5,
-    _distinct: 0.5,
+    _distinct: 2,
 }
 
 
