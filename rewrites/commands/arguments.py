@@ -9,6 +9,12 @@ from eggfuse.frontend.source import Source, decode
 from eggfuse.options import Options
 
 
+def positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 0 < int(text) <= 1000):
+        raise argparse.ArgumentTypeError("expected a whole number from 1 to 1000")
+    return int(text)
+
+
 def add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="MLIR text; - is standard input")
 

@@ -1,0 +1,230 @@
+"""Which statements must keep their order, and for which pairs of instances.
+
+A dependence that follows from two others, through a write that covers everything at stake, is left out.
+That keeps the graph linear when every nest writes the same buffer.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+import islpy as isl
+
+from eggfuse.analysis.sets import TooHard, covers, names, question, relation, touched, union, widened
+from eggfuse.frontend.ir import Op
+from eggfuse.model.affine import variable
+from eggfuse.model.memory import REACHES, Buffer, Origin, Pattern, Provenance, pattern
+from eggfuse.model.program import Program
+from eggfuse.model.schedule import common_prefix
+from eggfuse.model.statement import PARALLEL, Domain, Slot, Statement
+
+PAIRS_PER_STATEMENT = 80
+FREE_PAIRS = 6000
+_UNPLACED = (pattern((), (), False, False), pattern((), (), True, False))
+
+
+class TooDense(TooHard):
+    """The number of dependences grows faster than the region."""
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """Pairs of instances, the earlier first, that touch one element which at least one of them writes."""
+
+    pairs: isl.Map
+    ordered: isl.Map  # without the pairs that a parallel loop of the input already let race
+    ranks: tuple[int, int]
+    flow: bool  # the later may read what the earlier wrote
+
+
+class Dependence(NamedTuple):
+    source: Statement
+    sink: Statement
+    relation: Relation | None  # None if the sink uses the source's SSA value
+    buffers: tuple[Buffer, Buffer] | None = (
+        None  # the source's and the sink's; they differ if they may overlap
+    )
+
+    @property
+    def aliased(self) -> bool:
+        return self.buffers is not None and self.buffers[0] is not self.buffers[1]
+
+
+def _precedes(ranks: tuple[int, int], depth: int, strictly: bool) -> isl.Map:
+    """Instances that agree in their first `depth` counters and, if `strictly`, then differ upwards."""
+    later = [variable(name) for name in names("j", ranks[1])]
+    later[:depth] = map(variable, names("i", depth))
+    return relation(
+        names("i", ranks[0]), later, [later[depth] - variable(f"i{depth}") - 1] if strictly else []
+    )
+
+
+@question
+def _relate(
+    first: tuple[Domain, tuple[Pattern, ...]],
+    second: tuple[Domain, tuple[Pattern, ...]],
+    common: tuple[bool, ...],
+    written_first: bool,
+) -> Relation | None:
+    """`common` says for each loop around both whether it is parallel."""
+    conflicts, flow = [], False
+    for a in widened(first[1]):
+        for b in widened(second[1]):
+            if a.write or b.write:
+                pairs = touched(first[0], a).apply_range(touched(second[0], b).reverse())
+                if not pairs.is_empty():
+                    conflicts.append(pairs)
+                    flow |= a.write and not b.write
+    if not conflicts:
+        return None
+    pairs, ranks = union(conflicts), (len(first[0].headers), len(second[0].headers))
+    if not common:
+        return Relation(pairs, pairs, ranks, flow) if written_first else None
+    levels = [(pairs.intersect(_precedes(ranks, k, True)), racy) for k, racy in enumerate(common)]
+    if written_first:
+        levels.append((pairs.intersect(_precedes(ranks, len(common), False)), False))
+    pairs = union(level for level, _ in levels)
+    ordered = (
+        union([pairs.subtract(pairs), *(level for level, racy in levels if not racy)])
+        if any(common)
+        else pairs
+    )
+    return None if pairs.is_empty() else Relation(pairs, ordered, ranks, flow)
+
+
+class _Use(NamedTuple):
+    statement: Statement
+    buffer: Buffer
+    slot: Slot
+
+
+def _dependence(source: _Use, sink: _Use) -> Dependence | None:
+    a, b = source.statement, sink.statement
+    patterns = (source.slot.patterns, sink.slot.patterns)
+    if source.buffer is not sink.buffer:
+        patterns = (_unplaced(source.slot), _unplaced(sink.slot))
+    common = a.axes[: common_prefix(a.axes, b.axes)] if a.top is b.top else ()
+    racy = tuple([axis.header.kind in PARALLEL for axis in common])
+    found = _relate((a.shape.domain, patterns[0]), (b.shape.domain, patterns[1]), racy, a.order < b.order)
+    return found and Dependence(a, b, found, (source.buffer, sink.buffer))
+
+
+def _unplaced(slot: Slot) -> tuple[Pattern, ...]:
+    return (_UNPLACED[slot.written],)
+
+
+class Overlaps:
+    """For each buffer of a program, the others that it may share memory with, where one is written."""
+
+    def __init__(self, program: Program) -> None:
+        self._overlap = program.assumptions.overlap
+        uses = [(buffer, slot.written) for s in program.statements for buffer, slot in s.slots()]
+        self._written = {buffer for buffer, written in uses if written}
+        self._groups: dict[Origin | tuple[Provenance, bool], list[Buffer]] = defaultdict(list)
+        self._known: dict[Buffer, list[Buffer]] = {}
+        for buffer in dict(uses):
+            self._groups[buffer.origin].append(buffer)
+            self._groups[buffer.origin.provenance, buffer in self._written].append(buffer)
+
+    def of(self, buffer: Buffer) -> Sequence[Buffer]:
+        if buffer not in self._known:
+            others = [] if buffer.first else list(self._groups[buffer.origin])
+            for provenance in REACHES[buffer.origin.provenance]:
+                others += self._groups[provenance, True]
+                others += self._groups[provenance, False] if buffer in self._written else ()
+            self._known[buffer] = [
+                b for b in dict.fromkeys(others) if b is not buffer and self._overlap(buffer, b)
+            ]
+        return self._known[buffer]
+
+
+class Dependences:
+    def __init__(self, program: Program) -> None:
+        self.overlaps = Overlaps(program)
+        self.edges: list[Dependence] = []
+        self._budget = FREE_PAIRS + PAIRS_PER_STATEMENT * len(program.statements)
+        self._writers: dict[Buffer, list[_Use]] = defaultdict(list)
+        self._readers: dict[Buffer, list[_Use]] = defaultdict(list)
+        definers: dict[Op, Statement] = {}
+        users: dict[Origin, dict[Statement, None]] = defaultdict(dict)
+        for top, group in groupby(program.statements, lambda statement: statement.top):
+            nest = list(group)
+            for statement in nest:
+                sources = {definers.get(value.owner) for value in statement.uses()}  # type: ignore[arg-type]
+                self.edges += [
+                    Dependence(s, statement, None) for s in sorted(filter(None, sources), key=_order)
+                ]
+                if top in program.frees:
+                    self.edges += [Dependence(user, statement, None) for user in users[program.frees[top]]]
+                for buffer in statement.buffers:
+                    users[buffer.origin][statement] = None
+            definers[top] = nest[-1]
+            if top not in program.frees and (uses := [_Use(s, *slot) for s in nest for slot in s.slots()]):
+                self._add_nest(uses)
+
+    @cached_property
+    def leaving(self) -> dict[Statement, list[Dependence]]:
+        """The dependences through memory, by source."""
+        found: dict[Statement, list[Dependence]] = defaultdict(list)
+        for edge in self.edges:
+            if edge.relation:
+                found[edge.source].append(edge)
+        return found
+
+    def among(self, statements: Sequence[Statement] | dict[Statement, object]) -> Iterator[Dependence]:
+        members = set(statements)
+        return (edge for s in statements for edge in self.leaving[s] if edge.sink in members)
+
+    def _add_nest(self, uses: list[_Use]) -> None:
+        for use in uses:
+            (self._writers if use.slot.written else self._readers)[use.buffer].append(use)
+        for sink in uses:
+            for buffer in (sink.buffer, *self.overlaps.of(sink.buffer)):
+                earlier = (
+                    self._writers[buffer] + self._readers[buffer]
+                    if sink.slot.written
+                    else self._writers[buffer]
+                )
+                self._budget -= len(earlier)
+                self.edges += filter(None, [_dependence(source, sink) for source in earlier])
+        if self._budget < 0:
+            raise TooDense("it has too many dependences")
+        for use in uses:
+            if use.slot.written:
+                self._retire(use)
+
+    def _retire(self, writer: _Use) -> None:
+        """Forget earlier nests' accesses that whatever comes later now has to wait for anyway."""
+        statement, buffer = writer.statement, writer.buffer
+        everything = not statement.axes and any(
+            p.write and not p.where and not any(p.index) for p in writer.slot.patterns
+        )
+        barrier = everything and buffer.origin.provenance in (Provenance.WORLD, Provenance.CALLEES)
+        hidden = (
+            [b for b in self.overlaps.of(buffer) if b.origin.provenance is not Provenance.WORLD]
+            if barrier
+            else []
+        )
+        writes = [p for p in widened(writer.slot.patterns) if p.write]
+
+        def is_covered(use: _Use) -> bool:
+            return use.statement.top is not statement.top and (
+                everything
+                or all(
+                    any(covers(statement.shape.domain, w, use.statement.shape.domain, p) for w in writes)
+                    for p in widened(use.slot.patterns)
+                )
+            )
+
+        for retired in (buffer, *hidden):
+            for frontier in (self._writers, self._readers):
+                frontier[retired] = [use for use in frontier[retired] if not is_covered(use)]
+
+
+def _order(statement: Statement) -> int:
+    return statement.order

@@ -1,0 +1,81 @@
+"""How many iterations of a loop a dependence spans."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import islpy as isl
+
+from eggfuse.analysis.dependences import Dependence, Relation
+from eggfuse.analysis.sets import bounds_of, question, timing, with_zeros
+from eggfuse.model.affine import Interval
+from eggfuse.model.schedule import Path, Paths
+
+NO_DISTANCE: Interval = (math.inf, -math.inf)
+
+
+class Witness(NamedTuple):
+    """Two instances, by their counters."""
+
+    source: tuple[int, ...]
+    sink: tuple[int, ...]
+
+
+def _in_time(relation: Relation, source: Path, sink: Path, ordered: bool) -> isl.Map:
+    pairs = relation.ordered if ordered else relation.pairs
+    return pairs.apply_domain(timing(relation.ranks[0], source)).apply_range(timing(relation.ranks[1], sink))
+
+
+@question
+def _distance(relation: Relation, source: Path, sink: Path, ordered: bool) -> Interval:
+    depth = len(source) - 1
+    deltas = with_zeros(_in_time(relation, source, sink, ordered).deltas(), depth)
+    return NO_DISTANCE if deltas.is_empty() else bounds_of(deltas, depth)
+
+
+@question
+def _meets(relation: Relation, source: Path, sink: Path) -> bool:
+    return not with_zeros(_in_time(relation, source, sink, False).deltas(), len(source)).is_empty()
+
+
+def distance(edges: Iterable[Dependence], paths: Paths, *, ordered: bool = False) -> Interval:
+    """Sink minus source in the last loop of the paths, over the pairs that the outer loops do not part."""
+    least, most = NO_DISTANCE
+    for source, sink, relation, _ in edges:
+        if relation:
+            low, high = _distance(
+                relation, paths[source], paths[sink], ordered and relation.ordered is not relation.pairs
+            )
+            least, most = min(least, low), max(most, high)
+    return least, most
+
+
+def carries(edges: Iterable[Dependence], paths: Paths, *, ordered: bool = False) -> bool:
+    least, most = distance(edges, paths, ordered=ordered)
+    return least < 0 or most > 0
+
+
+def still_open(edges: Iterable[Dependence], paths: Paths) -> list[Dependence]:
+    """Those that have a pair of instances in one iteration of every loop of the paths."""
+    return [e for e in edges if e.relation and _meets(e.relation, paths[e.source], paths[e.sink])]
+
+
+@question
+def witness(relation: Relation, source: Path, sink: Path, backward: bool) -> Witness | None:
+    """A small pair of instances that the last loop runs backward, or else in different iterations."""
+    depth = len(source) - 1
+    first, second = timing(relation.ranks[0], source), timing(relation.ranks[1], sink)
+    earlier, later = [f"a{k}" for k in range(depth + 1)], [f"a{k}" for k in range(depth)]
+    parted = isl.Map(
+        f"{{ [{', '.join(earlier)}] -> [{', '.join([*later, 'b'])}] : b {'<' if backward else '!='} a{depth} }}"
+    )
+    pairs = relation.pairs.intersect(first.apply_range(parted).apply_range(second.reverse())).wrap()
+    pairs = pairs.project_out(isl.dim_type.param, 0, pairs.dim(isl.dim_type.param)).flatten()
+    if pairs.is_empty():
+        return None
+    natural = pairs.intersect(isl.Set.nat_universe(pairs.get_space()))
+    point = (pairs if natural.is_empty() else natural.lexmin()).sample_point()
+    values = [point.get_coordinate_val(isl.dim_type.set, k).to_python() for k in range(sum(relation.ranks))]
+    return Witness(tuple(values[: relation.ranks[0]]), tuple(values[relation.ranks[0] :]))

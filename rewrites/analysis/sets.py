@@ -1,0 +1,125 @@
+"""Domains, accesses and schedules as isl sets and maps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, reduce, wraps
+from typing import ParamSpec, TypeVar
+
+import islpy as isl
+
+from eggfuse.model.affine import Affine, Interval, variable, variables_of
+from eggfuse.model.memory import SHAPES_KEPT, Pattern, pattern
+from eggfuse.model.schedule import Path
+from eggfuse.model.statement import Domain
+
+MOST_OPERATIONS = 400_000  # that isl may spend on one question
+MOST_PATTERNS = 24  # on one buffer in one statement; beyond it they are merged into wider ones
+
+_context = isl.DEFAULT_CONTEXT
+_context.set_max_operations(MOST_OPERATIONS)
+_Arguments = ParamSpec("_Arguments")
+_Answer = TypeVar("_Answer")
+
+
+class TooHard(Exception):
+    """An analysis ran out of its budget."""
+
+
+def question(ask: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer]:
+    """Remember the answers, and give each new question a budget of its own."""
+
+    @wraps(ask)
+    def budgeted(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Answer:
+        _context.reset_operations()
+        try:
+            return ask(*arguments, **keywords)
+        except isl.Error as error:
+            raise TooHard("isl gave up on its subscripts") from error
+
+    return lru_cache(SHAPES_KEPT)(budgeted)  # type: ignore[return-value]
+
+
+def names(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{k}" for k in range(count)]
+
+
+def relation(
+    inputs: Sequence[str], outputs: Sequence[Affine | None], constraints: Sequence[Affine]
+) -> isl.Map:
+    """From `inputs` to `outputs` where the constraints are `>= 0`. Other variables but parameters are hidden."""
+    free = sorted(variables_of([*outputs, *constraints]).difference(inputs))
+    parameters, hidden = [n for n in free if n[0] == "p"], [n for n in free if n[0] != "p"]
+    conditions = [f"o{k} = {e}" for k, e in enumerate(outputs) if e] + [f"{c} >= 0" for c in constraints]
+    body = " and ".join(conditions) or "true"
+    if hidden:
+        body = f"exists {', '.join(hidden)}: {body}"
+    spaces = f"[{', '.join(inputs)}] -> [{', '.join(names('o', len(outputs)))}]"
+    return isl.Map(f"[{', '.join(parameters)}] -> {{ {spaces} : {body} }}")
+
+
+def union(maps: Iterable[isl.Map]) -> isl.Map:
+    return reduce(isl.Map.union, maps).coalesce()
+
+
+@lru_cache(SHAPES_KEPT)
+def touched(domain: Domain, accessed: Pattern) -> isl.Map:
+    """From instances to elements."""
+    return relation(names("i", len(domain.headers)), accessed.index, domain.constraints + accessed.where)
+
+
+@lru_cache(SHAPES_KEPT)
+def timing(rank: int, path: Path) -> isl.Map:
+    """From instances to iterations of the loops of `path`."""
+    return relation(names("i", rank), [band.time() for band in path], ())
+
+
+def bounds_of(points: isl.Set, dimension: int) -> Interval:
+    """The least and greatest value, over all parameters, of a set that is not empty."""
+    low, high = points.dim_min_val(dimension), points.dim_max_val(dimension)
+    return (
+        low.to_python() if low.is_int() else float("-inf"),
+        high.to_python() if high.is_int() else float("inf"),
+    )
+
+
+def with_zeros(points: isl.Set, count: int) -> isl.Set:
+    """The points whose first `count` coordinates are zero."""
+    for dimension in range(count):
+        points = points.fix_val(isl.dim_type.set, dimension, isl.Val(0))
+    return points
+
+
+@question
+def entails(constraints: tuple[Affine, ...], claim: Affine) -> bool:
+    """Whether `claim >= 0` wherever all the constraints are."""
+    return relation((), (), (*constraints, -claim - 1)).is_empty()
+
+
+@question
+def covers(writer: Domain, written: Pattern, other: Domain, accessed: Pattern) -> bool:
+    """Whether the first statement certainly writes every element that the second may touch."""
+    if not (written.write and written.certain and writer.exact):
+        return False
+    return touched(other, accessed).range().is_subset(touched(writer, written).range())
+
+
+@lru_cache(SHAPES_KEPT)
+def widened(patterns: tuple[Pattern, ...]) -> tuple[Pattern, ...]:
+    """A few patterns that touch at least as much. Unrolled code would otherwise cost quadratic time."""
+    if len(patterns) <= MOST_PATTERNS:
+        return patterns
+    wide = []
+    for write in sorted({found.write for found in patterns}):
+        group = [found for found in patterns if found.write == write]
+        index: list[Affine | None] = []
+        where: list[Affine] = []
+        for k, column in enumerate(zip(*(found.index for found in group), strict=True)):
+            if all(e and e.terms == column[0].terms for e in column) and "e" not in str(column[0]):
+                spread, constants = variable(f"e{k}"), [e.constant for e in column]
+                index.append(Affine(column[0].terms, 0) + spread)
+                where += [spread - min(constants), -spread + max(constants)]
+            else:
+                index.append(None)
+        wide.append(pattern(tuple(index), tuple(where), write, False))
+    return tuple(wide)

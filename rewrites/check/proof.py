@@ -1,0 +1,34 @@
+"""The checker. It sees the lifted program and the finished plan, and nothing that the e-graph said."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from eggfuse.analysis.dependences import Dependences
+from eggfuse.check.attributes import AttributeCheck, Decision
+from eggfuse.check.order import check_dependences, check_instances
+from eggfuse.check.storage import check_folds, check_recomputations, check_splits
+from eggfuse.model.schedule import Loop, Plan, chains
+from eggfuse.model.statement import Attributes
+from eggfuse.ruleset.policies import Policies
+
+
+class Proof(NamedTuple):
+    """The emitter accepts nothing else, so there is no way around the check."""
+
+    plan: Plan
+    attributes: Mapping[Loop, Attributes]
+    decisions: Sequence[Decision]
+
+
+def prove(plan: Plan, dependences: Dependences, policies: Policies) -> Proof:
+    """`dependences` are those of `plan.program`. Raises `Violation`."""
+    around = dict(chains(plan.nodes))
+    check_splits(plan.variant)
+    check_recomputations(plan.variant)
+    check_instances(plan.program.statements, plan.nodes, around)
+    check_dependences(dependences.edges, around, policies)
+    check_folds(plan.program, plan.folds, around)
+    outcome = AttributeCheck(plan, policies)
+    return Proof(plan, outcome.attributes, list(outcome.decisions))

@@ -1,0 +1,68 @@
+"""`eggfuse opt`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from eggfuse.commands import upstream
+from eggfuse.commands.arguments import add_input, add_options, positive, read_input, read_options
+from eggfuse.files import write_atomically
+from eggfuse.frontend.source import encode
+
+respell = upstream.respell
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser)
+    parser.add_argument(
+        "-o", dest="output", default="-", metavar="OUT", help="where to write; - is standard output"
+    )
+    parser.add_argument("--report", metavar="FILE.json", help="write what was done, and why the rest was not")
+    parser.add_argument("--verify", action="store_true", help="run input and output, and compare them")
+    parser.add_argument(
+        "--pick", type=positive, default=1, metavar="N", help="print schedule N of `eggfuse explore`"
+    )
+    add_options(parser)
+    upstream.add_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options = replace(upstream.configure(read_options(arguments), arguments.passes), pick=arguments.pick)
+    source = read_input(arguments.file)
+
+    from eggfuse import optimizer
+
+    text, report = optimizer.run(source, options, reasons=bool(arguments.report) or sys.stderr.isatty())
+    for warning in report.warnings:
+        print(f"{warning.place}: warning: {warning.message}", file=sys.stderr)
+    if arguments.verify and text != source.text:
+        from eggfuse.verify.compare import verify
+
+        verdict = verify(
+            source, text, assume_noalias=options.assume_noalias, split_input_file=options.split_input_file
+        )
+        if verdict.status == "different":
+            print(
+                f"{source.name}: error: the result differs, and is not written: {verdict.message}",
+                file=sys.stderr,
+            )
+            return 1
+        if verdict.status == "undecided":
+            print(
+                f"{source.name}: warning: the result could not be verified: {verdict.message}",
+                file=sys.stderr,
+            )
+    if arguments.report:
+        write_atomically(Path(arguments.report), json.dumps(report.to_json(), indent=2) + "\n")
+    if arguments.output == "-":
+        sys.stdout.buffer.write(encode(text))
+    else:
+        write_atomically(Path(arguments.output), text)
+    if sys.stderr.isatty():
+        sys.stdout.flush()
+        print(f"eggfuse: {report.summary()}", file=sys.stderr)
+    return 0

@@ -1,0 +1,308 @@
+"""What extraction minimizes: predicted time, or the number of loops."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from eggfuse.analysis.dependences import Dependence, Dependences
+from eggfuse.analysis.distances import carries
+from eggfuse.cost import sizes
+from eggfuse.cost.kernel import Kernel, straight_line
+from eggfuse.cost.target import Target
+from eggfuse.model.bounds import ranges
+from eggfuse.model.memory import Buffer
+from eggfuse.model.program import Program
+from eggfuse.model.schedule import Band, Loop, Node, Path, Paths, chains, remaining_axes
+from eggfuse.model.statement import COPY, PARALLEL, STRIDED, Shape, Statement
+
+MOST_UNROLLED = 32  # copies of a statement that short loops may make
+USABLE = 0.75  # of a cache, before conflicts start to evict
+RESIDENT = 0.25  # a temporary that takes this share of a cache stays in it
+JAMMED = 3  # the chains that an estimate expects unroll-and-jam to overlap
+NOT_UNROLLED = 1.15  # what a short inner loop costs when unrolling it is left to LLVM
+
+
+class Cost(NamedTuple):
+    """In cycles."""
+
+    compute: float = 0
+    traffic: tuple[float, ...] = ()  # to fill each cache
+    checks: float = 0
+
+    @property
+    def total(self) -> float:
+        return self.compute + sum(self.traffic) + self.checks
+
+
+class Objective(Protocol):
+    hot: bool
+
+    def caches(self, outer: Paths) -> int:
+        """How many caches are too small for what these statements touch in one iteration of their paths."""
+
+    def estimate(self, kind: str, paths: Paths, edges: Sequence[Dependence], caches: int) -> float:
+        """The cost of the last loop of `paths`, if all goes well inside it."""
+
+    def price(self, loop: Loop, outer: Paths, caches: int) -> float:
+        """The cost of a finished loop."""
+
+
+class FewestLoops:
+    """Among equally many loops, the plainest."""
+
+    hot = False
+
+    def caches(self, outer: Paths) -> int:
+        return 0
+
+    def estimate(self, kind: str, paths: Paths, edges: Sequence[Dependence], caches: int) -> float:
+        def inner_ops(statement: Statement, path: Path) -> int:
+            kinds = [kind, *(statement.axes[k].header.kind for k in remaining_axes(statement, path))]
+            return sum(a != b or a not in PARALLEL for a, b in zip(kinds, kinds[1:], strict=False))
+
+        shapes = {(s.shape, path): s for s, path in paths.items()}
+        return 1 + max(inner_ops(s, path) for (_, path), s in shapes.items()) + self._blemish(paths)
+
+    def price(self, loop: Loop, outer: Paths, caches: int) -> float:
+        paths = loop.enter(outer)
+        inner = [child for child in loop.body if isinstance(child, Loop)]
+        merges = loop.parallel and len(loop.body) == len(inner) == 1 and inner[0].kind == loop.kind
+        return (not merges) + self._blemish(paths) + sum(self.price(child, paths, 0) for child in inner)
+
+    def _blemish(self, paths: Paths) -> float:
+        bands = {path[-1] for path in paths.values()}
+        shifted, scaled = any(b.offset for b in bands), any(abs(b.scale) > 1 for b in bands)
+        return 0.05 * (len(ranges(paths)) > 1) + 0.01 * shifted + 0.05 * scaled
+
+
+class _Footprint(NamedTuple):
+    bytes: dict[Buffer, float]
+    written: set[Buffer]
+
+
+class PredictedTime:
+    """Cycles for arithmetic, and for filling each cache. The two are taken not to overlap."""
+
+    hot = True
+
+    def __init__(self, program: Program, dependences: Dependences, target: Target) -> None:
+        self.target = target
+        self._program = program
+        self._dependences = dependences
+        self._by_order = {statement.order: statement for statement in program.statements}
+        self._alone: dict[tuple[Shape, Path], float] = {}
+
+    def caches(self, outer: Paths) -> int:
+        size = sum(self._footprint(outer).bytes.values())
+        return sum(capacity * USABLE < size for capacity in self.target.cache_bytes)
+
+    def estimate(self, kind: str, paths: Paths, edges: Sequence[Dependence], caches: int) -> float:
+        whole, step = self._footprint({s: path[:-1] for s, path in paths.items()}), self._footprint(paths)
+        local = {buffer for buffer in self._local(paths) if step.bytes[buffer] < whole.bytes[buffer]}
+        count = self._trips(paths)
+        if all(self._only_short(s, remaining_axes(s, path)) for s, path in paths.items()):
+            members = [(s, (*path, *map(Band, remaining_axes(s, path)))) for s, path in paths.items()]
+            carried = carries((edge for edge in edges if not edge.aliased), paths)
+            depth, guarded = len(next(iter(paths.values()))) - 1, False
+            cycles = Kernel(
+                members, depth, count, carried, guarded, () if carried else local, self._jammed(paths)
+            ).cycles(self.target)
+        else:
+            cycles = count * self.target.iteration
+            cycles += sum(
+                sizes.band_trips(s.shape.domain, p, self.target) * self.alone(s, p) for s, p in paths.items()
+            )
+            cycles -= min(cycles / 2, self._shared_moves(paths, whole, local))
+        streamed = [buffer for buffer in whole.bytes if buffer not in local]
+        working_set = sum(step.bytes[buffer] for buffer in streamed)
+        for capacity, rate in self._levels(caches):
+            moved = [b for b in streamed if not self._stays(b, whole.bytes[b], capacity)]
+            fits = working_set <= capacity * USABLE
+            cycles += rate * (self._cold(whole, moved) if fits else count * self._cold(step, moved))
+        return cycles
+
+    def price(self, loop: Loop, outer: Paths, caches: int) -> float:
+        return self.cost(loop, outer, caches).total
+
+    def cost(self, node: Node, outer: Paths, caches: int) -> Cost:
+        if isinstance(node, Statement):
+            return Cost(straight_line(node, self.target) if node.accesses else 0, (0,) * caches)
+        outer = {statement: outer.get(statement, ()) for statement in node.bands}
+        live = dict(self._footprint(outer).bytes)
+        owners: dict[Buffer, Loop] = {}
+        self._contract(node, outer, live, owners)
+        misses = self._misses(node, outer, live, self.target.cache_bytes[:caches])
+        traffic = tuple(moved * rate for moved, (_, rate) in zip(misses, self._levels(caches), strict=True))
+        return Cost(self._compute(node, outer, owners), traffic)
+
+    def alone(self, statement: Statement, path: Path) -> float:
+        """The arithmetic of one statement below `path`, with its remaining loops in their best order.
+
+        One that recomputes producers is taken to have the dependences of the statement that it replaces.
+        """
+        key = (statement.shape, path)
+        if key not in self._alone:
+            domain, remaining = statement.shape.domain, remaining_axes(statement, path)
+            counts, short = sizes.trips(domain, self.target), sizes.short_axes(domain)
+            options = [straight_line(statement, self.target) * math.prod(counts[k] for k in remaining)]
+            for axis in remaining:
+                inner = [k for k in remaining if k != axis and k in short]
+                inner = inner if self._only_short(statement, inner) else []
+                outside = [k for k in remaining if k != axis and k not in inner]
+                full = (*path, *map(Band, (*outside, axis, *inner)))
+                depth = len(path) + len(outside)
+                carried = carries(
+                    self._own(statement.order), {self._by_order[statement.order]: full[: depth + 1]}
+                )
+                kernel = Kernel(
+                    [(statement, full)],
+                    depth,
+                    counts[axis],
+                    carried,
+                    overlapped=self._jammed({statement: full[: depth + 1]}),
+                )
+                options.append(kernel.cycles(self.target) * math.prod(counts[k] for k in outside))
+            self._alone[key] = min(options[1:] or options)
+        return self._alone[key]
+
+    def _own(self, order: int) -> list[Dependence]:
+        statement = self._by_order[order]
+        return [
+            e for e in self._dependences.leaving.get(statement, ()) if e.sink is statement and not e.aliased
+        ]
+
+    def _jammed(self, paths: Paths) -> float:
+        """Reductions into different locations, chosen by an outer loop, can overlap."""
+        for statement, path in paths.items():
+            outer = {f"i{band.axis}" for band in path[:-1]}
+            writes = [p for slot in statement.shape.slots for p in slot.patterns if p.write]
+            if any(outer.isdisjoint(p.variables) for p in writes):
+                return 1
+        return JAMMED
+
+    def _levels(self, caches: int) -> list[tuple[float, float]]:
+        return list(zip(self.target.cache_bytes, self.target.miss_cycles_per_byte, strict=True))[:caches]
+
+    def _trips(self, paths: Paths) -> float:
+        members = {(s.shape.domain, path) for s, path in paths.items()}
+        return max(sizes.band_trips(d, path, self.target) * abs(path[-1].scale) for d, path in members)
+
+    def _only_short(self, statement: Statement, axes: Collection[int]) -> bool:
+        if not axes:
+            return True
+        counts, short = (
+            sizes.trips(statement.shape.domain, self.target),
+            sizes.short_axes(statement.shape.domain),
+        )
+        return short.issuperset(axes) and math.prod(counts[k] for k in axes) <= MOST_UNROLLED
+
+    def _footprint(self, paths: Paths) -> _Footprint:
+        total: dict[Buffer, float] = {}
+        written = set()
+        for statement, path in paths.items():
+            found = sizes.footprint(statement.shape, path, self.target)
+            for buffer, slot, size in zip(statement.buffers, statement.shape.slots, found, strict=True):
+                if size > total.get(buffer, 0):
+                    total[buffer] = size
+                if slot.written:
+                    written.add(buffer)
+        return _Footprint(total, written)
+
+    def _local(self, statements: Iterable[Statement]) -> list[Buffer]:
+        """The temporaries that no other statement touches."""
+        temporaries, accessors = self._program.temporaries, self._program.accessors
+        counts = Counter([buffer for s in statements for buffer in s.buffers if buffer in temporaries])
+        return [buffer for buffer, count in counts.items() if count == len(accessors[buffer])]
+
+    def _shared_moves(self, paths: Paths, whole: _Footprint, local: Collection[Buffer]) -> float:
+        """The loads and stores that fusing the inner loops too would save."""
+        apart = sum(sum(sizes.footprint(s.shape, path[:-1], self.target)) for s, path in paths.items())
+        together = sum(size for buffer, size in whole.bytes.items() if buffer not in local)
+        return (apart - together) * self.target.vector_load / self.target.vector_bytes
+
+    def _stays(self, buffer: Buffer, size: float, capacity: float) -> bool:
+        return size <= capacity * RESIDENT and buffer in self._program.temporaries
+
+    def _cold(self, footprint: _Footprint, buffers: Iterable[Buffer]) -> float:
+        factor = self.target.write_factor
+        return sum(footprint.bytes[b] * (factor if b in footprint.written else 1) for b in buffers)
+
+    def _contract(
+        self, loop: Loop, outer: Paths, live: dict[Buffer, float], owners: dict[Buffer, Loop]
+    ) -> None:
+        """Shrink each temporary to what an iteration of the innermost loop around all its uses needs."""
+        if local := self._local(loop.bands):
+            paths = loop.enter(outer)
+            step = self._footprint(paths).bytes
+            for buffer in local:
+                live[buffer], owners[buffer] = min(live[buffer], step[buffer]), loop
+            for child in loop.body:
+                if isinstance(child, Loop):
+                    self._contract(child, paths, live, owners)
+
+    def _misses(
+        self, node: Node, outer: Paths, live: Mapping[Buffer, float], capacities: Sequence[float]
+    ) -> list[float]:
+        """The bytes that come into each cache. Data is reused across iterations if one iteration's fits."""
+        if not capacities:
+            return []
+        whole = self._footprint(
+            {s: outer[s] for s in node.bands} if isinstance(node, Loop) else {node: outer[node]}
+        )
+        misses = [
+            self._cold(whole, [b for b in whole.bytes if not self._stays(b, live[b], c)]) for c in capacities
+        ]
+        if isinstance(node, Loop):
+            paths = node.enter(outer)
+            step = self._footprint(paths)
+            working_set = sum(min(size, live[buffer]) for buffer, size in step.bytes.items())
+            overflowed = [capacity for capacity in capacities if working_set > capacity * USABLE]
+            inner = [self._misses(child, paths, live, overflowed) for child in node.body]
+            count = self._trips(paths) / max(abs(band.scale) for band in node.bands.values())
+            for k, capacity in enumerate(capacities):
+                if k < len(overflowed):
+                    misses[k] = count * sum(child[k] for child in inner)
+                else:  # a contracted temporary is fetched once, not once for each iteration
+                    misses[k] -= self._cold(
+                        whole, [b for b, size in whole.bytes.items() if size > live[b] > capacity * RESIDENT]
+                    )
+        return misses
+
+    def _compute(self, loop: Loop, outer: Paths, owners: Mapping[Buffer, Loop]) -> float:
+        paths, target = loop.enter(outer), self.target
+        count, depth = self._trips(paths), len(next(iter(paths.values()))) - 1
+        if loop.kind == COPY and not depth and len(paths) == 1 and is_strided(statement := next(iter(paths))):
+            return target.strided_copy * math.prod(sizes.trips(statement.shape.domain, target))
+        below = list(chains(loop.body))
+        if all(self._is_straight(s, around) for s, around in below):
+            members = [(s, (*paths[s], *(inner.bands[s] for inner in around))) for s, around in below]
+            carried = carries((e for e in self._dependences.among(paths) if not e.aliased), paths)
+            inside = {loop, *(inner for _, around in below for inner in around)}
+            in_registers = () if carried else {buffer for buffer, owner in owners.items() if owner in inside}
+            guarded = len(ranges(paths)) > 1 and not loop.peeled
+            cycles = Kernel(members, depth, count, carried, guarded, in_registers).cycles(target)
+            return cycles * (1 if all(inner.unrolled for inner in inside - {loop}) else NOT_UNROLLED)
+        cycles = 0.0
+        for child in loop.body:
+            members_of = child.bands if isinstance(child, Loop) else (child,)
+            runs = max(sizes.band_trips(s.shape.domain, paths[s], target) for s in members_of)
+            once = (
+                self._compute(child, paths, owners)
+                if isinstance(child, Loop)
+                else straight_line(child, target)
+            )
+            cycles += runs * once
+        return cycles + count * target.iteration
+
+    def _is_straight(self, statement: Statement, around: Sequence[Loop]) -> bool:
+        bands = [loop.bands[statement] for loop in around if not loop.unrolled]
+        return not any(band.strip for band in bands) and self._only_short(
+            statement, [band.axis for band in bands]
+        )
+
+
+def is_strided(copy: Statement) -> bool:
+    return any(work.op == STRIDED for work in copy.shape.work)

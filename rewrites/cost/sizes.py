@@ -1,0 +1,132 @@
+"""Expected trip counts, and the bytes that a statement touches in part of its domain."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import lru_cache
+
+from eggfuse.cost.target import Target
+from eggfuse.model.affine import Affine, Quotient, variables_of
+from eggfuse.model.memory import SHAPES_KEPT, Pattern
+from eggfuse.model.schedule import Path
+from eggfuse.model.statement import Domain, Shape, Slot
+
+SHORT_TRIPS = 8  # LLVM unrolls such an inner loop before it looks for one to vectorize
+
+
+def expected(expression: Affine | None, target: Target, values: Mapping[str, float] | None = None) -> float:
+    if expression is None:
+        return target.dynamic_extent
+    point = {name: (values or {}).get(name, target.dynamic_extent) for name in expression.variables()}
+    return expression.interval({name: (value, value) for name, value in point.items()})[0]
+
+
+@lru_cache(SHAPES_KEPT)
+def trips(domain: Domain, target: Target) -> tuple[float, ...]:
+    """Of each loop, when those around it are halfway through."""
+    middles: dict[str, float] = {}
+    counts = []
+    for position, header in enumerate(domain.headers):
+        low = max(expected(e, target, middles) for e in header.lower)
+        high = min(expected(e, target, middles) for e in header.upper)
+        counts.append(high - low + 1 if high >= low else target.dynamic_extent / 2)
+        middles[f"i{position}"] = (low + high) / 2
+    return tuple(counts)
+
+
+@lru_cache(SHAPES_KEPT)
+def short_axes(domain: Domain) -> frozenset[int]:
+    spans = [
+        (k, h.upper[0] - h.lower[0])
+        for k, h in enumerate(domain.headers)
+        if len(h.lower) == len(h.upper) == 1
+    ]
+    return frozenset(k for k, span in spans if not span.terms and span.constant < SHORT_TRIPS)
+
+
+def band_trips(domain: Domain, path: Path, target: Target) -> float:
+    """In how many iterations of the last loop of `path` the statement runs."""
+    band = path[-1]
+    count = trips(domain, target)[band.axis]
+    if not band.strip:
+        return count
+    return min(count, band.strip) if band.point else max(count / band.strip, 1)
+
+
+def slope(expression: Affine, name: str) -> float:
+    """By how much it grows on average when `name` grows by one."""
+    return sum(
+        factor * (slope(atom.dividend, name) / atom.divisor if isinstance(atom, Quotient) else atom == name)
+        for atom, factor in expression.terms
+    )
+
+
+def strides(slot: Slot, target: Target) -> list[float]:
+    """In elements."""
+    sizes = [max(expected(extent, target), 1) for extent in slot.extents]
+    return [math.prod(sizes[k + 1 :]) for k in range(len(sizes))]
+
+
+def _hidden_spans(pattern: Pattern, target: Target) -> dict[str, float]:
+    spans = {}
+    for name in pattern.variables:
+        if name[0] == "e":
+            ends = [(c.coefficient(name), c.constant) for c in pattern.where if c.variables() == {name}]
+            low = max((-at / factor for factor, at in ends if factor > 0), default=0)
+            high = min(
+                (at / -factor for factor, at in ends if factor < 0), default=low + target.dynamic_extent
+            )
+            spans[name] = max(high - low + 1, 1)
+    return spans
+
+
+def _cluster_bytes(slot: Slot, cluster: Sequence[Pattern], spans: dict[str, float], target: Target) -> float:
+    """Accesses that differ only by constants, as a number of runs of adjacent cache lines."""
+    spans = spans | _hidden_spans(cluster[0], target)
+    run, runs = float(slot.element_bytes), 1.0
+    for k, stride in reversed(list(enumerate(strides(slot, target)))):
+        subscript = cluster[0].index[k]
+        if subscript is None:
+            width = count = expected(slot.extents[k], target)
+        else:
+            offsets = {found.index[k].constant for found in cluster}  # type: ignore[union-attr]
+            moving = [
+                (abs(slope(subscript, n)), spans[n]) for n in sorted(variables_of([subscript])) if n in spans
+            ]
+            width = max(offsets) - min(offsets) + 1 + sum(step * (span - 1) for step, span in moving)
+            count = min(width, len(offsets) * math.prod(span for _, span in moving))
+        gap = stride * slot.element_bytes * width / max(count, 1)
+        if gap <= max(run, target.line_bytes) * 1.25:
+            run += (width - 1) * stride * slot.element_bytes
+        else:
+            runs *= count
+    return max(runs, 1) * max(run, target.line_bytes)
+
+
+@lru_cache(SHAPES_KEPT)
+def footprint(shape: Shape, path: Path, target: Target) -> tuple[float, ...]:
+    """For each slot, the bytes that one iteration of the loops of `path` brings into a cache."""
+    spans = {f"i{k}": count for k, count in enumerate(trips(shape.domain, target))}
+    for band in path:
+        spans[f"i{band.axis}"] = 1 if band.places else min(band.strip, spans[f"i{band.axis}"])
+    sizes = []
+    for slot in shape.slots:
+        clusters = defaultdict(list)
+        for pattern in slot.patterns:
+            clusters[tuple(e and e.terms for e in pattern.index)].append(pattern)
+        whole = slot.element_bytes * math.prod(max(expected(extent, target), 1) for extent in slot.extents)
+        total = sum(_cluster_bytes(slot, cluster, spans, target) for cluster in clusters.values())
+        sizes.append(min(total, max(whole, target.line_bytes)))
+    return tuple(sizes)
+
+
+@lru_cache(SHAPES_KEPT)
+def paces(patterns: tuple[Pattern, ...], axis: int, scale: int) -> list[tuple[int, Fraction]]:
+    """The subscripts that move with a band, and by how much in each iteration."""
+    steps = [(k, slope(e, f"i{axis}")) for found in patterns for k, e in enumerate(found.index) if e]
+    return [
+        (k, Fraction(step).limit_denominator(1 << 20) / scale) for k, step in dict.fromkeys(steps) if step
+    ]

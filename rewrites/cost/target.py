@@ -1,0 +1,100 @@
+"""The figures of the machine that costs are predicted for."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import Any
+
+from eggfuse.frontend.source import InputError, Source
+from eggfuse.ruleset.loader import RuleSet, built_in_file
+from eggfuse.ruleset.typecheck import suggestion
+
+LARGEST_FIGURE = 1e15
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """`rules/target.toml` has the defaults and says what each is."""
+
+    gigahertz: float
+    vector_bytes: float
+    line_bytes: float
+    registers: float
+    dynamic_extent: float
+    cache_bytes: list[float]
+    miss_cycles_per_byte: list[float]
+    write_factor: float
+    load: float
+    store: float
+    vector_load: float
+    vector_store: float
+    shuffle: float
+    gather: float
+    iteration: float
+    loop_entry: float
+    guard: float
+    latency: float
+    recurrence: float
+    strided_copy: float
+    check: float
+    ops: Mapping[str, tuple[float, ...]]
+
+    def cycles(self, op: str) -> tuple[float, ...]:
+        """For a scalar, and for a vector if the op has such a form."""
+        return self.ops.get(op) or self.ops.get(op.partition(".")[0] + ".*") or self.ops["*"]
+
+
+def _complaint(source: Source, key: str, message: str) -> InputError:
+    place = re.search(rf'^[ \t]*\[?"?{re.escape(key)}', source.text, re.MULTILINE)
+    return source.error(place.start() if place else 0, message)
+
+
+def _are_numbers(values: object, least: float) -> bool:
+    return isinstance(values, list) and all(
+        type(v) in (int, float) and least <= v < LARGEST_FIGURE for v in values
+    )
+
+
+def _read(source: Source) -> dict[str, Any]:
+    try:
+        figures = tomllib.loads(source.text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        where = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
+        line, column = map(int, where.groups()) if where else (1, 1)
+        offset = sum(len(before) + 1 for before in source.text.split("\n")[: line - 1]) + column - 1
+        raise source.error(offset, str(error).split(" (at ")[0]) from None
+    known = [field.name for field in fields(Target)]
+    for key, value in figures.items():
+        if key not in known:
+            raise _complaint(source, key, f"`{key}` is not a figure of the target{suggestion(key, known)}")
+        if key == "ops":
+            for op, cycles in value.items() if isinstance(value, dict) else [(key, None)]:
+                if not (_are_numbers(cycles, 0) and 1 <= len(cycles) <= 2):  # type: ignore[arg-type]
+                    raise _complaint(source, op, 'expected a table of "op" = [scalar cycles, vector cycles]')
+        elif key in ("cache_bytes", "miss_cycles_per_byte"):
+            if not _are_numbers(value, 1e-9):
+                raise _complaint(
+                    source, key, f"`{key}` must be a list of positive numbers, one for each cache"
+                )
+        elif not _are_numbers([value], 1e-9):
+            raise _complaint(source, key, f"`{key}` must be a positive number")
+    return figures
+
+
+@lru_cache(16)
+def load_target(source: Source | None, ruleset: RuleSet) -> Target:
+    defaults, given = _read(built_in_file("target.toml")), _read(source) if source else {}
+    ops = {
+        op: tuple(cycles)
+        for op, cycles in (defaults["ops"] | given.get("ops", {}) | ruleset.op_costs).items()
+    }
+    target = Target(**(defaults | given | {"ops": ops}))
+    if source and len(target.cache_bytes) != len(target.miss_cycles_per_byte):
+        raise _complaint(
+            source, "cache_bytes", "`cache_bytes` and `miss_cycles_per_byte` must be equally long"
+        )
+    return target

@@ -1,0 +1,153 @@
+"""Loops, guards, loads and stores: what a schedule is lowered to before it is printed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from eggfuse.frontend.ir import Op, Type, Value
+from eggfuse.model.affine import ZERO, Affine
+from eggfuse.model.bounds import Range
+from eggfuse.model.memory import Buffer
+from eggfuse.model.statement import Attributes
+
+
+class Unprintable(Exception):
+    """The plan is right, but valid MLIR cannot say it here."""
+
+
+@dataclass(eq=False, slots=True)
+class Temp:
+    """An SSA value that has no name yet."""
+
+    hint: str
+
+
+@dataclass(eq=False, slots=True)
+class Variable:
+    """A register. Printing turns it into SSA values, which loops and guards carry where they have to."""
+
+    hint: str
+    type: Type
+    home: Sequence[For | If]  # the loops and guards that its value never has to leave
+
+
+@dataclass(eq=False, slots=True)
+class Array:
+    """New storage for a buffer."""
+
+    buffer: Buffer
+    extents: tuple[Affine, ...]
+
+
+Operand: TypeAlias = Temp | Value | Affine
+
+
+class Place(NamedTuple):
+    storage: Buffer | Array
+    index: tuple[Affine, ...]  # in the storage, for comparing places
+    type: Type
+    memref: Operand | Array
+    subscripts: tuple[Affine, ...]  # on the memref
+    view: Type | None = None  # the memref's type, unless it is an array
+    op: Op | None = None  # the load, store or copy that it comes from
+    operands: tuple[Operand, ...] | None = None  # the subscripts as the input computes them
+
+    def is_apart_from(self, other: Place) -> bool:
+        """Whether the two certainly share no element of their storage."""
+        plain = self.type == other.type and self.storage is other.storage
+        lanes = (self.type.shape if self.type.kind == "vector" else None) or ()
+        if not plain or (lanes and not isinstance(self.storage, Array) and self.memref is not other.memref):
+            return False
+        widest = max((n or 1 for n in lanes), default=1)
+        if lanes and not isinstance(self.storage, Array) and self.index != self.subscripts:
+            return False  # a view can spread a vector out
+        return any(
+            a.terms == b.terms and abs(a.constant - b.constant) >= widest
+            for a, b in zip(self.index, other.index, strict=True)
+        )
+
+
+class Read(NamedTuple):
+    result: Temp
+    place: Place
+
+
+class Write(NamedTuple):
+    value: Operand
+    place: Place
+
+
+class Assign(NamedTuple):
+    target: Temp | Variable
+    source: Operand | Variable
+
+
+class Compute(NamedTuple):
+    """Ops of the input, with their values replaced."""
+
+    ops: Sequence[Op]
+    inputs: Mapping[Value, Operand]
+    results: Mapping[Value, Temp]
+    pure: bool
+
+
+class Reduce(NamedTuple):
+    """Contributes to a result of the parallel loop right around it."""
+
+    value: Operand
+    total: Place | Variable
+    terminator: Op
+    position: int
+
+
+class Export(NamedTuple):
+    """From here on, `source` stands for a value that a rewritten op of the region defined."""
+
+    value: Value
+    source: Operand
+
+
+class Allocate(NamedTuple):
+    array: Array
+
+
+class Release(NamedTuple):
+    array: Array
+
+
+class Dimension(NamedTuple):
+    """The printed index is `start + step * counter`, and `range` is the counter's."""
+
+    counter: str
+    name: str
+    range: Range
+    start: Affine = ZERO
+    step: int = 1
+    stride: Affine | None = None
+
+
+@dataclass(eq=False, slots=True)
+class For:
+    kind: str
+    dimensions: list[Dimension]
+    body: list[Instruction]
+    attributes: Attributes = ()
+    origins: list[Op] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class If:
+    constraints: Sequence[Affine]  # each `>= 0`
+    body: list[Instruction]
+
+
+Instruction: TypeAlias = Read | Write | Assign | Compute | Reduce | Export | Allocate | Release | For | If
+
+
+def walk(code: Iterable[Instruction]) -> Iterator[Instruction]:
+    for instruction in code:
+        yield instruction
+        if isinstance(instruction, For | If):
+            yield from walk(instruction.body)

@@ -1,0 +1,94 @@
+"""The text of a file while parts of it are being replaced."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from eggfuse.emit.names import names_in, stem
+from eggfuse.frontend.ir import Block, FunctionForm, Module, Op, Value
+
+_BLANKS = re.compile(r"[ \t]*")
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+    names: frozenset[str] = frozenset()  # that it brings into the function
+    uses: tuple[Value, ...] = ()  # from outside the region, which the ops that it replaces may not have used
+
+
+class Document:
+    """An edit replaces whole ops, and takes the place of any earlier edits inside them."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.added: dict[Op, list[Value]] = {}  # the uses that edits gave the blocks of an op
+        self._source = module.source.text
+        self._newline = "\r\n" if self._source.partition("\n")[0].endswith("\r") else "\n"
+        self._edits: list[Edit] = []
+        self._block_names: dict[Block, set[str]] = {}
+        self._function_names: dict[Op, set[str]] = {}
+
+    def apply(self, edit: Edit, block: Block) -> None:
+        first, last = bisect_left(self._edits, (edit.start,)), bisect_left(self._edits, (edit.end,))
+        self._edits[first:last] = [edit]
+        self.function_names(block).update(edit.names)
+        self.visible_names(block)[0].update(edit.names)
+        if block.parent and edit.uses:
+            self.added.setdefault(block.parent, []).extend(edit.uses)
+
+    def render(self, start: int, end: int) -> str:
+        pieces = []
+        for edit in self._edits[bisect_left(self._edits, (start,)) : bisect_left(self._edits, (end,))]:
+            pieces += [self._source[start : edit.start], edit.text.replace("\n", self._newline)]
+            start = edit.end
+        return "".join([*pieces, self._source[start:end]])
+
+    def indent(self, op: Op) -> str:
+        """Of the line that `op` starts on."""
+        match = _BLANKS.match(
+            self._source, self._source.rfind("\n", max(op.start - 400, 0), op.start) + 1 or op.start
+        )
+        return match[0] if match else ""
+
+    def text(self, ops: Sequence[Op]) -> str:
+        """Of consecutive ops as they now stand, with lines that end in a line feed and are not indented."""
+        text = self.render(ops[0].start, ops[-1].end) if ops else ""
+        if "\n" not in text:
+            return text
+        return text.replace("\r\n", "\n").replace("\n" + self.indent(ops[0]), "\n")
+
+    def gap(self, before: Op, after: Op) -> list[str]:
+        """What follows `before` on its line, then each whole line that stands above `after`."""
+        lines = self._source[before.end : after.start].split("\n")
+        return [line.rstrip() for line in lines[:-1]] or [""]
+
+    def visible_names(self, block: Block) -> list[set[str]]:
+        """Those of the block and of every block around it."""
+        found = []
+        inner: Block | None = block
+        while inner:
+            siblings = (
+                next((r for r in inner.parent.regions if inner in r), [inner]) if inner.parent else [inner]
+            )
+            if siblings[0] not in self._block_names:
+                values = [
+                    v for b in siblings for v in (*b.arguments, *(r for op in b.ops for r in op.results))
+                ]
+                self._block_names[siblings[0]] = {stem(value.name) for value in values}
+            found.append(self._block_names[siblings[0]])
+            inner = inner.parent and inner.parent.parent
+        return found
+
+    def function_names(self, block: Block) -> set[str]:
+        op = block.parent
+        assert op is not None
+        while not isinstance(op.form, FunctionForm) and op.parent.parent:
+            op = op.parent.parent
+        if op not in self._function_names:
+            self._function_names[op] = set(names_in(self._source[op.start : op.end]))
+        return self._function_names[op]

@@ -1,0 +1,270 @@
+"""From a proved schedule to loops with bounds and guards."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from eggfuse.check.proof import Proof
+from eggfuse.emit.code import (
+    Allocate,
+    Array,
+    Compute,
+    Dimension,
+    Export,
+    For,
+    If,
+    Instruction,
+    Operand,
+    Place,
+    Read,
+    Reduce,
+    Release,
+    Temp,
+    Unprintable,
+    Write,
+)
+from eggfuse.frontend.ir import AccessForm, Value
+from eggfuse.model.affine import ZERO, Affine, tightened, variable, variables_of
+from eggfuse.model.bounds import Range, counters, extent, hull, implied, ranges
+from eggfuse.model.memory import Access, Buffer
+from eggfuse.model.schedule import Fold, Loop, Node, Paths, statements_of
+from eggfuse.model.statement import COPY, Combine, Move, Part, PartKey, Reuse, Statement
+
+MOST_COPIES = 64
+
+
+@dataclass(frozen=True)
+class _Context:
+    paths: Paths = field(default_factory=dict)
+    known: tuple[Affine, ...] = ()  # constraints that hold here
+    fixed: Mapping[str, Affine] = field(default_factory=dict)  # the variables of unrolled loops
+    pending: Mapping[Statement, Sequence[Affine] | None] = field(
+        default_factory=dict
+    )  # None if it cannot run
+    serial_kind: str = "affine.for"  # what a copy's loops become
+
+
+def _pruned(span: Range, known: Sequence[Affine]) -> Range:
+    """Without the bounds that another one makes redundant."""
+
+    def tightest(bounds: Sequence[Affine], sign: int) -> tuple[Affine, ...]:
+        kept: list[Affine] = []
+        for bound in bounds:
+            if not any(implied((other - bound) * sign, known) for other in kept):
+                kept = [other for other in kept if not implied((bound - other) * sign, known)] + [bound]
+        return tuple(kept)
+
+    return Range(tightest(span.lower, 1), tightest(span.upper, -1))
+
+
+def _pieces(loop: Loop, paths: Paths, counter: Affine) -> Iterator[tuple[Range, list[Affine]]]:
+    """Consecutive parts of the loop's range, and what else is known in each."""
+    members = ranges(paths)
+    whole, strip = hull(members), next(iter(loop.bands.values())).strip
+    assert whole is not None
+    if loop.peeled and strip:
+        points = hull(ranges({s: (*path[:-1], path[-1]._replace(strip=0)) for s, path in paths.items()}))
+        if points and len(points.upper) == 1:
+            full = (points.upper[0] + 1) // strip
+            yield Range(whole.lower, (full - 1,)), [points.upper[0] - counter * strip - (strip - 1)]
+            yield Range((full, *whole.lower), whole.upper), []
+            return
+    elif loop.peeled and all(len(r.lower) == len(r.upper) == 1 for r in members):
+        first = max((r.lower[0] for r in members), key=lambda e: e.constant)
+        last = min((r.upper[0] for r in members), key=lambda e: e.constant)
+        yield Range(whole.lower, (first - 1, *whole.upper)), []
+        yield Range((first,), (last,)), []
+        yield Range((last + 1, first), whole.upper), []
+        return
+    yield whole, []
+
+
+class Lowering:
+    def __init__(self, proof: Proof, arrays: Mapping[Buffer, Array], serial_kind: str) -> None:
+        """`arrays` has the new storage that outlives any one loop."""
+        self._proof = proof
+        self._folds = proof.plan.folds
+        self._arrays = dict(arrays)
+        self._top = _Context(serial_kind=serial_kind)
+
+    def lower(self, node: Node) -> list[Instruction]:
+        return self._nodes([node], self._top)
+
+    def _nodes(self, nodes: Sequence[Node], context: _Context, *, guard: bool = True) -> list[Instruction]:
+        code: list[Instruction] = []
+        for node in nodes:
+            own = [p for s in statements_of(node) if (p := context.pending.get(s, ())) is not None]
+            if not own:
+                continue
+            shared = [c for c in own[0] if guard and all(c in other for other in own)]
+            inner = context
+            if shared:
+                pending = {s: p and [c for c in p if c not in shared] for s, p in context.pending.items()}
+                inner = replace(context, known=context.known + tuple(shared), pending=pending)
+            lowered = self._loop(node, inner) if isinstance(node, Loop) else self._statement(node, inner)
+            if shared and code and isinstance(code[-1], If) and code[-1].constraints == shared:
+                code[-1].body += lowered
+            else:
+                code += [If(shared, lowered)] if shared else lowered
+        return code
+
+    def _loop(self, loop: Loop, context: _Context) -> list[Instruction]:
+        paths = loop.enter(context.paths)
+        depth = len(next(iter(paths.values()))) - 1
+        name = f"t{depth}"
+        kind = context.serial_kind if loop.kind == COPY else loop.kind
+        context = replace(
+            context, paths=paths, serial_kind="affine.for" if kind.startswith("affine.") else "scf.for"
+        )
+        code: list[Instruction] = []
+        for piece, facts in _pieces(loop, paths, variable(name)):
+            span = _pruned(
+                Range(*(tuple(e.substitute(context.fixed) for e in side) for side in piece)), context.known
+            )
+            trips = span.trips()
+            straight = loop.unrolled or (loop.peeled and trips == 1 and not loop.parallel)
+            if trips is not None and ((trips == 0 and loop.peeled) or (straight and trips <= MOST_COPIES)):
+                for k in range(trips):
+                    code += self._body(
+                        loop, replace(context, fixed={**context.fixed, name: span.lower[0] + k}), depth
+                    )
+                continue
+            facts = [fact.substitute(context.fixed) for fact in facts]
+            facts += [variable(name) - e for e in span.lower] + [e - variable(name) for e in span.upper]
+            body = self._body(loop, replace(context, known=(*context.known, *map(tightened, facts))), depth)
+            attributes, origins = self._proof.attributes.get(loop, ()), [axis.op for axis in loop.axes()]
+            code.append(
+                _merged(
+                    loop, For(kind, [self._dimension(loop, context, name, span)], body, attributes, origins)
+                )
+            )
+        return code
+
+    def _dimension(self, loop: Loop, context: _Context, counter: str, span: Range) -> Dimension:
+        statement, band = next(iter(loop.bands.items()))
+        axis = statement.axes[band.axis]
+        header, path = axis.header, context.paths[statement]
+        if band.strip:
+            return Dimension(counter, axis.name, span, ZERO, 1 if band.point else band.strip)
+        start = header.start.substitute(counters(path[:-1])).substitute(context.fixed)
+        if band[1:3] != (1, 0) or any(name[0] == "i" for name in start.variables()):
+            return Dimension(counter, axis.name, span)
+        return Dimension(counter, axis.name, span, start, header.step, header.stride)
+
+    def _body(self, loop: Loop, context: _Context, depth: int) -> list[Instruction]:
+        verdicts: dict[object, list[Affine] | None] = {}
+        pending: dict[Statement, Sequence[Affine] | None] = {}
+        for statement, path in context.paths.items():
+            key = (statement.shape.domain, path)
+            if key not in verdicts:
+                guards = [tightened(guard.substitute(context.fixed)) for guard in extent(*key)[1]]
+                never = any(implied(-guard - 1, context.known) for guard in guards)
+                verdicts[key] = None if never else [g for g in guards if not implied(g, context.known)]
+            earlier, own = context.pending.get(statement, ()), verdicts[key]
+            pending[statement] = (
+                None if earlier is None or own is None else list(dict.fromkeys([*earlier, *own]))
+            )
+        folded = {
+            b: fold
+            for s in loop.bands
+            for b in s.buffers
+            if (fold := self._folds.get(b)) and fold.depth == depth + 1
+        }
+        arrays = {buffer: Array(buffer, fold.extents) for buffer, fold in folded.items()}
+        self._arrays.update(arrays)
+        body = self._nodes(loop.body, replace(context, pending=pending), guard=not loop.merged)
+        return [*map(Allocate, arrays.values()), *body, *map(Release, arrays.values())]
+
+    def _statement(self, statement: Statement, context: _Context) -> list[Instruction]:
+        placed = counters(context.paths.get(statement, ()))
+        values = {**context.fixed, **{name: e.substitute(context.fixed) for name, e in placed.items()}}
+        code: list[Instruction] = []
+        results: dict[PartKey, Operand] = {}
+        for part in statement.parts:
+            operands = self._part(part, values, results, code)
+            if part.result:
+                results[part.key] = operands.get(part.result, part.result)
+        if not statement.axes:
+            code += [Export(value, operands[value]) for value in statement.top.results if value in operands]
+        return code
+
+    def _part(
+        self,
+        part: Part,
+        values: Mapping[str, Affine],
+        results: Mapping[PartKey, Operand],
+        code: list[Instruction],
+    ) -> dict[Value, Operand]:
+        operands: dict[Value, Operand] = {value: index.substitute(values) for value, index in part.indices}
+        for step in part.steps:
+            if isinstance(step, Move):
+                place = self._place(step.access, values, operands)
+                if step.access.write:
+                    code.append(Write(operands.get(step.value, step.value), place))
+                else:
+                    result = operands[step.value] = Temp(step.value.name)
+                    code.append(Read(result, place))
+            elif isinstance(step, Reuse):
+                operands[step.value] = results[step.key]
+            elif isinstance(step, Combine):
+                total = self._place(step.access, values, operands)
+                code.append(
+                    Reduce(operands.get(step.value, step.value), total, step.terminator, step.position)
+                )
+            else:
+                inputs = {value: operands.get(value, value) for value in step.inputs}
+                defined = {value: Temp(value.name) for op in step.ops for value in op.results}
+                operands.update(defined)
+                code.append(Compute(step.ops, inputs, defined, step.pure))
+        return operands
+
+    def _place(
+        self, access: Access, values: Mapping[str, Affine], operands: Mapping[Value, Operand]
+    ) -> Place:
+        assert access.type is not None
+        buffer, op = access.buffer, None if access.buffer.cell else access.op
+        lanes = {name: ZERO for name in access.pattern.variables if name[0] == "e"}
+        at = {**values, **lanes} if lanes else values
+        index = tuple([e.substitute(at) for e in access.pattern.index if e])
+        if array := self._arrays.get(buffer):
+            index = _in_fold(index, self._folds.get(buffer), values)
+            return Place(array, index, access.type, array, index, None, op)
+        assert access.memref is not None
+        same = access.subscripts == access.pattern.index
+        subscripts = index if same else tuple([e.substitute(values) for e in access.subscripts])
+        form, given = access.op.form, None
+        if isinstance(form, AccessForm) and not access.op.name.startswith("affine."):
+            given = tuple([operands.get(value, value) for value in form.index.operands])
+        memref = operands.get(access.memref, access.memref)
+        return Place(
+            buffer.first or buffer, index, access.type, memref, subscripts, access.memref.type, op, given
+        )
+
+
+def _in_fold(
+    index: tuple[Affine, ...], fold: Fold | None, values: Mapping[str, Affine]
+) -> tuple[Affine, ...]:
+    if fold is None:
+        return index
+    folded = []
+    for k, (subscript, base, size) in enumerate(zip(index, fold.base, fold.extents, strict=True)):
+        offset = subscript - base.substitute(values)
+        folded.append(ZERO if size == ZERO + 1 else offset % size.constant if k == fold.window else offset)
+    return tuple(folded)
+
+
+def _merged(loop: Loop, outer: For) -> For:
+    """With its only child as further dimensions, if the schedule asks for that."""
+    if loop.merged:
+        child = outer.body[0] if len(outer.body) == 1 else None
+        if isinstance(child, For) and child.kind == outer.kind:
+            bounds = [e for d in child.dimensions for e in (*d.range.lower, *d.range.upper, d.start)]
+            if outer.dimensions[0].counter not in variables_of(bounds):
+                dimensions = outer.dimensions + child.dimensions
+                return For(
+                    outer.kind, dimensions, child.body, outer.attributes, outer.origins + child.origins
+                )
+        if outer.attributes or any(axis.header.reduces for axis in loop.axes()):
+            raise Unprintable("the dimensions of a loop cannot stay together")
+    return outer

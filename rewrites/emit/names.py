@@ -1,0 +1,57 @@
+"""SSA names: the input's where they are free, and new ones that clash with nothing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+_NAME = re.compile(r"%[\w$.-]+")
+
+
+def names_in(text: str) -> list[str]:
+    return list(dict.fromkeys(_NAME.findall(text)))
+
+
+def stem(name: str) -> str:
+    """`%x` for `%x#1`."""
+    return name.partition("#")[0]
+
+
+class Names:
+    """A name in the region's own block must be new to the whole function, since later loops may define it."""
+
+    def __init__(self, visible: Iterable[set[str]], in_function: set[str], released: Iterable[str]) -> None:
+        """`released` are the names of values whose definitions are being rewritten."""
+        self.created: set[str] = set()
+        self._visible = list(visible)
+        self._in_function = in_function
+        self._released = set(released)
+        self._scopes: list[set[str]] = [set()]
+        self._open: set[str] = set()
+        self._suffixes: dict[str, int] = {}
+
+    def is_taken(self, name: str) -> bool:
+        return name in self._open or (
+            name not in self._released and any(name in names for names in self._visible)
+        )
+
+    def claim(self, hint: str, *, outermost: bool = False) -> str:
+        name = hint = hint.replace("#", "_")
+        outermost = outermost or len(self._scopes) == 1
+        if hint[1].isdigit() and not hint[1:].isdigit():
+            name = hint = f"%v{hint[1:]}"
+        everywhere = outermost and name not in self._released
+        while self.is_taken(name) or (everywhere and (name in self._in_function or name in self.created)):
+            self._suffixes[hint] = self._suffixes.get(hint, 0) + 1
+            name, everywhere = f"%{'v' * hint[1].isdigit()}{hint[1:]}_{self._suffixes[hint]}", True
+        self._scopes[0 if outermost else -1].add(name)
+        self._open.add(name)
+        self.created.add(name)
+        return name
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        self._scopes.append(set())
+        yield
+        self._open -= self._scopes.pop()

@@ -1,0 +1,77 @@
+"""Affine expressions, types and locations as MLIR spells them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from eggfuse.frontend.ir import Module, Op, Type
+from eggfuse.frontend.text import expand_aliases
+from eggfuse.model.affine import Affine, Quotient
+
+
+def spelled(expression: Affine, atom: Callable[[str], str]) -> str:
+    """With `x - n * (x floordiv n)` as `x mod n`."""
+    parts: list[tuple[str, int]] = []
+    for quotient, factor in expression.terms:
+        if isinstance(quotient, Quotient) and factor % quotient.divisor == 0:
+            times = -factor // quotient.divisor
+            rest = expression - quotient.dividend % quotient.divisor * times
+            if len(rest.terms) < len(expression.terms) and not rest.coefficient(quotient):
+                parts.append((f"{_operand(quotient.dividend, atom)} mod {quotient.divisor}", times))
+                expression = rest
+    for name, factor in expression.terms:
+        divides = isinstance(name, Quotient)
+        parts.append(
+            (f"{_operand(name.dividend, atom)} floordiv {name.divisor}" if divides else atom(name), factor)
+        )  # type: ignore[attr-defined]
+    text = ""
+    for part, factor in sorted(parts, key=lambda part: part[1] < 0):
+        part = f"({part})" if " " in part and factor != 1 else part
+        product = part if abs(factor) == 1 else f"{part} * {abs(factor)}"
+        text += (" - " if text else "-") + product if factor < 0 else (" + " if text else "") + product
+    if text and expression.constant:
+        return f"{text} {'+' if expression.constant > 0 else '-'} {abs(expression.constant)}"
+    return text or str(expression.constant)
+
+
+def _operand(expression: Affine, atom: Callable[[str], str]) -> str:
+    text = spelled(expression, atom)
+    return f"({text})" if " " in text or text[0] == "-" else text
+
+
+def zero(type: Type) -> str:
+    """An op that gives some value of this type, for a variable that the input reads before it writes it."""
+    scalar = type.element if type.kind == "vector" and type.element else type
+    literal = {"float": "0.0", "integer": "0", "index": "0"}.get(scalar.kind)
+    if literal is None or scalar.text.startswith(("si", "ui")):
+        return f"ub.poison : {type.text}"
+    return f"arith.constant {f'dense<{literal}>' if scalar is not type else literal} : {type.text}"
+
+
+def location(module: Module, ops: Sequence[Op | None]) -> str:
+    """The trailing location of what is made from these ops."""
+    found = list(dict.fromkeys([op.location for op in ops if op and op.location]))
+    if len(found) <= 1:
+        return f" loc({found[0]})" if found else ""
+    expanded = [expand_aliases(module, text).strip() for text in found]  # a nested alias cannot point forward
+    return f" loc(fused[{', '.join(_unwrapped(text) for text in expanded)}])"
+
+
+def _unwrapped(text: str) -> str:
+    """Aliases stand for `loc(...)`, which is not allowed inside another location."""
+    pieces, closers, position = [], [], 0
+    while position < len(text):
+        if text[position] == '"':
+            end = position + 1
+            while end < len(text) and text[end] != '"':
+                end += 1 + (text[end] == "\\")
+            pieces.append(text[position : end + 1])
+            position = end + 1
+        elif text.startswith("loc(", position):
+            closers.append("")
+            position += 4
+        else:
+            closers += [")"] * (text[position] == "(")
+            pieces.append(closers.pop() if text[position] == ")" and closers else text[position])
+            position += 1
+    return "".join(pieces)

@@ -1,0 +1,211 @@
+"""Lines of MLIR, and the names of the values that they define."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from eggfuse.emit.code import Array, Operand, Temp, Variable
+from eggfuse.emit.document import Document
+from eggfuse.emit.names import Names, names_in, stem
+from eggfuse.emit.syntax import spelled, zero
+from eggfuse.frontend.ir import ConstantForm, Op, Value
+from eggfuse.frontend.text import rename
+from eggfuse.model.affine import Affine, variable
+from eggfuse.model.program import Program
+
+INDENT = "  "
+
+
+class Atom(NamedTuple):
+    name: str
+    role: str  # "dimension", "symbol" or "neither", as for a parameter
+
+
+class Writer:
+    """Constants and parameters go to a preamble, which stands before the nest and before any runtime check."""
+
+    def __init__(self, document: Document, program: Program, names: Names) -> None:
+        self.document, self.program, self.names = document, program, names
+        self.lines: list[str] = []
+        self.preamble: list[str] = []
+        self.used: set[Value] = set()  # the input's values that the lines name
+        self.used_early: set[Value] = set()  # and those that the preamble names
+        self.renamed: dict[Value, str] = {}
+        self.bound: dict[Temp | Variable | Array, str | Affine] = {}
+        self.atoms: dict[str, Atom] = {}
+        self.stepped: dict[str, tuple[str, Affine, int]] = {}  # a counter's printed index, start and step
+        self._at_hand: frozenset[Value] = frozenset()
+        self._constants: dict[int, Value] = {}
+        self._hoisted: dict[object, str] = {}
+        self._computed: list[dict[object, str]] = [{}]
+        self._indent = ""
+
+    def start(self, at_hand: frozenset[Value]) -> None:
+        """Begin an item of the region, before which all of `at_hand` are defined."""
+        self.lines, self.preamble, self.used, self.used_early = [], [], set(), set()
+        self._at_hand = frozenset(filter(self._is_outside_nests, at_hand))
+        self._constants = {
+            value.owner.form.value: value
+            for value in sorted(self._at_hand, key=lambda value: value.name)
+            if isinstance(value.owner, Op) and isinstance(value.owner.form, ConstantForm)
+            if isinstance(value.owner.form.value, int) and value.type and value.type.kind == "index"
+        }
+
+    def _is_outside_nests(self, value: Value) -> bool:
+        block, ops = value.owner.parent if isinstance(value.owner, Op) else value.owner, self.program.ops
+        return block is ops[0].parent or not (
+            block.parent and ops[0].start <= block.parent.start < ops[-1].end
+        )
+
+    def line(self, text: str) -> None:
+        self.lines.append(self._indent + text.replace("\n", "\n" + self._indent))
+
+    def define(self, hint: str, text: str) -> str:
+        name = self.names.claim(hint)
+        self.line(f"{name} = {text}")
+        return name
+
+    @contextmanager
+    def block(self) -> Iterator[None]:
+        self._indent += INDENT
+        self._computed.append({})
+        with self.names.scope():
+            yield
+        self._computed.pop()
+        self._indent = self._indent[: -len(INDENT)]
+
+    def name(self, operand: Operand | Variable | Array) -> str:
+        if isinstance(operand, Value):
+            self.used.add(operand)
+            return self.renamed.get(operand, operand.name)
+        if isinstance(operand, Variable) and operand not in self.bound:
+            return self._hoist(operand.type, "%unset", zero(operand.type))
+        found = operand if isinstance(operand, Affine) else self.bound[operand]
+        return found if isinstance(found, str) else self.extremum("apply", [found])
+
+    def constant(self, number: int) -> str:
+        if number in self._constants:
+            return self.name(self._constants[number])
+        return self._hoist(number, f"%c{number}".replace("-", "m"), f"arith.constant {number} : index")
+
+    def _hoist(self, key: object, hint: str, text: str) -> str:
+        if key not in self._hoisted:
+            self._hoisted[key] = self.names.claim(hint, outermost=True)
+            self.preamble.append(f"{self._hoisted[key]} = {text}")
+        return self._hoisted[key]
+
+    def _early(self, value: Value) -> str:
+        """A value for the preamble. One that the input works out inside a nest is worked out again."""
+        if self._is_outside_nests(value):
+            self.used_early.add(value)
+            return self.renamed.get(value, value.name)
+        op = value.owner
+        assert isinstance(op, Op)
+        if value not in self._hoisted:
+            mapping = {operand.name: self._early(operand) for operand in op.operands}
+            self._hoisted[value] = mapping[value.name] = self.names.claim(value.name, outermost=True)
+            self.preamble.append(rename(self.document.text([op]), mapping))
+        return self._hoisted[value]
+
+    def extent(self, memref: str, dimension: int, type: str) -> str:
+        position = self._hoist(dimension, f"%c{dimension}", f"arith.constant {dimension} : index")
+        return self._hoist((memref, dimension), "%dim", f"memref.dim {memref}, {position} : {type}")
+
+    def atom(self, name: str) -> Atom:
+        if name in self.atoms:
+            return self.atoms[name]
+        parameter = self.program.parameters[name]
+        if parameter.extent_of and parameter.value not in self._at_hand:
+            memref, dimension = parameter.extent_of
+            assert memref.type is not None
+            return Atom(self.extent(self._early(memref), dimension, memref.type.text), parameter.role)
+        assert parameter.value is not None
+        return Atom(self._early(parameter.value), parameter.role)
+
+    def printable(self, expression: Affine) -> Affine:
+        """In terms of the printed indices of loops that have a step."""
+        for counter in (
+            sorted(expression.variables().intersection(self.stepped), reverse=True) if self.stepped else ()
+        ):
+            index, start, step = self.stepped[counter]
+            whole = (
+                expression.coefficient(counter) // step if expression.coefficient(counter) % step == 0 else 0
+            )
+            rest = (expression - variable(counter) * (whole * step)).substitute(
+                {counter: (variable(index) - start) // step}
+            )
+            expression = rest + (variable(index) - start) * whole
+        return expression
+
+    def is_affine(self, expressions: Sequence[Affine]) -> bool:
+        """Whether an affine op accepts them."""
+        return all(
+            self.atom(name).role != "neither" for e in expressions for name in self.printable(e).variables()
+        )
+
+    def inline(self, expression: Affine) -> str:
+        """As the subscript of an affine op."""
+
+        def atom(name: str) -> str:
+            found = self.atom(name)
+            return f"symbol({found.name})" if found.role == "symbol" else found.name
+
+        return spelled(self.printable(expression), atom)
+
+    def applied(self, expressions: Sequence[Affine]) -> tuple[str, list[str], str]:
+        """The header of an affine map or set, its results, and its operands."""
+        printable = [self.printable(expression) for expression in expressions]
+        atoms = {
+            name: self.atom(name) for name in sorted({name for e in printable for name in e.variables()})
+        }
+        symbols = [name for name, atom in atoms.items() if atom.role == "symbol"]
+        dimensions = [name for name in atoms if name not in symbols]
+        formal = {
+            name: f"{prefix}{k}"
+            for prefix, group in (("d", dimensions), ("s", symbols))
+            for k, name in enumerate(group)
+        }
+
+        def listed(spelling: dict[str, str]) -> str:
+            text = f"({', '.join(spelling[name] for name in dimensions)})"
+            return text + (f"[{', '.join(spelling[name] for name in symbols)}]" if symbols else "")
+
+        results = [spelled(expression, formal.__getitem__) for expression in printable]
+        return listed(formal), results, listed({name: atom.name for name, atom in atoms.items()})
+
+    def affine_map(self, expressions: Sequence[Affine]) -> str:
+        header, results, operands = self.applied(expressions)
+        return f"affine_map<{header} -> ({', '.join(results)})>{operands}"
+
+    def extremum(self, op: str, expressions: Sequence[Affine]) -> str:
+        """A value that is the "min" or "max" of the expressions."""
+        if len(expressions) == 1:
+            op, only = "apply", self.printable(expressions[0])
+            if not only.terms:
+                return self.constant(only.constant)
+            if only == variable(only.terms[0][0]) and only.variables() == {only.terms[0][0]}:
+                return self.atom(only.terms[0][0]).name
+        text = f"affine.{op} {self.affine_map(expressions)}"
+        found = next((scope[text] for scope in self._computed if text in scope), None)
+        if found is None:
+            found = self._computed[-1][text] = self.define("%index", text)
+        return found
+
+    def copy(self, ops: Sequence[Op], mapping: dict[str, str], defined: Sequence[Value] = ()) -> list[str]:
+        """Print ops of the input, with the names in `mapping` replaced. Returns the new names of `defined`."""
+        text = self.document.text(ops)
+        own = [stem(value.name) for value in defined]
+        if len(ops) > 1 or (ops and ops[0].regions):
+            free = {stem(name) for name in mapping}
+            own += [
+                name
+                for name in names_in(text)
+                if name not in free and (len(ops) > 1 or self.names.is_taken(name))
+            ]
+        mapping = mapping | {name: self.names.claim(name) for name in dict.fromkeys(own)}
+        changes = {old: new for old, new in mapping.items() if old != new}
+        if ops:
+            self.line(rename(text, changes) if changes else text)
+        return [mapping[stem(value.name)] + value.name[len(stem(value.name)) :] for value in defined]

@@ -1,0 +1,2 @@
+def reasons_in(*a):
+    return []

@@ -1,0 +1,210 @@
+"""Which allocation, argument or global each memref of a function comes from, and whether it escapes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from eggfuse.frontend.ir import (
+    AccessForm,
+    Block,
+    FunctionForm,
+    GlobalForm,
+    Module,
+    Op,
+    StructuredForm,
+    SymbolForm,
+    Value,
+)
+from eggfuse.model.memory import Origin, Provenance
+from eggfuse.ruleset.ops import OpTable
+
+DEEPEST_CALL = 24
+
+
+@dataclass
+class Summary:
+    """What a call does. Arguments are named by position, globals by origin."""
+
+    reads: set[int | Origin] = field(default_factory=set)
+    writes: set[int | Origin] = field(default_factory=set)
+    captured: set[int] = field(default_factory=set)
+
+
+def ancestors(op: Op) -> Iterator[Op]:
+    while (parent := op.parent.parent) is not None:
+        yield parent
+        op = parent
+
+
+def home(value: Value) -> Block:
+    return value.owner if isinstance(value.owner, Block) else value.owner.parent
+
+
+def may_be_memref(value: Value) -> bool:
+    return value.type is None or value.type.kind == "memref"
+
+
+class Origins:
+    """Escape analysis ignores the order of ops: memory that escapes anywhere has escaped everywhere."""
+
+    def __init__(self, module: Module, table: OpTable, assume_noalias: bool) -> None:
+        self.table = table
+        self.world = Origin("whatever an unknown op can reach", Provenance.WORLD)
+        self.callees = Origin("whatever an external function can reach", Provenance.CALLEES)
+        self._assume_noalias = assume_noalias
+        self._origins: dict[Value | Op | str, Origin] = {}
+        self._symbols: dict[Block, dict[str, Op]] = {}
+        self._summaries: dict[Op, Summary | None] = {}
+        self._calls_in_progress = 0
+
+    def viewed(self, value: Value) -> Value | None:
+        """The memref that `value` is a view of."""
+        op = value.owner
+        if isinstance(op, Block):
+            return None
+        behaviour = self.table[op.name]
+        position = op.results.index(value) if "separates" in behaviour.flags else behaviour.operand("views")
+        return op.operands[position] if position is not None and position < len(op.operands) else None
+
+    def of(self, value: Value) -> Origin:
+        views: dict[Value, None] = {}
+        while value not in self._origins and value not in views and (source := self.viewed(value)):
+            views[value] = None
+            value = source
+        if value not in self._origins:
+            self._origins[value] = self._classify(value)
+        self._origins.update(dict.fromkeys(views, self._origins[value]))
+        return self._origins[value]
+
+    def _classify(self, value: Value) -> Origin:
+        origin = Origin(value.name, Provenance.UNKNOWN, value, value.type)
+        owner = value.owner
+        if isinstance(owner, Op):
+            if isinstance(owner.form, SymbolForm) and "pure" in self.table[owner.name].flags:
+                return self._global(owner, owner.form.symbol, value)
+            if "allocates" in self.table[owner.name].flags:
+                origin.allocation = owner
+                escapes = self._escapes(value, origin.users)
+                origin.provenance = Provenance.ESCAPED if escapes else Provenance.PRIVATE
+        elif (function := owner.parent) and isinstance(function.form, FunctionForm):
+            if owner is function.regions[0][0]:
+                origin.provenance = Provenance.ARGUMENT
+                if self._assume_noalias or function.form.noalias[owner.arguments.index(value)]:
+                    escapes = self._escapes(value, [])
+                    origin.provenance = Provenance.ESCAPED if escapes else Provenance.NOALIAS
+        return origin
+
+    def _global(self, user: Op, symbol: str, value: Value) -> Origin:
+        declaration = self._declaration(user, symbol)
+        form = declaration.form if declaration else None
+        provenance = (
+            Provenance.PRIVATE if isinstance(form, GlobalForm) and form.constant else Provenance.GLOBAL
+        )
+        return self._origins.setdefault(
+            declaration or symbol, Origin(f"@{symbol}", provenance, None, value.type)
+        )
+
+    def _declaration(self, user: Op, symbol: str) -> Op | None:
+        function = next((op for op in ancestors(user) if isinstance(op.form, FunctionForm)), user)
+        if function.parent not in self._symbols:
+            self._symbols[function.parent] = {
+                op.form.symbol: op
+                for op in function.parent.ops
+                if isinstance(op.form, FunctionForm | GlobalForm)
+            }
+        return self._symbols[function.parent].get(symbol)
+
+    def _escapes(self, root: Value, users: list[Op], *, by_return: bool = False) -> bool:
+        """Also appends to `users` the ops that look at the contents of `root` or a view of it."""
+        escapes, pending, seen, top = False, [root], {root}, home(root)
+        while pending:
+            value = pending.pop()
+            for op in value.users:
+                behaviour = self.table[op.name]
+                views = [r for r in op.results if self.viewed(r) is value and r not in seen]
+                seen.update(views)
+                pending += views
+                if not (views or behaviour.operand("inspects") == 0 or behaviour.operand("frees") == 0):
+                    users.append(op)
+                if "returns" in behaviour.flags:
+                    escapes |= by_return
+                else:
+                    escapes = escapes or self._captures(op, value) or self._hidden(op, top)
+        return escapes
+
+    def _hidden(self, op: Op, top: Block) -> bool:
+        """Whether an unknown op stands between `op` and `top`: it may run `op` at any time."""
+        while op.parent is not top and op.parent.parent:
+            op = op.parent.parent
+            if not self.table[op.name].known:
+                return True
+        return False
+
+    def _captures(self, op: Op, value: Value) -> bool:
+        behaviour = self.table[op.name]
+        if isinstance(op.form, AccessForm):
+            return not behaviour.known or op.form.stored is value
+        if "separates" in behaviour.flags or (
+            "structured" in behaviour.flags and isinstance(op.form, StructuredForm)
+        ):
+            return False
+        positions = {k for k, operand in enumerate(op.operands) if operand is value}
+        if "calls" in behaviour.flags:
+            summary = self.summary(op)
+            return summary is None or not positions.isdisjoint(summary.captured)
+        return not positions <= {position for _, position in behaviour.roles}
+
+    def touched(self, op: Op) -> Iterator[tuple[Value | Origin, bool]]:
+        """The memrefs and other memory that `op` itself may touch, and whether it may write them."""
+        behaviour = self.table[op.name]
+        if "calls" in behaviour.flags:
+            summary = self.summary(op)
+            if summary is None:
+                yield self.callees, True
+                return
+            for target in sorted(summary.reads | summary.writes, key=lambda t: str(getattr(t, "name", t))):
+                yield op.operands[target] if isinstance(target, int) else target, target in summary.writes
+        elif "structured" in behaviour.flags and isinstance(op.form, StructuredForm):
+            yield from ((value, False) for value in op.form.inputs if may_be_memref(value))
+            yield from ((value, True) for value in op.form.outputs if may_be_memref(value))
+        elif not behaviour.known or "structured" in behaviour.flags:
+            yield self.world, True
+        else:
+            for role, position in behaviour.roles:
+                if position >= len(op.operands):
+                    yield self.world, True
+                elif role not in ("inspects", "views") and may_be_memref(op.operands[position]):
+                    yield op.operands[position], role not in ("loads", "reads")
+
+    def summary(self, call: Op) -> Summary | None:
+        """None if the callee is external or recursive. Its operands have then escaped."""
+        callee = self._declaration(call, call.form.symbol) if isinstance(call.form, SymbolForm) else None
+        if callee is None or not any(callee.blocks()) or self._calls_in_progress > DEEPEST_CALL:
+            return None
+        if len(callee.regions[0][0].arguments) != len(call.operands):
+            return None
+        if callee not in self._summaries:
+            self._summaries[callee] = None
+            self._calls_in_progress += 1
+            self._summaries[callee] = self._summarize(callee)
+            self._calls_in_progress -= 1
+        return self._summaries[callee]
+
+    def _summarize(self, callee: Op) -> Summary:
+        arguments = {value: k for k, value in enumerate(callee.regions[0][0].arguments)}
+        captured = {
+            k for v, k in arguments.items() if may_be_memref(v) and self._escapes(v, [], by_return=True)
+        }
+        summary = Summary(captured=captured)
+        for op in callee.walk():
+            for target, write in self.touched(op) if op is not callee else ():
+                origin = target if isinstance(target, Origin) else self.of(target)
+                found = summary.writes if write else summary.reads
+                if origin.value in arguments:
+                    found.add(arguments[origin.value])
+                elif origin.provenance is Provenance.UNKNOWN:
+                    summary.writes.add(self.callees)
+                elif not origin.allocation:
+                    found.add(origin)
+        return summary

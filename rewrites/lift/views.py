@@ -1,0 +1,263 @@
+"""Views folded into subscripts on the buffer underneath."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from eggfuse.frontend.ir import Op, ReshapeForm, SliceForm, TransposeForm, Type, Value
+from eggfuse.lift.indices import Indices
+from eggfuse.lift.origins import Origins
+from eggfuse.model.affine import ZERO, Affine, Interval, constant, variable
+from eggfuse.model.memory import Buffer, Origin, size_in_bytes
+from eggfuse.model.program import Parameter
+
+Index = tuple[Affine | None, ...]
+_SAME_ELEMENTS = ("memref.cast", "memref.assume_alignment", "memref.memory_space_cast")
+
+
+class View(NamedTuple):
+    buffer: Buffer
+    index: Index  # into the buffer, in terms of the view's subscripts `v0`, `v1`...
+    extents: Index
+
+    def at(self, subscripts: Index, box: Mapping[str, Interval]) -> Index:
+        if self.index == _identity(len(subscripts)):
+            return subscripts
+        known = {f"v{k}": subscript for k, subscript in enumerate(subscripts) if subscript}
+        unknown = {f"v{k}" for k in range(len(self.extents))} - set(known)
+        return tuple(
+            e.substitute(known).simplified(box) if e and unknown.isdisjoint(e.variables()) else None
+            for e in self.index
+        )
+
+
+def _identity(rank: int) -> tuple[Affine, ...]:
+    return tuple([variable(f"v{k}") for k in range(rank)])
+
+
+def _constants(expressions: Sequence[Affine | None]) -> list[int] | None:
+    values = [e.constant for e in expressions if e and not e.terms]
+    return values if len(values) == len(expressions) else None
+
+
+def _linearize(subscripts: Sequence[Affine], extents: Index) -> Affine | None:
+    sizes = _constants(extents[1:])
+    if sizes is None:
+        return None
+    return sum((subscript * math.prod(sizes[k:]) for k, subscript in enumerate(subscripts)), ZERO)
+
+
+def _delinearize(position: Affine, extents: Index) -> Index | None:
+    sizes = _constants(extents[1:])
+    if sizes is None or 0 in sizes:
+        return None
+    index: list[Affine | None] = []
+    for size in reversed(sizes):
+        index.append(position % size)
+        position //= size
+    return (position, *reversed(index)) if extents else ()
+
+
+def _overlaps_itself(type: Type) -> bool:
+    """MLIR forbids layouts that do, but broadcasts are spelled that way. Run-time strides are trusted."""
+    if type.strides is None or type.shape is None:
+        return bool(type.layout)
+    reach = 0
+    for stride, size in sorted(
+        (abs(s), n or 2) for s, n in zip(type.strides, type.shape, strict=True) if s is not None
+    ):
+        if size > 1 and stride <= reach:
+            return True
+        reach += stride * (size - 1)
+    return False
+
+
+def _dropped_dimensions(sizes: Sequence[int | Value], shape: Sequence[int | None]) -> set[int] | None:
+    """Which unit dimensions a subview drops. Any choice that fits gives the same elements."""
+    dropped, kept = set(), 0
+    for position, size in enumerate(sizes):
+        if kept < len(shape) and (size != 1 or shape[kept] == 1):
+            kept += 1
+        elif size == 1:
+            dropped.add(position)
+        else:
+            return None
+    return dropped if kept == len(shape) else None
+
+
+class Views:
+    def __init__(self, origins: Origins, named: Mapping[str, Parameter], equal: Mapping[str, str]) -> None:
+        self.indices = Indices(origins.table, self._extent, named, equal)
+        self._origins = origins
+        self._views: dict[Value, View] = {}
+        self._buffers: dict[object, Buffer] = {}
+
+    def of(self, value: Value) -> View:
+        chain: dict[Value, None] = {}
+        root = value
+        while root not in self._views and root not in chain and (source := self._origins.viewed(root)):
+            chain[root] = None
+            root = source
+        if root not in self._views:
+            self._views[root] = self._root(root)
+        for view in reversed(chain):
+            self._views[view] = self._derive(view, self._views[root])
+            root = view
+        return self._views[value]
+
+    def forget(self, op: Op) -> None:
+        """Drop what is known about the values inside `op`, whose counters are about to be renamed."""
+        for inner in op.walk():
+            for value in (*inner.results, *(v for block in inner.blocks() for v in block.arguments)):
+                self._views.pop(value, None)
+                self.indices.forget(value)
+
+    def whole(self, origin: Origin) -> Buffer:
+        """The buffer of a global, or of the memory behind calls and unknown ops."""
+        if origin not in self._buffers:
+            shape = (origin.type.shape if origin.type else None) or ()
+            extents = tuple(None if size is None else constant(size) for size in shape)
+            self._buffers[origin] = Buffer(origin.name, origin, origin.type and origin.type.element, extents)
+        return self._buffers[origin]
+
+    def _extent(self, value: Value, dimension: int) -> Affine | None:
+        extents = self.of(value).extents
+        return extents[dimension] if 0 <= dimension < len(extents) else None
+
+    def _extents(self, value: Value, known: Index = ()) -> Index:
+        """From the type, else from `known`, else as parameters."""
+        shape = (value.type.shape if value.type else None) or ()
+        known = known if len(known) == len(shape) else (None,) * len(shape)
+        return tuple(
+            constant(size) if size is not None else known[k] or self.indices.extent_parameter(value, k)
+            for k, size in enumerate(shape)
+        )
+
+    def _root(self, value: Value) -> View:
+        origin, type = self._origins.of(value), value.type
+        known: Index = ()
+        if origin.allocation and type and type.shape and origin.allocation.name.startswith("memref."):
+            operands = iter(origin.allocation.operands)
+            sizes = [next(operands, None) if size is None else size for size in type.shape]
+            known = tuple(None if size is None else self.indices.either(size) for size in sizes)
+        extents = self._extents(value, known)
+        buffer = (
+            self.whole(origin)
+            if origin.value is None
+            else Buffer(value.name, origin, type and type.element, extents)
+        )
+        exact = (
+            type is not None
+            and not _overlaps_itself(type)
+            and not (origin.value and self.indices.inside(value))
+        )
+        return View(buffer, _identity(len(extents)) if exact else (None,) * len(buffer.extents), extents)
+
+    def _derive(self, value: Value, source: View) -> View:
+        op, type = value.owner, value.type
+        assert isinstance(op, Op)
+        form = op.form
+        if isinstance(form, SliceForm | ReshapeForm):
+            sizes: Index = tuple(map(self.indices.either, form.sizes))
+        else:
+            sizes = source.extents
+        subscripts: Index | None = None
+        if type is None or type.shape is None:
+            sizes = ()
+        elif op.name in _SAME_ELEMENTS and len(type.shape) == len(source.extents):
+            subscripts = _identity(len(type.shape))
+        elif isinstance(form, TransposeForm):
+            subscripts = tuple(variable(f"v{form.order.index(k)}") for k in range(len(form.order)))
+            sizes = tuple(source.extents[k] for k in form.order)
+        elif isinstance(form, ReshapeForm):
+            subscripts = self._reshape(op, form, source, self._extents(value, sizes))
+        elif isinstance(form, SliceForm) and op.name == "memref.subview":
+            subscripts, sizes = self._slice(form, type.shape, sizes)
+        elif isinstance(form, SliceForm) and op.name == "memref.reinterpret_cast":
+            if index := self._reinterpret(form, type, source.buffer, sizes):
+                return View(source.buffer, index, self._extents(value, sizes))
+        elif not isinstance(form, SliceForm) and "separates" not in self._origins.table[op.name].flags:
+            sizes = ()
+        extents = self._extents(value, sizes)
+        if subscripts is not None and len(subscripts) == len(source.extents):
+            return View(source.buffer, source.at(subscripts, self._box(extents)), extents)
+        return self._detach(value, source, extents)
+
+    def _box(self, extents: Index) -> dict[str, Interval]:
+        return {f"v{k}": (0, e.constant - 1) for k, e in enumerate(extents) if e and not e.terms}
+
+    def _reshape(self, op: Op, form: ReshapeForm, source: View, extents: Index) -> Index | None:
+        if not form.groups:
+            return (ZERO,) * len(source.extents)
+        subscripts: list[Affine | None] = []
+        for position, group in enumerate(form.groups):
+            wide = extents if op.name == "memref.expand_shape" else source.extents
+            if not group or max(group) >= len(wide):
+                return None
+            proper = [k for k in group if wide[k] != constant(1)] or [group[0]]
+            sizes = tuple(wide[k] for k in proper)
+            if wide is extents:
+                found = (_linearize([variable(f"v{k}") for k in proper], sizes),)
+            else:
+                parts = dict(zip(proper, _delinearize(variable(f"v{position}"), sizes) or (), strict=False))
+                found = tuple(parts.get(k) if k in proper else ZERO for k in group)  # type: ignore[assignment]
+            if None in found:
+                return None
+            subscripts += found
+        return tuple(subscripts)
+
+    def _slice(
+        self, form: SliceForm, shape: Sequence[int | None], sizes: Index
+    ) -> tuple[Index | None, Index]:
+        dropped = _dropped_dimensions(form.sizes, shape)
+        if dropped is None:
+            return None, ()
+        kept = [k for k in range(len(sizes)) if k not in dropped]
+        subscripts: list[Affine | None] = []
+        for k, (offset, stride) in enumerate(zip(form.offsets, form.strides, strict=True)):
+            start, step = self.indices.either(offset), self.indices.either(stride)
+            if start and k in kept:
+                start = (
+                    start + variable(f"v{kept.index(k)}") * step.constant if step and not step.terms else None
+                )
+            subscripts.append(start)
+        return tuple(subscripts), tuple(sizes[k] for k in kept)
+
+    def _reinterpret(self, form: SliceForm, type: Type, buffer: Buffer, sizes: Index) -> Index | None:
+        """The offset counts from the start of the allocation, whichever view the op was given."""
+        base = buffer.origin.type
+        if base is None or base.layout or base.shape is None or buffer.name != buffer.origin.name:
+            return None
+        start, strides = (
+            self.indices.either(form.offsets[0]),
+            _constants(list(map(self.indices.either, form.strides))),
+        )
+        if start is None or strides is None or base.element != type.element:
+            return None
+        position = sum((variable(f"v{k}") * stride for k, stride in enumerate(strides)), start)
+        index = _delinearize(position, buffer.extents)
+        return index and tuple(e and e.simplified(self._box(sizes)) for e in index)
+
+    def _detach(self, value: Value, source: View, extents: Index) -> View:
+        """A view that we cannot undo is a buffer of its own, which overlaps the others of its origin."""
+        op, type, parent = value.owner, value.type, source.buffer
+        assert isinstance(op, Op)
+        if self.indices.inside(value) or type is None or _overlaps_itself(type):
+            whole = self._buffers.setdefault(
+                (parent.origin, None), Buffer(value.name, parent.origin, None, ())
+            )
+            return View(whole, (), extents)
+        buffer = Buffer(value.name, parent.origin, type.element, extents)
+        key: object = value
+        if "separates" in self._origins.table[op.name].flags:
+            buffer.distinct = (op, op.results.index(value))
+        elif op.name != "memref.reinterpret_cast":
+            buffer.distinct = parent.distinct
+        if op.name == "memref.view" and isinstance(op.form, SliceForm) and parent.name == parent.origin.name:
+            known = _constants([self.indices.either(op.form.offsets[0]), *extents])
+            if known and (width := size_in_bytes(type.element)) and source.index == _identity(1):
+                buffer.bytes = (known[0], known[0] + width * math.prod(known[1:]))
+                key = (parent, buffer.bytes, type)
+        return View(self._buffers.setdefault(key, buffer), _identity(len(extents)), extents)

@@ -1,0 +1,156 @@
+"""Quasi-affine expressions in a normal form, so that equal spellings compare equal.
+
+A variable's first letter says what it is: `i` a loop counter of the input, `t` one of a schedule, `p` a
+parameter, `e` a position within one access, and `v` a subscript of a view.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeAlias
+
+Interval: TypeAlias = tuple[float, float]
+UNBOUNDED: Interval = (-math.inf, math.inf)
+
+
+class Quotient(str):
+    """`dividend floordiv divisor` as an atom. It is its own isl spelling, so it sorts among variables."""
+
+    dividend: Affine
+    divisor: int
+
+    @staticmethod
+    def of(dividend: Affine, divisor: int) -> Quotient:
+        atom = Quotient(f"floor(({dividend})/{divisor})")
+        atom.dividend, atom.divisor = dividend, divisor
+        return atom
+
+
+class Affine(NamedTuple):
+    """A sum of multiples of atoms, and a constant.
+
+    >>> str((variable("i0") * 4 + 6) // 2)
+    '2*i0 + 3'
+    """
+
+    terms: tuple[tuple[str, int], ...]
+    constant: int
+
+    def __add__(self, other: Affine | int) -> Affine:  # type: ignore[override]
+        if isinstance(other, int):
+            return Affine(self.terms, self.constant + other)
+        if not (self.terms and other.terms):
+            return Affine(self.terms or other.terms, self.constant + other.constant)
+        terms = dict(self.terms)
+        for atom, factor in other.terms:
+            terms[atom] = terms.get(atom, 0) + factor
+        return Affine(tuple(sorted(t for t in terms.items() if t[1])), self.constant + other.constant)
+
+    def __mul__(self, factor: int) -> Affine:  # type: ignore[override]
+        if factor in (0, 1):
+            return self if factor else ZERO
+        return Affine(tuple([(atom, own * factor) for atom, own in self.terms]), self.constant * factor)
+
+    def __neg__(self) -> Affine:
+        return self * -1
+
+    def __sub__(self, other: Affine | int) -> Affine:
+        return self + -other
+
+    def __floordiv__(self, divisor: int) -> Affine:
+        """Rounds down; `divisor` is positive."""
+        whole, remainder = divmod(self.constant, divisor)
+        exact = Affine(tuple((a, f // divisor) for a, f in self.terms if f % divisor == 0), whole)
+        rest = [(atom, factor) for atom, factor in self.terms if factor % divisor]
+        if not rest:
+            return exact
+        common = math.gcd(divisor, *(factor for _, factor in rest))
+        dividend = Affine(tuple((atom, factor // common) for atom, factor in rest), remainder // common)
+        return exact + variable(Quotient.of(dividend, divisor // common))
+
+    def __mod__(self, divisor: int) -> Affine:
+        return self - self // divisor * divisor
+
+    def __str__(self) -> str:
+        parts = [atom if factor == 1 else f"{factor}*{atom}" for atom, factor in self.terms]
+        return " + ".join([*parts, str(self.constant)] if self.constant or not parts else parts)
+
+    def ceildiv(self, divisor: int) -> Affine:
+        return (self + (divisor - 1)) // divisor
+
+    def coefficient(self, name: str) -> int:
+        """Of `name` outside any quotient."""
+        for atom, factor in self.terms:
+            if atom == name:
+                return factor
+        return 0
+
+    def variables(self) -> set[str]:
+        names: set[str] = set()
+        for atom, _ in self.terms:
+            if isinstance(atom, Quotient):
+                names |= atom.dividend.variables()
+            else:
+                names.add(atom)
+        return names
+
+    def divided(self) -> set[str]:
+        """The variables that stand inside a quotient."""
+        return variables_of(atom.dividend for atom, _ in self.terms if isinstance(atom, Quotient))
+
+    def substitute(self, values: Mapping[str, Affine]) -> Affine:
+        total = Affine((), self.constant)
+        for atom, factor in self.terms:
+            if isinstance(atom, Quotient):
+                total += atom.dividend.substitute(values) // atom.divisor * factor
+            else:
+                total += values[atom] * factor if atom in values else Affine(((atom, factor),), 0)
+        return total
+
+    def interval(self, box: Mapping[str, Interval]) -> Interval:
+        """Bounds on the value, given bounds on some variables."""
+        low: float = self.constant
+        high = low
+        for atom, factor in self.terms:
+            least, most = _atom_interval(atom, box)
+            low += factor * (least if factor > 0 else most)
+            high += factor * (most if factor > 0 else least)
+        return low, high
+
+    def simplified(self, box: Mapping[str, Interval]) -> Affine:
+        """Without the quotients that have only one value inside `box`."""
+        total = self
+        for atom, factor in self.terms:
+            if isinstance(atom, Quotient):
+                least, most = _atom_interval(atom, box)
+                if least == most:
+                    total += (constant(int(least)) - variable(atom)) * factor
+        return total
+
+
+def _atom_interval(atom: str, box: Mapping[str, Interval]) -> Interval:
+    if not isinstance(atom, Quotient):
+        return box.get(atom, UNBOUNDED)
+    low, high = (end if math.isinf(end) else end // atom.divisor for end in atom.dividend.interval(box))
+    return low, high
+
+
+def variable(name: str) -> Affine:
+    return Affine(((name, 1),), 0)
+
+
+def constant(value: int) -> Affine:
+    return Affine((), value)
+
+
+def variables_of(expressions: Iterable[Affine | None]) -> set[str]:
+    return {name for expression in expressions if expression for name in expression.variables()}
+
+
+def tightened(constraint: Affine) -> Affine:
+    """`constraint >= 0` with coprime coefficients; it holds at the same integer points."""
+    return constraint // math.gcd(*(factor for _, factor in constraint.terms), 0 if constraint.terms else 1)
+
+
+ZERO = constant(0)

@@ -1,0 +1,144 @@
+"""Buffers, which of them may overlap, and the elements that an access touches."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
+
+from eggfuse.frontend.ir import Op, Type, Value
+from eggfuse.model.affine import Affine, variables_of
+
+SHAPES_KEPT = 1 << 16  # by each cache that is keyed on the shape of statements
+
+
+class Provenance(Enum):
+    """Where memory comes from, which decides what else can reach it."""
+
+    PRIVATE = "private"  # allocated here and only used in ways we understand, or a constant
+    ESCAPED = "escaped"  # allocated here or `noalias`, but handed to something we do not understand
+    NOALIAS = "noalias"
+    ARGUMENT = "argument"
+    GLOBAL = "global"
+    UNKNOWN = "unknown"  # a memref that could be any escaped memory
+    CALLEES = "callees"  # all that an external function can reach
+    WORLD = "world"  # all that an unknown op can reach or order, as a barrier does
+
+
+_P = Provenance
+_WILD = (_P.UNKNOWN, _P.CALLEES, _P.WORLD)
+REACHES: Mapping[Provenance, tuple[Provenance, ...]] = {
+    _P.PRIVATE: (),
+    _P.NOALIAS: (_P.WORLD,),
+    _P.ESCAPED: _WILD,
+    _P.GLOBAL: (_P.ARGUMENT, *_WILD),
+    _P.ARGUMENT: (_P.ARGUMENT, _P.GLOBAL, *_WILD),
+    _P.UNKNOWN: (_P.ESCAPED, _P.ARGUMENT, _P.GLOBAL, *_WILD),
+    _P.CALLEES: (_P.ESCAPED, _P.ARGUMENT, _P.GLOBAL, *_WILD),
+    _P.WORLD: (_P.NOALIAS, _P.ESCAPED, _P.ARGUMENT, _P.GLOBAL, *_WILD),
+}
+
+
+@dataclass(eq=False, slots=True)
+class Origin:
+    """One allocation, argument or global, with every view of it."""
+
+    name: str
+    provenance: Provenance
+    value: Value | None = None  # None for a global, and for the memory behind calls and unknown ops
+    type: Type | None = None
+    allocation: Op | None = None
+    users: list[Op] = field(default_factory=list)  # of an allocation: all but views, frees and `dim`
+
+
+@dataclass(eq=False, slots=True)
+class Buffer:
+    """An array in whose coordinates accesses are compared: an origin, or a view that we cannot undo."""
+
+    name: str
+    origin: Origin
+    element: Type | None
+    extents: tuple[Affine | None, ...]
+    bytes: tuple[int, int] | None = None  # the part of its origin that a `memref.view` covers
+    distinct: tuple[Op, int] | None = None  # which result of a `memref.distinct_objects` it comes from
+    cell: bool = False  # holds an SSA value, once per iteration of the loops around its definition
+    first: Buffer | None = None  # of a later live range of a split buffer, the first one
+
+
+def may_overlap(a: Buffer, b: Buffer) -> bool:
+    """Whether two different buffers can share memory."""
+    if a.distinct and b.distinct and a.distinct[0] is b.distinct[0] and a.distinct != b.distinct:
+        return False
+    if a.origin is not b.origin:
+        return b.origin.provenance in REACHES[a.origin.provenance]
+    if (a.first or a) is (b.first or b):
+        return False
+    return not (a.bytes and b.bytes and (a.bytes[1] <= b.bytes[0] or b.bytes[1] <= a.bytes[0]))
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Pattern:
+    """The elements that one instance touches. Equal patterns are one object, made by `pattern`."""
+
+    index: tuple[Affine | None, ...]  # None is anywhere in that dimension
+    where: tuple[Affine, ...]  # constraints, each `>= 0`, on the `e` variables and the instance
+    write: bool
+    certain: bool  # every one of these elements is touched
+    variables: frozenset[str]
+
+
+@lru_cache(SHAPES_KEPT)
+def pattern(
+    index: tuple[Affine | None, ...], where: tuple[Affine, ...], write: bool, certain: bool
+) -> Pattern:
+    return Pattern(index, where, write, certain and None not in index, frozenset(variables_of(index + where)))
+
+
+def anywhere(rank: int, write: bool) -> Pattern:
+    return pattern((None,) * rank, (), write, False)
+
+
+class Access(NamedTuple):
+    """A read or write by `op`. It is plain if it is nothing but that, and can be respelled or removed."""
+
+    buffer: Buffer
+    pattern: Pattern
+    op: Op
+    type: Type | None = None  # of the scalar or vector moved; only plain accesses have one
+    memref: Value | None = None  # the view that the op names
+    subscripts: tuple[Affine, ...] = ()  # on that view
+
+    @property
+    def write(self) -> bool:
+        return self.pattern.write
+
+    @property
+    def plain(self) -> bool:
+        return self.type is not None
+
+    def substitute(self, values: Mapping[str, Affine]) -> Access:
+        old = self.pattern
+        index = tuple(e and e.substitute(values) for e in old.index)
+        where = tuple(e.substitute(values) for e in old.where)
+        subscripts = tuple(e.substitute(values) for e in self.subscripts)
+        return self._replace(pattern=pattern(index, where, old.write, old.certain), subscripts=subscripts)
+
+
+def size_in_bytes(type: Type | None) -> int | None:
+    """How far apart elements of this type lie in a memref, if we know."""
+    if type is None:
+        return None
+    if type.bits:
+        return _power_of_two((type.bits + 7) // 8)
+    inner = size_in_bytes(type.element)
+    if inner and type.kind == "complex":
+        return 2 * inner
+    if inner and type.kind == "vector" and type.shape is not None and len(type.shape) == 1:
+        return _power_of_two(inner * (type.shape[0] or 1))
+    return None
+
+
+def _power_of_two(size: int) -> int:
+    return 1 << (size - 1).bit_length()

@@ -1,0 +1,85 @@
+"""A region of ops as statements, with what is assumed in reading it that way."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from eggfuse.frontend.ir import Op, Value
+from eggfuse.model.memory import Buffer, Origin, Provenance, may_overlap
+from eggfuse.model.statement import Statement
+
+
+@dataclass(slots=True)
+class Parameter:
+    """An index that does not change within a nest: a value, or else an extent of a memref."""
+
+    key: Hashable  # equal for values that are computed alike
+    value: Value | None
+    extent_of: tuple[Value, int] | None
+    role: Literal["symbol", "dimension", "neither"]  # what affine ops accept it as
+
+
+class Assumptions(NamedTuple):
+    """What a runtime check has to establish before a schedule may run."""
+
+    distinct: frozenset[Origin] = frozenset()  # none of these overlaps another that is written
+    equal: tuple[tuple[str, str], ...] = ()  # each parameter, and the earlier one that stands for it
+    rules: tuple[str, ...] = ()
+
+    def overlap(self, a: Buffer, b: Buffer) -> bool:
+        if a.origin is not b.origin and a.origin in self.distinct and b.origin in self.distinct:
+            return False
+        return may_overlap(a, b)
+
+
+@dataclass(eq=False)
+class Program:
+    ops: Sequence[Op]
+    statements: Sequence[Statement]  # in an order in which they can run; private frees come last
+    parameters: Mapping[str, Parameter]
+    confined: frozenset[Origin]  # allocations whose contents nothing outside the region sees
+    frees: Mapping[Op, Origin]  # of private allocations
+    opaque: Sequence[Op]  # ops whose blocks are regions of their own
+    device: bool
+    assumptions: Assumptions = field(default_factory=Assumptions)
+
+    @cached_property
+    def accessors(self) -> Mapping[Buffer, Sequence[Statement]]:
+        """The statements that read or write each buffer, in order. Freeing is neither."""
+        found: dict[Buffer, list[Statement]] = {}
+        for statement in self.statements:
+            if statement.top not in self.frees:
+                for buffer in statement.buffers:
+                    found.setdefault(buffer, []).append(statement)
+        return found
+
+    @cached_property
+    def temporaries(self) -> frozenset[Buffer]:
+        """Buffers whose storage we may choose: confined, overlapping nothing, and accessed plainly."""
+        siblings: dict[Origin, list[Buffer]] = {}
+        for buffer in self.accessors:
+            if buffer.origin in self.confined and not buffer.first:
+                siblings.setdefault(buffer.origin, []).append(buffer)
+        lone = {
+            buffer
+            for group in siblings.values()
+            for buffer in group
+            if None not in buffer.extents
+            and not any(b is not buffer and may_overlap(b, buffer) for b in group)
+        }
+        unclear = {
+            access.buffer
+            for statement in self.statements
+            if statement.top not in self.frees
+            for access in statement.accesses
+            if not access.plain
+        }
+        return frozenset(b for b in self.accessors if b.cell or ((b.first or b) in lone and b not in unclear))
+
+    @cached_property
+    def shared(self) -> Sequence[Buffer]:
+        """The buffers that something outside the function can reach."""
+        return [b for b in self.accessors if b.origin.provenance is not Provenance.PRIVATE]

@@ -1,0 +1,236 @@
+"""Statements: straight-line code, the loops around it, and the memory that it touches.
+
+Rules never look inside a statement. They only decide when each of its instances runs.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+from eggfuse.frontend.ir import Op, Value
+from eggfuse.model.affine import ZERO, Affine, Interval, variable, variables_of
+from eggfuse.model.memory import SHAPES_KEPT, Access, Buffer, Pattern, size_in_bytes
+
+COPY = "memref.copy"
+STRIDED = "strided copy"  # among the work of a copy that is not one block of memory
+# When loops of two kinds fuse, the result has the kind that stands later here.
+KINDS = (COPY, "scf.for", "affine.for", "affine.parallel", "scf.forall", "scf.parallel")
+PARALLEL = frozenset(KINDS[3:])
+
+Attributes: TypeAlias = tuple[tuple[str, str], ...]
+
+
+class Header(NamedTuple):
+    """One dimension of a loop. Its counter goes up by one; the index is `start + step * counter`."""
+
+    kind: str
+    lower: tuple[Affine, ...]  # the counter is at least each of these
+    upper: tuple[Affine, ...]  # and at most each of these
+    start: Affine = ZERO
+    step: int = 1
+    stride: Affine | None = None  # a step known only at run time; the counter then skips values
+    attributes: Attributes = ()
+    reduces: bool = False
+    tied: tuple[int, int] = (0, 0)  # how many dimensions before and after it must stay in the same op
+
+    @property
+    def pinned(self) -> bool:
+        """Whether the loop has to be printed with exactly this range."""
+        return bool(self.attributes or self.reduces or self.stride)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Axis:
+    header: Header
+    op: Op
+    name: str
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Domain:
+    """The instances of a statement. Equal domains are one object, made by `domain`."""
+
+    headers: tuple[Header, ...]
+    constraints: tuple[Affine, ...]  # each `>= 0`
+    box: Mapping[str, Interval]
+    parameters: frozenset[str]
+    exact: bool
+
+
+@lru_cache(SHAPES_KEPT)
+def domain(headers: tuple[Header, ...]) -> Domain:
+    constraints: list[Affine] = []
+    box: dict[str, Interval] = {}
+    for position, header in enumerate(headers):
+        counter = variable(f"i{position}")
+        constraints += [counter - bound for bound in header.lower]
+        constraints += [bound - counter for bound in header.upper]
+        least = max(bound.interval(box)[0] for bound in header.lower)
+        box[f"i{position}"] = (least, min(bound.interval(box)[1] for bound in header.upper))
+    printed = [*constraints, *(e for header in headers for e in (header.start, header.stride))]
+    parameters = frozenset(name for name in variables_of(printed) if name[0] == "p")
+    return Domain(headers, tuple(constraints), box, parameters, not any(h.stride for h in headers))
+
+
+class Run(NamedTuple):
+    """Consecutive ops that are copied as they are."""
+
+    ops: tuple[Op, ...]
+    inputs: tuple[Value, ...]
+    accesses: tuple[Access, ...] = ()
+    pure: bool = False
+
+
+class Move(NamedTuple):
+    """A plain load into `value`, or a plain store of it."""
+
+    value: Value
+    access: Access
+
+
+class Combine(NamedTuple):
+    """`value` joins result number `position` of the parallel reduction that `terminator` ends."""
+
+    value: Value
+    access: Access
+    terminator: Op
+    position: int
+
+
+class Reuse(NamedTuple):
+    """In place of a load: `value` is what the recomputed part with this key would have stored."""
+
+    value: Value
+    key: PartKey
+
+
+Step: TypeAlias = Run | Move | Combine | Reuse
+PartKey: TypeAlias = tuple[int, tuple[Affine, ...]]  # which statement's code, at which of its instances
+
+
+class Work(NamedTuple):
+    """For the cost model: an op, the counters that its result depends on, and how often it runs."""
+
+    op: str
+    varies: frozenset[str]
+    times: float = 1
+    accumulates: bool = False  # it lies on the way from a location's old value to its new one
+
+
+class Part(NamedTuple):
+    """The code of one statement of the input."""
+
+    key: PartKey
+    steps: tuple[Step, ...]
+    indices: tuple[tuple[Value, Affine], ...]  # the induction variables, in terms of the counters
+    work: tuple[Work, ...]
+    uses: frozenset[Value]  # defined outside the nest
+    affine_only: bool = False  # it holds ops that are valid only under affine loops
+    result: Value | None = None  # of a recomputed part
+
+    def accesses(self) -> list[Access]:
+        found: list[Access] = []
+        for step in self.steps:
+            if isinstance(step, Run):
+                found += step.accesses
+            elif not isinstance(step, Reuse):
+                found.append(step.access)
+        return found
+
+    def map_accesses(self, change: Callable[[Access], Access]) -> Part:
+        def changed(step: Step) -> Step:
+            if isinstance(step, Run):
+                return step._replace(accesses=tuple(map(change, step.accesses)))
+            return step if isinstance(step, Reuse) else step._replace(access=change(step.access))
+
+        return self._replace(steps=tuple(map(changed, self.steps)))
+
+
+class Slot(NamedTuple):
+    """What a statement does to one buffer, without saying which buffer that is."""
+
+    patterns: tuple[Pattern, ...]
+    extents: tuple[Affine | None, ...]
+    element_bytes: int
+    floating: bool
+    written: bool
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Shape:
+    """All that analyses and costs depend on. Statements that repeat share one, and so share answers."""
+
+    domain: Domain
+    slots: tuple[Slot, ...]
+    work: tuple[Work, ...]
+    affine_only: bool
+
+
+_shape = lru_cache(SHAPES_KEPT)(Shape)
+
+
+@dataclass(eq=False, slots=True)
+class Statement:
+    top: Op  # the op of the region that it was lifted from
+    order: int  # its place in the region's text
+    axes: tuple[Axis, ...]
+    parts: tuple[Part, ...]  # recomputed producers first, its own code last
+    accesses: tuple[Access, ...] = field(init=False)
+    buffers: tuple[Buffer, ...] = field(init=False)  # one for each slot of the shape
+    shape: Shape = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.accesses = tuple([access for part in self.parts for access in part.accesses()])
+        patterns: dict[Buffer, dict[Pattern, None]] = {}
+        for access in self.accesses:
+            patterns.setdefault(access.buffer, {})[access.pattern] = None
+        self.buffers = tuple(patterns)
+        self.shape = _shape(
+            domain(tuple([axis.header for axis in self.axes])),
+            tuple([_slot(buffer, tuple(found)) for buffer, found in patterns.items()]),
+            tuple([work for part in self.parts for work in part.work]),
+            any(part.affine_only for part in self.parts),
+        )
+
+    @property
+    def op(self) -> Op:
+        """The op to point at in a remark: the outermost loop, if there is one."""
+        return self.axes[0].op if self.axes else self.top
+
+    @property
+    def parallel(self) -> bool:
+        """Whether its outermost loop is."""
+        return bool(self.axes) and self.axes[0].header.kind in PARALLEL
+
+    def uses(self) -> frozenset[Value]:
+        return frozenset().union(*(part.uses for part in self.parts))
+
+    def parameters(self) -> set[str]:
+        """All that its bounds, its subscripts and the extents of its buffers mention."""
+        expressions: list[Affine | None] = [index for part in self.parts for _, index in part.indices]
+        for access in self.accesses:
+            expressions += (
+                *access.subscripts,
+                *access.pattern.index,
+                *access.pattern.where,
+                *access.buffer.extents,
+            )
+        return {name for name in variables_of(expressions) if name[0] == "p"} | self.shape.domain.parameters
+
+    def slots(self) -> zip[tuple[Buffer, Slot]]:
+        return zip(self.buffers, self.shape.slots, strict=True)
+
+    def most_instances(self) -> float:
+        """An upper bound, infinite unless it is known at compile time."""
+        inner = max((work.times for work in self.shape.work), default=1)
+        return inner * math.prod(max(high - low + 1, 1) for low, high in self.shape.domain.box.values())
+
+
+def _slot(buffer: Buffer, patterns: tuple[Pattern, ...]) -> Slot:
+    floating = buffer.element is None or buffer.element.kind not in ("integer", "index")
+    written = any(found.write for found in patterns)
+    return Slot(patterns, buffer.extents, size_in_bytes(buffer.element) or 8, floating, written)

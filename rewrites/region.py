@@ -1,0 +1,133 @@
+"""One region through every stage: lift, search, check, emit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from eggfuse.check.proof import Proof, prove
+from eggfuse.check.violation import Violation
+from eggfuse.cost.objectives import Cost
+from eggfuse.emit.code import Unprintable
+from eggfuse.emit.document import Document
+from eggfuse.emit.region import Emitted, emit
+from eggfuse.lift.origins import Origins
+from eggfuse.lift.regions import lift
+from eggfuse.model.program import Program
+from eggfuse.model.schedule import Loop, Node, Variant, statements_of
+from eggfuse.search.levels import Trace
+from eggfuse.search.plans import Analysis, Proposal, complete, propose
+from eggfuse.search.session import Session
+from eggfuse.search.versions import assumptions
+
+CHECKED = 1.02  # a second copy of the code has to be better by this much
+CHECKED_LOOPS = 0.3  # in loops, for a small region: less than one
+AT_STAKE = 0.05  # of a large region's time, before it is scheduled a second time under assumptions
+
+
+class Choice(NamedTuple):
+    """A schedule that was proved and can be printed."""
+
+    proof: Proof
+    analysis: Analysis
+    emitted: Emitted | None  # None if it is the input
+    trace: Trace
+
+
+@dataclass
+class Rejection:
+    """A plan that the checker stopped, and the rule that is held responsible."""
+
+    rule: str | None
+    violation: Violation
+
+
+class Region:
+    def __init__(self, session: Session, origins: Origins, document: Document, program: Program) -> None:
+        self.base = Analysis(session, program)
+        self.rejections: list[Rejection] = []
+        self.unprintable: list[str] = []
+        self._analyses = {program: self.base}
+        self._session, self._origins, self._document = session, origins, document
+
+    def choices(self, count: int = 1) -> Iterator[Choice]:
+        """Different programs, cheapest first. A rule that the checker catches is retired, and the search repeated."""
+        seen = set()
+        while True:
+            ruleset = self._session.ruleset
+            for proposal in self._proposals(count):
+                choice = self._realize(proposal)
+                if self._session.ruleset is not ruleset and choice is None:
+                    break
+                if choice and (text := choice.emitted and choice.emitted.edit.text) not in seen:
+                    seen.add(text)
+                    yield choice
+            else:
+                return
+
+    def analysis_of(self, program: Program) -> Analysis:
+        return self._analyses.setdefault(program, Analysis(self._session, program))
+
+    def cost(self, analysis: Analysis, nodes: Sequence[Node], tests: int = 0) -> Cost:
+        caches = self.base.caches
+        costs = [
+            analysis.time.cost(node, {}, caches) for node in nodes if isinstance(node, Loop) or node.accesses
+        ]
+        traffic = tuple(map(sum, zip(*(cost.traffic for cost in costs), strict=True)))
+        return Cost(sum(cost.compute for cost in costs), traffic, tests * self._session.target.check)
+
+    def _proposals(self, count: int) -> list[Proposal]:
+        base, program = self.base, self.base.program
+        proposals = propose(base, base, count)
+        for assumed in assumptions(self._session, program) if base.thorough or self._worth_assuming() else ():
+            analysis = Analysis(
+                self._session,
+                lift(program.ops, self._origins, self._document.added, assumed, program.parameters),
+            )
+            for proposal in propose(base, analysis, count):
+                tests = len(assumed.distinct) + len(assumed.equal)
+                cost = (
+                    proposal.cost * CHECKED + tests * self._session.target.check
+                    if base.hot
+                    else proposal.cost + CHECKED_LOOPS
+                )
+                proposals.append(proposal._replace(cost=cost))
+        objective = base.problem(base).objective
+        caches = base.caches if base.hot else 0
+        written = sum(objective.price(node, {}, caches) for node in base.written if isinstance(node, Loop))
+        proposals.append(
+            Proposal(written * (1 + 1e-9), Variant(program, program, program), base, base.written, Trace())
+        )
+        return sorted(proposals, key=lambda proposal: proposal.cost)
+
+    def _worth_assuming(self) -> bool:
+        base = self.base
+        if base.program.parameters:
+            return True
+        hindered = {
+            edge.sink
+            for edge in base.dependences.edges
+            if edge.aliased and edge.source.axes and edge.sink.axes
+        }
+        shares = [
+            (sum(s.most_instances() for s in statements_of(n)), not hindered.isdisjoint(statements_of(n)))
+            for n in base.written
+        ]
+        return sum(size for size, held in shares if held) > AT_STAKE * sum(size for size, _ in shares)
+
+    def _realize(self, proposal: Proposal) -> Choice | None:
+        session = self._session
+        plan = complete(self.base, proposal)
+        try:
+            proof = prove(plan, proposal.analysis.dependences, session.policies)
+            emitted = emit(proof, self.base.program, self._document, self._origins.table, session.options)
+        except Violation as violation:
+            rule = session.culprit(violation.rules)
+            self.rejections.append(Rejection(rule, violation))
+            session.retire(rule) if rule else None
+        except Unprintable as reason:
+            self.unprintable.append(str(reason))
+        else:
+            return Choice(proof, proposal.analysis, emitted, proposal.trace)
+        return None

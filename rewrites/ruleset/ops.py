@@ -1,0 +1,44 @@
+"""The op table: what each op reads, writes, allocates or views, as rule files declare it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+FLAGS = frozenset(
+    "pure traps allocates separates structured calls sequential terminates returns launches".split()  # noqa: SIM905
+)
+OPERAND_ROLES = frozenset({"inspects", "loads", "stores", "reads", "writes", "frees", "views"})
+
+
+@dataclass(frozen=True, slots=True)
+class Behaviour:
+    flags: frozenset[str] = frozenset()
+    roles: tuple[tuple[str, int], ...] = ()  # such as ("reads", 0)
+    known: bool = True
+    movable: bool = False  # it has no effect, so it can be repeated or dropped
+
+    @staticmethod
+    def of(flags: frozenset[str], roles: tuple[tuple[str, int], ...]) -> Behaviour:
+        harmless = flags <= {"pure", "traps"} and all(role in ("inspects", "views") for role, _ in roles)
+        return Behaviour(flags, roles, "launches" not in flags, harmless)
+
+    def operand(self, role: str) -> int | None:
+        for name, position in self.roles:
+            if name == role:
+                return position
+        return None
+
+
+UNKNOWN = Behaviour(known=False)
+
+
+class OpTable(dict[str, Behaviour]):
+    """Indexed by op name; gives `UNKNOWN` for an op that nobody described."""
+
+    def __init__(self, declared: Mapping[str, Behaviour]) -> None:
+        super().__init__(declared)
+
+    def __missing__(self, name: str) -> Behaviour:
+        self[name] = self.get(name.partition(".")[0] + ".*", UNKNOWN)
+        return self[name]

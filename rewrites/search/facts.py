@@ -1,0 +1,226 @@
+"""The facts that guard rules about loops. Each public method answers the one of its name in `schema.egg`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+
+from eggfuse.analysis.dependences import Dependence
+from eggfuse.analysis.distances import carries, distance
+from eggfuse.cost import sizes
+from eggfuse.model.affine import Interval
+from eggfuse.model.bounds import Range, hull, ranges, same_header
+from eggfuse.model.memory import Buffer
+from eggfuse.model.schedule import Band, Path, remaining_axes
+from eggfuse.model.statement import KINDS, PARALLEL, Axis, Statement
+from eggfuse.ruleset.policies import Conflict
+from eggfuse.search.graph import components
+from eggfuse.search.session import Level
+
+NO_LAG = -(1 << 40)  # the lag of a body that depends on nothing
+FASTEST_RATE = 16
+TRANSFORMATIONS = ("interchange", "shift", "distribute", "tile", "unroll")
+
+
+class BodyFacts:
+    def __init__(self, level: Level, bands: Mapping[Statement, Band], edges: Sequence[Dependence]) -> None:
+        self.level, self.bands, self.edges = level, bands, edges
+        self.paths: dict[Statement, Path] = {s: (*level.outer[s], band) for s, band in bands.items()}
+        self.axes = list(dict.fromkeys([s.axes[band.axis] for s, band in bands.items()]))
+        self.policies = level.problem.session.policies
+
+    @cached_property
+    def kind(self) -> str:
+        return max((axis.header.kind for axis in self.axes), key=KINDS.index)
+
+    @cached_property
+    def ranges(self) -> list[Range]:
+        return ranges(self.paths)
+
+    @cached_property
+    def range(self) -> Range | None:
+        return hull(self.ranges)
+
+    @cached_property
+    def overtaken(self) -> list[Axis]:
+        """The loops that were around this one in the input, and are now inside it."""
+        outer = self.level.outer
+        return [
+            s.axes[k] for s, band in self.bands.items() for k in remaining_axes(s, outer[s]) if k < band.axis
+        ]
+
+    @cached_property
+    def paces(self) -> dict[Buffer, dict[int, Fraction]]:
+        """By how much each subscript of each buffer grows in one iteration."""
+        found: dict[Buffer, dict[int, Fraction]] = defaultdict(dict)
+        for statement, band in self.bands.items():
+            for buffer, slot in statement.slots():
+                known = found[buffer]
+                for dimension, pace in sizes.paces(slot.patterns, band.axis, band.scale):
+                    known.setdefault(dimension, pace)
+        return found
+
+    def obstacle(self, transformation: str) -> tuple[Axis, Conflict | None] | None:
+        """A loop that may not be transformed like this, and the attribute that forbids it, if it is one."""
+        touched = self.axes + self.overtaken if transformation == "interchange" else self.axes
+        for axis in touched:
+            header = axis.header
+            if header.pinned:
+                conflict = self.policies.conflict(transformation, [header.attributes])
+                if conflict or header.reduces or header.stride or header.tied != (0, 0):
+                    return axis, conflict
+        return None
+
+    def allows(self) -> list[tuple[str]]:
+        return [(name,) for name in TRANSFORMATIONS if self.obstacle(name) is None]
+
+    def has_op(self) -> list[tuple[str]]:
+        names = {work.op for s in self.bands for work in s.shape.work}
+        return [(name,) for name in sorted(names)]
+
+    def has_attribute(self) -> list[tuple[str]]:
+        return sorted({(key,) for axis in self.axes for key, _ in axis.header.attributes})
+
+    def independent(self) -> bool:
+        return not carries(self.edges, self.paths)
+
+    def race_free(self) -> bool:
+        return not carries(self.edges, self.paths, ordered=True)
+
+    def may_lead(self) -> bool:
+        forward = distance(self.edges, self.paths)[0] >= 0
+        return forward and self.range is not None and (self.kind not in PARALLEL or self.race_free())
+
+    def keeps_parallelism(self) -> bool:
+        kept = self.level.inside_parallel or self.kind in PARALLEL
+        return kept or not any(axis.header.kind in PARALLEL for axis in self.overtaken)
+
+    def outermost(self) -> bool:
+        return not self.level.depth
+
+    def nested(self) -> bool:
+        return not self.outermost()
+
+    def hot(self) -> bool:
+        return self.level.problem.objective.hot
+
+    def trips(self) -> int | None:
+        return self.range.trips() if self.range else None
+
+    def expected_trips(self) -> int:
+        target = self.level.problem.session.target
+        return int(max(sizes.band_trips(s.shape.domain, path, target) for s, path in self.paths.items()))
+
+    def statements(self) -> int:
+        return len(self.bands)
+
+    def parts(self) -> int:
+        return len(components(list(self.bands), self.edges))
+
+
+class PairFacts:
+    def __init__(self, x: BodyFacts, y: BodyFacts, edges: Sequence[Dependence]) -> None:
+        """`edges` go from `x` to `y`."""
+        self.x, self.y, self.edges = x, y, edges
+        self.paths = x.paths | y.paths
+        self.shared = [buffer for buffer in y.paces if buffer in x.paces]
+
+    def lined_up(self) -> bool:
+        """Only such pairs are put to the rules: loops as the input orders them, or along one subscript."""
+        as_written = not (self.x.overtaken or self.y.overtaken)
+        return as_written or any(not self.x.paces[b].keys().isdisjoint(self.y.paces[b]) for b in self.shared)
+
+    @cached_property
+    def distance(self) -> Interval:
+        return distance(self.edges, self.paths)
+
+    @cached_property
+    def ratio(self) -> Fraction | None:
+        """How much faster `x` walks the data that passes between them than `y` does."""
+        passed = {edge.buffers[0] for edge in self.edges if edge.buffers}
+        for buffer in sorted(self.shared, key=lambda buffer: buffer not in passed):
+            for dimension, pace in self.x.paces[buffer].items():
+                if dimension in self.y.paces[buffer]:
+                    return pace / self.y.paces[buffer][dimension]
+        return None
+
+    def depends(self) -> bool:
+        return self.distance[0] <= self.distance[1]
+
+    def feeds(self) -> bool:
+        return any(edge.relation and edge.relation.flow for edge in self.edges)
+
+    def siblings(self) -> bool:
+        wanted = self.shared or self.x.ranges == self.y.ranges or self.x.level.problem.session.options.maximal
+        return bool(wanted) and not self.feeds()
+
+    def lockstep(self) -> bool:
+        return self.distance[0] >= 0 >= self.distance[1]
+
+    def lag(self) -> int | None:
+        if not self.depends():
+            return NO_LAG
+        return None if self.distance[0] == -float("inf") else -int(self.distance[0])
+
+    def head_start(self) -> int | None:
+        if self.depends() or not (self.x.range and self.y.range):
+            return None
+        gap = self.x.range.lower[0] - self.y.range.lower[0]
+        return None if gap.terms else gap.constant
+
+    def opposed(self) -> bool:
+        return self.ratio is not None and self.ratio < 0
+
+    def rates(self) -> Iterator[tuple[int, int]]:
+        if self.ratio and self.ratio > 0 and 1 < max(self.ratio.as_integer_ratio()) <= FASTEST_RATE:
+            yield self.ratio.as_integer_ratio()
+
+    def ranges_meet(self) -> bool:
+        x, y = self.x.range, self.y.range
+        around = x and y and hull([x, y])
+        if not (x and y and around):
+            return False
+        whole, first, second = around.trips(), x.trips(), y.trips()
+        if whole is None or first is None or second is None:
+            return True
+        return 2 * (first + second - whole) > min(first, second)
+
+    def common_kind(self) -> str | None:
+        kind = max(self.x.kind, self.y.kind, key=KINDS.index)
+        for body in (self.x, self.y):
+            for statement, band in body.bands.items():
+                header = statement.axes[band.axis].header
+                leaves_affine = statement.shape.affine_only and header.kind.startswith(
+                    "affine."
+                ) > kind.startswith("affine.")
+                if leaves_affine or (header.kind != kind and (header.reduces or header.attributes)):
+                    return None
+        return kind
+
+    def attribute_conflict(self) -> Conflict | None:
+        return self.x.policies.conflict(
+            "fuse", [axis.header.attributes for axis in self.x.axes + self.y.axes]
+        )
+
+    def attributes_agree(self) -> bool:
+        headers = [axis.header for axis in self.x.axes + self.y.axes]
+        if not any(header.pinned for header in headers):
+            return True
+        if self.attribute_conflict() or len({header.tied for header in headers}) > 1:
+            return False
+        if (
+            self.x.policies.claim_independence(header.attributes for header in headers)
+            and not self.lockstep()
+        ):
+            return False
+        if not (self.x.obstacle("shift") or self.y.obstacle("shift")):
+            return True
+        paths = self.paths
+        for further in range(headers[0].tied[1] + 1):
+            if further:
+                paths = {s: (*path, Band(path[-1].axis + 1)) for s, path in paths.items()}
+            if not same_header(paths) or (further and carries(self.edges, paths)):
+                return False
+        return True

@@ -1,0 +1,181 @@
+"""Putting one nest, or a sequence of two, to the rules, and reading back the loops that they allow."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from eggfuse.analysis.dependences import Dependence
+from eggfuse.model.schedule import Band, common_prefix, remaining_axes
+from eggfuse.model.statement import KINDS, Statement
+from eggfuse.search.egraph import Alternative, Outcome, Subject, Term, subterms, text
+from eggfuse.search.facts import BodyFacts, PairFacts
+from eggfuse.search.graph import Candidate, Group
+from eggfuse.search.session import Level, union
+
+MOST_LOOPS = 4  # kept for each group
+REORDERED = 1.03  # a different order of loops has to be better by this much
+LARGEST_BAND = 1 << 30
+Bands = Mapping[Statement, Band]
+
+
+class _Found(NamedTuple):
+    """A candidate without its statements, so that it serves every group with the same signature."""
+
+    kind: str
+    bands: tuple[Band, ...]
+    leaves: tuple[tuple[int, int], ...]
+    rules: tuple[str, ...]
+    estimate: float
+    weight: float
+
+
+class Offer:
+    """The e-graph of one or two units. `Leaf(u, k)` stands for `leaves[u][k]`."""
+
+    def __init__(
+        self,
+        level: Level,
+        units: Sequence[Group],
+        leaves: Sequence[Sequence[Bands]],
+        crossing: Sequence[Dependence],
+    ) -> None:
+        self._level, self._units, self._leaves, self._crossing = level, units, leaves, crossing
+        self._bodies: dict[Term, BodyFacts | None] = {}
+        self._spellings: dict[object, Subject] = {}
+
+    @cached_property
+    def group(self) -> Group:
+        if len(self._units) == 1:
+            return self._units[0]
+        first, second = self._units
+        statements = sorted([*first.statements, *second.statements], key=lambda statement: statement.order)
+        return Group(statements, [*first.edges, *second.edges, *self._crossing])
+
+    def _bands(self, term: Term) -> Bands | None:
+        match term:
+            case ("Leaf", unit, k) if 0 <= unit < len(self._leaves) and 0 <= k < len(self._leaves[unit]):
+                return self._leaves[unit][k]
+            case ("Shift", inner, delay) if bands := self._bands(inner):
+                moved = {s: Band(b.axis, b.scale, b.offset + delay) for s, b in bands.items()}
+            case ("Scale", inner, factor) if factor and (bands := self._bands(inner)):
+                moved = {s: Band(b.axis, b.scale * factor, b.offset * factor) for s, b in bands.items()}
+            case ("Join", left, right) if (first := self._bands(left)) and (second := self._bands(right)):
+                return {**first, **second} if first.keys().isdisjoint(second) else None
+            case _:
+                return None
+        return moved if all(max(abs(b.scale), abs(b.offset)) < LARGEST_BAND for b in moved.values()) else None
+
+    def body(self, term: Term) -> BodyFacts | None:
+        if term not in self._bodies:
+            bands = self._bands(term)
+            units = [unit for unit in self._units if bands and unit.statements[0] in bands]
+            edges = units[0].edges if len(units) == 1 else self.group.edges
+            self._bodies[term] = BodyFacts(self._level, bands, edges) if bands else None
+        return self._bodies[term]
+
+    def pair(self, subject: Subject) -> PairFacts | None:
+        x, y = map(self.body, subject)
+        first, second = self._units[0].statements, self._units[-1].statements
+        if not (x and y and len(self._units) == 2 and first[0] in x.bands and second[0] in y.bands):
+            return None
+        return PairFacts(x, y, self._crossing) if x.bands.keys().isdisjoint(y.bands) else None
+
+    def facts(self, subject: Subject) -> BodyFacts | PairFacts | None:
+        """Only for the first spelling of each schedule, which stops rules that undo each other."""
+        found = self.body(subject[0]) if len(subject) == 1 else self.pair(subject)
+        if found is None or (isinstance(found, PairFacts) and not found.lined_up()):
+            return None
+        bodies = [found] if isinstance(found, BodyFacts) else [found.x, found.y]
+        meaning = tuple([tuple(body.bands.items()) for body in bodies])
+        return found if self._spellings.setdefault(meaning, subject) == subject else None
+
+    def price(self, alternative: Alternative) -> _Found | None:
+        _, kind, term = alternative.term
+        level, group, body = self._level, self.group, self.body(term)
+        session = level.problem.session
+        if body is None or len(body.bands) != len(group.statements) or kind not in KINDS:
+            if rule := session.culprit(alternative.rules):
+                session.retire(rule, "unsound", "makes a loop that does not run each instance once")
+            return None
+        if body.range is None or (alternative.forbidden_by and alternative.rules):
+            return None
+        estimate = level.problem.objective.estimate(kind, body.paths, group.edges, level.caches)
+        weight = max(1 + alternative.penalty / 100, 0.01) * (REORDERED if body.overtaken else 1)
+        leaves = tuple([part[1:] for part in subterms(term) if part[0] == "Leaf"])
+        bands = tuple([body.bands[statement] for statement in group.statements])
+        return _Found(kind, bands, leaves, alternative.rules, estimate, weight)
+
+    def best(self, outcome: Outcome) -> list[_Found]:
+        distinct: dict[object, _Found] = {}
+        for found in filter(None, [self.price(a) for a in outcome.alternatives if a.term[0] == "Loop"]):
+            start = found.bands[0].offset
+            distinct.setdefault(
+                (found.kind, *(b._replace(offset=b.offset - start) for b in found.bands)), found
+            )
+        return sorted(distinct.values(), key=lambda found: found.estimate * found.weight)
+
+
+def _candidate(found: _Found, statements: Sequence[Statement], inherited: tuple[str, ...]) -> Candidate:
+    bands = dict(zip(statements, found.bands, strict=True))
+    return Candidate(found.kind, bands, inherited + found.rules, found.estimate, found.weight)
+
+
+def orient(level: Level, unit: Group, inherited: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """Give a unit the loops that could lead it. Returns the rules that allow it to be distributed."""
+    session, statements = level.problem.session, unit.statements
+    key = ("orient", level.signature(statements, unit.edges))
+    if key not in session.memo:
+        remaining = [remaining_axes(statement, level.outer[statement]) for statement in statements]
+        axes = [[s.axes[k] for k in own] for s, own in zip(statements, remaining, strict=True)]
+        shared = max(min(common_prefix(axes[0], other) for other in axes), 1)
+        leaves = [
+            {s: Band(own[k]) for s, own in zip(statements, remaining, strict=True)} for k in range(shared)
+        ]
+        kinds = [max((own[k].header.kind for own in axes), key=KINDS.index) for k in range(shared)]
+        root = ("Loop", kinds[0], ("Leaf", 0, 0))
+        seed = "".join(text(("inner-axis", root[2], ("Leaf", 0, k), kinds[k])) for k in range(1, shared))
+        offer = Offer(level, [unit], [leaves], ())
+        outcome = session.saturate("Loop", root, seed, offer.facts)
+        written, *others = [Alternative(root, ()), *(a for a in outcome.alternatives if a.term != root)]
+        found = offer.best(Outcome((written, *others)))
+        found = found[:MOST_LOOPS] + [f for f in found[MOST_LOOPS:] if not f.rules]
+        splits = [a.rules for a in others if a.term == ("Distribute", root[2]) and not a.forbidden_by]
+        answer = session.memo[key] = found, splits[0] if splits else ()
+    else:
+        answer = session.memo[key]
+    unit.loops = [_candidate(found, statements, inherited) for found in answer[0]]
+    return answer[1]
+
+
+def sequence(level: Level, first: Group, second: Group, crossing: Sequence[Dependence]) -> Offer:
+    return Offer(
+        level, [first, second], [[loop.bands for loop in unit.loops] for unit in (first, second)], crossing
+    )
+
+
+def saturate_sequence(
+    level: Level, first: Group, second: Group, offer: Offer, *, probe: bool = False
+) -> Outcome:
+    seed = [
+        union(("Unit", u), ("Loop", loop.kind, ("Leaf", u, k)))
+        for u, unit in enumerate((first, second))
+        for k, loop in enumerate(unit.loops)
+    ]
+    root = ("Seq", ("Unit", 0), ("Unit", 1))
+    return level.problem.session.saturate("Seq", root, "".join(seed), offer.facts, probe=probe)
+
+
+def fuse(level: Level, first: Group, second: Group, crossing: Sequence[Dependence]) -> Group | None:
+    """The two as one group, if the rules find a loop that runs both."""
+    offer, memo = sequence(level, first, second, crossing), level.problem.session.memo
+    group, own = offer.group, set(first.statements)
+    loops = tuple([tuple([(c.kind, *c.bands.values()) for c in unit.loops]) for unit in (first, second)])
+    key = (level.signature(group.statements, group.edges), tuple([s in own for s in group.statements]), loops)
+    if (answer := memo.get(key)) is None:
+        answer = memo[key] = offer.best(saturate_sequence(level, first, second, offer))[:MOST_LOOPS]
+    for found in answer:
+        inherited = sum(((first, second)[unit].loops[k].rules for unit, k in found.leaves), ())
+        group.loops.append(_candidate(found, group.statements, inherited))
+    return group if group.loops else None

@@ -1,0 +1,86 @@
+"""Finding the regions of a file, inner ones first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from eggfuse.analysis.dependences import TooDense
+from eggfuse.analysis.sets import TooHard
+from eggfuse.emit.document import Document
+from eggfuse.frontend.ir import Block, FunctionForm, LoopForm, Module, Op
+from eggfuse.lift.origins import Origins, ancestors
+from eggfuse.lift.regions import has_loops, lift, on_device
+from eggfuse.model.statement import PARALLEL
+from eggfuse.region import Region
+from eggfuse.search.session import Session
+
+WINDOW = 48  # loops in each region, when a block has too many dependences to be one
+
+
+class Walk:
+    """The caller applies each region's edit to `document` before asking for the next region."""
+
+    def __init__(self, module: Module, session: Session) -> None:
+        self.document = Document(module)
+        self.given_up: list[tuple[Op, str]] = []
+        self._session = session
+        self._table = session.ruleset.ops
+        self._origins = Origins(module, self._table, session.options.assume_noalias)
+        self._visited: set[Block] = set()
+
+    def regions(self) -> Iterator[Region]:
+        for op in self.document.module.body.ops:
+            yield from self._inside(op, False)
+
+    def _inside(self, op: Op, in_function: bool) -> Iterator[Region]:
+        """The regions of an unknown op may not run in order, so only functions within them are entered."""
+        flags = self._table[op.name].flags
+        runs = isinstance(op.form, FunctionForm) or (
+            in_function and not flags.isdisjoint(("sequential", "launches"))
+        )
+        for block in op.blocks():
+            if block not in self._visited:
+                self._visited.add(block)
+                for ops in self._stretches(block) if runs else ():
+                    yield from self._region(ops)
+                for inner in () if runs and has_loops(block.ops) else block.ops:
+                    if inner.regions:
+                        yield from self._inside(inner, runs)
+
+    def _stretches(self, block: Block) -> Iterator[Sequence[Op]]:
+        """Where threads may wait for each other, nothing crosses an op that could be the barrier."""
+        if not has_loops(block.ops):
+            return
+        if not (
+            on_device(block.ops[0], self._origins)
+            or any(op.name in PARALLEL for op in ancestors(block.ops[0]))
+        ):
+            yield block.ops
+            return
+        for is_barrier, stretch in groupby(block.ops, self._may_synchronize):
+            yield from [[op] for op in stretch] if is_barrier else [list(stretch)]
+
+    def _may_synchronize(self, op: Op) -> bool:
+        beyond = (self._origins.world, self._origins.callees)
+        return any(target in beyond for inner in op.walk() for target, _ in self._origins.touched(inner))
+
+    def _region(self, ops: Sequence[Op]) -> Iterator[Region]:
+        try:
+            program = lift(ops, self._origins, self.document.added)
+            additions = len(self.document.added)
+            for op in program.opaque:
+                yield from self._inside(op, True)
+            if len(self.document.added) > additions:
+                program = lift(ops, self._origins, self.document.added)
+            region = Region(self._session, self._origins, self.document, program)
+            if any(statement.axes for statement in program.statements) and region.base.dependences:
+                yield region
+        except TooHard as reason:
+            loops = [k for k, op in enumerate(ops) if isinstance(op.form, LoopForm)]
+            if isinstance(reason, TooDense) and len(loops) > WINDOW:
+                starts = [0, *loops[WINDOW::WINDOW], len(ops)]
+                for start, end in zip(starts, starts[1:], strict=False):
+                    yield from self._region(ops[start:end])
+            else:
+                self.given_up.append((ops[loops[0] if loops else 0], str(reason)))
