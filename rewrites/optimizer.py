@@ -6,15 +6,15 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from eggfuse.analysis.sets import TooHard
 from eggfuse.cost.target import load_target
-from eggfuse.explain.remarks import Remarks
+from eggfuse.remarks.recorder import Remarks
 from eggfuse.frontend.ir import LoopForm
 from eggfuse.frontend.parser import parse, split
 from eggfuse.frontend.source import Source
-from eggfuse.options import Options
+from eggfuse.options import Options, Settings, options_from
 from eggfuse.report import Report
 from eggfuse.ruleset.loader import load, without
 from eggfuse.search.session import Session
@@ -77,3 +77,8 @@ def run(source: Source, options: Options, *, reasons: bool = True) -> Result:
             texts += [source.text[done:start], walk.document.render(start, end)]
             done = end
     return Result("".join(texts) + source.text[done:], report)
+
+
+def optimize(text: str, *, filename: str = "<input>", **settings: Unpack[Settings]) -> Result:
+    """What `eggfuse opt` does. Raises `InputError` for bad MLIR or a bad rule file."""
+    return run(Source(filename, text.removeprefix("\ufeff")), options_from(settings))

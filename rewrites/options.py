@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Literal, TypedDict
 
 from eggfuse.frontend.source import Source
 
@@ -25,3 +27,36 @@ class Options:
     compute_tolerance: float | None = None
     fast_memory_space: int | None = None
     local_buffer_bytes: int = 0
+
+
+class Settings(TypedDict, total=False):
+    """The keyword arguments of the Python API. Files are given by path, or as a `Source`."""
+
+    split_input_file: bool
+    assume_noalias: bool
+    runtime_checks: bool
+    rules: Sequence[str | Path | Source]
+    disabled_rules: Sequence[str]
+    target: str | Path | Source | None
+    pick: int
+    mode: Literal["greedy", "producer", "sibling"]
+    maximal: bool
+    compute_tolerance: float | None
+    fast_memory_space: int | None
+    local_buffer_bytes: int
+
+
+def options_from(settings: Settings) -> Options:
+    def source(file: str | Path | Source) -> Source:
+        return file if isinstance(file, Source) else Source.read(file)
+
+    for key in ("rules", "disabled_rules"):
+        if isinstance(settings.get(key), str | Path):
+            raise TypeError(f"`{key}` takes a list")
+    target = settings.get("target")
+    files = {
+        "rules": tuple(map(source, settings.get("rules", ()))),
+        "disabled_rules": tuple(settings.get("disabled_rules", ())),
+        "target": source(target) if target else None,
+    }
+    return Options(**{**settings, **files})  # type: ignore[arg-type]

@@ -126,7 +126,6 @@ def footprint(shape: Shape, path: Path, target: Target) -> tuple[float, ...]:
 @lru_cache(SHAPES_KEPT)
 def paces(patterns: tuple[Pattern, ...], axis: int, scale: int) -> list[tuple[int, Fraction]]:
     """The subscripts that move with a band, and by how much in each iteration."""
-    steps = [(k, slope(e, f"i{axis}")) for found in patterns for k, e in enumerate(found.index) if e]
-    return [
-        (k, Fraction(step).limit_denominator(1 << 20) / scale) for k, step in dict.fromkeys(steps) if step
-    ]
+    slopes = [(k, slope(e, f"i{axis}")) for found in patterns for k, e in enumerate(found.index) if e]
+    steps = [(k, Fraction(step).limit_denominator(1 << 20)) for k, step in dict.fromkeys(slopes)]
+    return [(k, step / scale) for k, step in steps if step]

@@ -29,10 +29,8 @@ class Emitted(NamedTuple):
 def emit(proof: Proof, base: Program, document: Document, table: OpTable, options: Options) -> Emitted | None:
     """None if the plan changes nothing. `base` is the region read under no assumptions. Raises `Unprintable`."""
     items = arrange(proof)
-    if (
-        [item.op for item in items] == list(base.ops)
-        or (all(item.op for item in items)
-        and not proof.plan.variant.recomputations)
+    if [item.op for item in items] == list(base.ops) or (
+        all(item.op for item in items) and not proof.plan.variant.recomputations
     ):
         return None
     return _Region(proof.plan.program, base, document, table, options).emit(items)

@@ -28,10 +28,18 @@ MOST_TEXT = 400  # in an expression; nested divisions double it each time
 
 # The affine operator that each op is. The second table holds only for a dividend that is not negative.
 _OPERATORS = {
-    "arith.addi": "+", "arith.subi": "-", "arith.muli": "*", "arith.shli": "<<",
-    "index.add": "+", "index.sub": "-", "index.mul": "*", "index.shl": "<<",
-    "arith.floordivsi": "floordiv", "arith.ceildivsi": "ceildiv",
-    "index.floordivs": "floordiv", "index.ceildivs": "ceildiv",
+    "arith.addi": "+",
+    "arith.subi": "-",
+    "arith.muli": "*",
+    "arith.shli": "<<",
+    "index.add": "+",
+    "index.sub": "-",
+    "index.mul": "*",
+    "index.shl": "<<",
+    "arith.floordivsi": "floordiv",
+    "arith.ceildivsi": "ceildiv",
+    "index.floordivs": "floordiv",
+    "index.ceildivs": "ceildiv",
 }
 _TRUNCATING = {
     **dict.fromkeys(("arith.divsi", "arith.divui", "index.divs", "index.divu"), "floordiv"),

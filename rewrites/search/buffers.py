@@ -169,10 +169,9 @@ class _FoldFacts:
 
     def affordable(self) -> bool:
         fold = self.fold(self.private_depth())
-        if (
-            all(extent == constant(1) for extent in fold.extents)
-            or (fold.depth == len(self._around) > 0
-            and all(len(use.path) == len(use.domain.headers) for use in self._uses))
+        if all(extent == constant(1) for extent in fold.extents) or (
+            fold.depth == len(self._around) > 0
+            and all(len(use.path) == len(use.domain.headers) for use in self._uses)
         ):
             return True
         parallel = [depth for depth, loop in enumerate(self._around[: fold.depth]) if loop.parallel]

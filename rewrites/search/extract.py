@@ -33,10 +33,9 @@ def _is_convex(mask: int, before: Sequence[int]) -> bool:
     return not any(before[k] & mask for k in _members(_waits_for(mask, before)))
 
 
-def enumerate_classes(
-    level: Level, graph: Graph, units: Sequence[Group], before: Sequence[int]
-) -> dict[int, Group]:
+def enumerate_classes(level: Level, graph: Graph, units: Sequence[Group]) -> dict[int, Group]:
     """Grow groups by one unit at a time, at either end."""
+    before, parted = graph.precedence(units)
     buffers = [{buffer for s in unit.statements for buffer in s.buffers} for unit in units]
     hot = level.problem.objective.hot
     related = [
@@ -49,6 +48,8 @@ def enumerate_classes(
         for k, unit in enumerate(units):
             grown = mask | 1 << k
             if grown in classes or not related[k] & mask or not _is_convex(grown, before):
+                continue
+            if any(parted[j] & grown for j in _members(grown)):
                 continue
             members = [units[j] for j in _members(mask)]
             if before[k] & mask or (not _waits_for(mask, before) >> k & 1 and 1 << k > mask & -mask):

@@ -156,11 +156,12 @@ class Graph:
         self.successors[source][sink] = self.successors[source].get(sink, []) + edges
         self.predecessors[sink][source] = None
 
-    def precedence(self, loops: Sequence[Group]) -> list[int]:
-        """For each of `loops`, the set of those that it waits for, as bits."""
+    def precedence(self, loops: Sequence[Group]) -> tuple[list[int], list[int]]:
+        """For each of `loops`, as bits: those that it waits for, and those with other code in between."""
         bits = {group: 1 << k for k, group in enumerate(loops)}
-        before = dict.fromkeys(self.place, 0)
+        before, parted = dict.fromkeys(self.place, 0), dict.fromkeys(self.place, 0)
         for group in sorted(self.place, key=self.place.__getitem__):
             for sink in self.successors[group]:
                 before[sink] |= before[group] | bits.get(group, 0)
-        return [before[group] for group in loops]
+                parted[sink] |= parted[group] if group.loops else before[group]
+        return [before[group] for group in loops], [parted[group] for group in loops]

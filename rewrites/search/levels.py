@@ -121,8 +121,7 @@ class _Search:
             graph = Graph(ordered, level.edges)
             loops = coarsen(level, graph, self._effort.exact_units)
             if len(loops) <= self._effort.exact_units:
-                before = graph.precedence(loops)
-                ways = self._choose(enumerate_classes(level, graph, loops, before), before)
+                ways = self._choose(enumerate_classes(level, graph, loops), graph.precedence(loops)[0])
             else:
                 ways = self._separately(loops)
             ways = ways or self._separately(units)

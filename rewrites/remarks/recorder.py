@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from eggfuse.explain.apart import reasons_in
+from eggfuse.remarks.apart import reasons_in
 from eggfuse.frontend.ir import Op
 from eggfuse.frontend.source import Place, Source
 from eggfuse.model.schedule import Loop, Node, Plan, as_written, loops_in, statements_of
