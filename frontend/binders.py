@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-# Every definition in the headers of these dialects has one of the certain spellings.
-EXPLICIT = ("scf.", "affine.", "memref.", "vector.")
+# The headers of these dialects define nothing,
+PLAIN = ("arith.", "math.", "complex.", "memref.", "vector.")
+# and those of these only by `%i =`, `(%i, %j) =` and `(%i, %j) in`.
+EXPLICIT = ("scf.", "affine.")
 
 
 class Binder(NamedTuple):
@@ -17,6 +19,8 @@ class Binder(NamedTuple):
 
 def find_binders(name: str, tokens: tuple[str, ...]) -> tuple[Binder | None, ...]:
     """For each value among the tokens its binder, or None for a use. Empty if all are uses."""
+    if name.startswith(PLAIN):
+        return ()
     has_region = tokens[-1:] == ("{",)
     is_function = name == "func" or name.endswith(".func")
     roles: dict[int, Binder | None] = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Container
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -125,12 +126,14 @@ def _terminal(token: str) -> str:
 def _parse(rule: str, tokens: tuple[str, ...]) -> Any:
     parser, keywords = _parser()
     state = parser.parse_interactive("", rule)
+    choices: Callable[[], Container[str]] = state.choices
+    accepts: Callable[[], set[str]] = state.accepts
     uses = index = 0
     try:
         for index, token in enumerate(tokens):
             terminal = keywords.get(token)
             # Keywords are not reserved: where one cannot stand, it is a name.
-            if terminal is None or (token[0].isalpha() and terminal not in state.choices()):
+            if terminal is None or (token[0].isalpha() and terminal not in choices()):
                 terminal = _terminal(token)
             state.feed_token(Token(terminal, str(uses) if terminal == "VALUE" else token, index))
             uses += token == "%"
@@ -139,7 +142,7 @@ def _parse(rule: str, tokens: tuple[str, ...]) -> Any:
     except UnexpectedToken as error:
         names = _DESCRIPTIONS | {name: f"'{text}'" for text, name in keywords.items() if name != "REGION"}
         found = names.get(error.token.type) if error.token.type in ("VALUE", "REGION", "$END") else None
-        expected = sorted(names[name] for name in error.expected)
+        expected = sorted(names[name] for name in accepts())
         raise Malformed(
             f"expected {' or '.join(expected)}, found {found or lexer.shown(str(error.token))}", token=index
         ) from None

@@ -54,7 +54,7 @@ class Application(NamedTuple):
 class Range(NamedTuple):
     """One dimension of a loop: from the largest `lower` to below the smallest `upper`."""
 
-    index: Value
+    index: Value  # type: ignore[assignment]  # hides tuple.index
     lower: Application
     upper: Application
     step: int | Value
@@ -74,7 +74,7 @@ class AccessForm(NamedTuple):
     """Scalar, vector, masked and transfer loads and stores on a memref."""
 
     memref: Value
-    index: Application
+    index: Application  # type: ignore[assignment]  # hides tuple.index
     type: Type  # of the value loaded or stored
     stored: Value | None = None
     mask: Value | None = None

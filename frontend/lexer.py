@@ -35,10 +35,11 @@ _TOKEN = pattern(
 )
 _INSIDE = pattern(rf'{STRING}|//|->|{VALUE}|[#!][\w$.-]++<|<\s*+=|["()\[\]{{}}<>,]')
 _ELEMENTS = pattern(rf'(?:[^"/%<>{{}}]++|{STRING}|{COMMENT})*+>')
+_INTEGER = pattern(r"-?(?:0x[0-9a-fA-F]{1,256}|\d{1,256})")
 _COMPARISON = pattern(r"<\s*+[=%]")
 _VERBATIM = pattern(rf"{STRING}|{COMMENT}|(?:[#!][\w$.-]++|dense)<")
 _SPACING = pattern(
-    r"(?<=[(\[{<]) | (?=[)\]}<]|>(?! ?=))"
+    r"(?<=[(\[{<]) | (?=[)\]}<]|>(?! ?=))|(?<=\bloc) (?=\()"
     r'| ?(,|->|(?<![<>=])=(?!=)|(?<=[\d">]) ?:(?= ?(?:[a-z]{1,2}\d|index|tensor|vector))) ?'
 )
 
@@ -178,10 +179,9 @@ def _respace(found: re.Match[str]) -> str:
 
 
 def integer(literal: str) -> int:
-    try:
-        return int(literal, 16 if "x" in literal else 10)
-    except ValueError:
-        raise Malformed(f"expected an integer, found {shown(literal)}") from None
+    if not _INTEGER.fullmatch(literal):
+        raise Malformed(f"expected an integer, found {shown(literal)}")
+    return int(literal, 16 if "x" in literal else 10)
 
 
 def unquote(name: str) -> str:

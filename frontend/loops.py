@@ -14,7 +14,8 @@ from eggfuse.frontend.reading import Binding, Mixed, Reading, Syntax, mixed, pla
 from eggfuse.frontend.types import INDEX
 
 # In the order of arith's AtomicRMWKind, whose numbers the generic form uses.
-REDUCTIONS = """addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf muli ori xori""".split()  # noqa: SIM905
+REDUCTIONS = ["addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu"]
+REDUCTIONS += ["minimumf", "minnumf", "mins", "minu", "mulf", "muli", "ori", "xori"]
 
 
 def _loop(
@@ -38,7 +39,7 @@ def _loop(
     if not all(bound.results for bound in (*lower, *upper)):
         raise Malformed("expected a bound with at least one result")
     if any(isinstance(step, int) and step <= 0 for step in steps):
-        raise Malformed("expected a positive step")
+        raise Unsupported  # MLIR does not verify these
     for bound in (*lower, *upper):
         reading.state(bound.places, index)
     reading.state([step.position for step in steps if isinstance(step, Dim)], index)
@@ -102,6 +103,8 @@ def _affine_for(reading: Reading) -> Binding:
     _, lower, upper, step, assigned, body = reading.parse("affine_for")
     inits = _finish(reading, assigned, body)
     steps = [reading.integer(str(step[0])) if step else 1]
+    if steps[0] < 0:
+        raise Malformed("expected a positive step", token=reading.tokens.index("step") + 1)
     return _loop(reading, [_affine_bound(reading, lower)], [_affine_bound(reading, upper)], steps, inits)
 
 
@@ -167,19 +170,16 @@ def _generic_scf_for(reading: Reading) -> Binding:
 def _scf_parallel(reading: Reading) -> Binding:
     _, box, inits, types, body = reading.parse("scf_parallel")
     _finish(reading, ([], types), body)
-    lower, upper, steps = (_operands(places(entries)) for entries in box)
-    return _loop(reading, _bounds(lower), _bounds(upper), steps, places(inits))
+    return _box(reading, [_operands(places(entries)) for entries in box], places(inits))
 
 
 def _generic_scf_parallel(reading: Reading) -> Binding:
-    lower, upper, steps, inits = reading.groups(4)
-    return _loop(reading, _bounds(_operands(lower)), _bounds(_operands(upper)), _operands(steps), inits)
+    *box, inits = reading.groups(4)
+    return _box(reading, [_operands(group) for group in box], inits)
 
 
-def _forall(reading: Reading, box: Sequence[Sequence[Mixed]], inits: Sequence[int]) -> Binding:
+def _box(reading: Reading, box: Sequence[Sequence[Mixed]], inits: Sequence[int]) -> Binding:
     lower, upper, steps = box
-    if any(isinstance(step, int) and step <= 0 for step in steps):
-        raise Unsupported  # MLIR does not verify these steps
     return _loop(reading, _bounds(lower), _bounds(upper), steps, inits)
 
 
@@ -187,13 +187,13 @@ def _scf_forall(reading: Reading) -> Binding:
     _, space, assigned, body = reading.parse("scf_forall")
     is_box = bool(space) and isinstance(space[0], list)
     box = space if is_box else [[0] * len(space), space, [1] * len(space)]
-    return _forall(reading, [mixed(entries) for entries in box], _finish(reading, assigned, body))
+    return _box(reading, [mixed(entries) for entries in box], _finish(reading, assigned, body))
 
 
 def _generic_scf_forall(reading: Reading) -> Binding:
     *dynamic, inits = reading.groups(4)
     keys = ("staticLowerBound", "staticUpperBound", "staticStep")
-    return _forall(reading, [reading.take_mixed(*pair) for pair in zip(keys, dynamic, strict=True)], inits)
+    return _box(reading, [reading.take_mixed(*pair) for pair in zip(keys, dynamic, strict=True)], inits)
 
 
 def _condition(reading: Reading, set: Map, constraints: Pattern) -> Binding:

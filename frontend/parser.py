@@ -39,6 +39,9 @@ QUALIFYING = {
     "omp",
 }
 
+# The generic form of these writes their last region even when there is none.
+OPTIONAL_REGION = {"scf.if": 2, "affine.if": 2, "func.func": 1}
+
 _RESOURCES = pattern(rf'\{{-#(?:[^"#/]++|{STRING}|{COMMENT}|/|#(?!-\}}))*+#-\}}')
 
 
@@ -148,7 +151,7 @@ class _Parser:
             return op.end
         self.open.pop()
         self._mention(op, segment, names)
-        if op.name in ("scf.if", "affine.if") and len(op.regions) == 2 and not op.regions[1]:
+        if len(op.regions) == OPTIONAL_REGION.get(op.name) and not op.regions[-1]:
             op.regions.pop()
         key = tuple(current.segments)
         reading = self.readings.get(key) or self._read(op, key, current.segments, current.starts)
@@ -252,7 +255,7 @@ class _Parser:
         for name, count in zip(names, header.results, strict=False):
             if "#" in name:
                 raise Malformed("expected the name of a result", offset=op.start)
-            for each in (name,) if count == 1 else [f"{name}#{k}" for k in range(count)]:
+            for each in _result_names(name, count):
                 op.results.append(self.scopes.define(each, op, op.start))
         if reading.results:
             self._type_results(op, reading, reading.results, header.generic)
@@ -283,14 +286,17 @@ class _Parser:
     def _type_results(self, op: Op, reading: Reading, types: list[Type], generic: bool) -> None:
         if not op.results:
             # Results need not be named. Nothing uses these, and the text does not define them.
-            suffixes = [""] if len(types) == 1 else [f"#{k}" for k in range(len(types))]
-            op.results = [Value(f"%unnamed{op.start}{suffix}", op) for suffix in suffixes]
+            op.results = [Value(name, op) for name in _result_names(f"%unnamed{op.start}", len(types))]
         if len(op.results) == len(types):
             for value, type in zip(op.results, types, strict=True):
                 value.type = type
         elif reading.form or generic:
             message = f"'{op.name}' has {len(types)} results, but {len(op.results)} are named"
             raise Malformed(message, offset=op.start)
+
+
+def _result_names(name: str, count: int) -> list[str]:
+    return [name] if count == 1 else [f"{name}#{k}" for k in range(count)]
 
 
 def _fault_in(op: Op, fault: Malformed, offset: int) -> Malformed:

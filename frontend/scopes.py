@@ -8,13 +8,20 @@ from eggfuse.frontend.ir import Block, Op, Value
 from eggfuse.frontend.text import find_name
 
 # In the regions of these ops a definition comes before its uses; other regions may be graphs.
-_ORDERED = ("func.", "scf.", "affine.")
+_ORDERED = ("func.", "scf.", "affine.", "gpu.func", "gpu.launch", "llvm.func")
 
 
 def _key(name: str) -> str:
     """One spelling for `%x`, `%x#0` and `%x #00`."""
     stem, _, digits = name.partition("#")
     return f"{stem.rstrip()}#{digits.lstrip('0')}".removesuffix("#")
+
+
+def _follows_no_use(owner: Op | Block) -> bool:
+    """Whether dominance rules out a use that is written before this definition."""
+    block = owner.parent if isinstance(owner, Op) else owner
+    holder = block.parent
+    return holder is not None and holder.name.startswith(_ORDERED) and block is holder.regions[-1][0]
 
 
 class Scopes:
@@ -63,27 +70,22 @@ class Scopes:
             raise Malformed(f"redefinition of {lexer.shown(key)}", offset=find_name(self.text, name, start))
         value = self._arrive(key, name, owner) if key in self.awaited else Value(name, owner)
         if key in self.doubtful:
-            self._settle(key, value)
+            self._settle(self.doubtful[key], value)
         self.visible[key] = value
         return value
 
     def _arrive(self, key: str, name: str, owner: Op | Block) -> Value:
         value = self.awaited.pop(key)
-        block = owner.parent if isinstance(owner, Op) else owner
-        holder = block.parent
-        is_ordered = holder and holder.name.startswith(_ORDERED) and block is holder.regions[-1][0]
-        if is_ordered or value.users[0].start < self.starts[-1]:
+        if _follows_no_use(owner) or value.users[0].start < self.starts[-1]:
             raise self._undefined(value)
         value.name, value.owner = name, owner
         return value
 
-    def _settle(self, key: str, value: Value) -> None:
-        """A name in a header was a use after all if a later block of an enclosing region defines it."""
-        block = value.owner.parent if isinstance(value.owner, Op) else value.owner
-        for op in self.doubtful.pop(key):
-            if op.start >= self.starts[-1] and not (block.ops and block.ops[0].start <= op.start):
-                op.operands.append(value)
-                value.users.append(op)
+    def _settle(self, suspects: list[Op], value: Value) -> None:
+        """A name in a header may have been a use after all, of a value that is defined further down."""
+        while suspects and suspects[-1].start >= self.starts[-1] and not _follows_no_use(value.owner):
+            value.users.append(suspects.pop())
+            value.users[-1].operands.append(value)
 
     def finish(self) -> None:
         if self.awaited:

@@ -29,16 +29,19 @@ BODIED |= {"affine.for", "affine.parallel", "affine.if", "gpu.launch"}
 BODILESS = {"arith", "math", "index", "complex", "memref", "affine", "vector", "func", "call", "return"}
 
 _DOTTED = r"[A-Za-z_][\w$]*+\.[\w$.]*+"
-_BARE = r"(?:return|call_indirect)\b|(?:call|func|module)\s*+(?:[@{]|(?:private|public|nested|attributes)\b)"
-_NAMED = pattern(
-    rf"%{SUFFIX}{GAP}(?::{GAP}\w++{GAP})?+(?:,{GAP}%{SUFFIX}{GAP}(?::{GAP}\w++{GAP})?+)*+={GAP}"
+_BARE = (
+    r"(?:return|call_indirect|unrealized_conversion_cast)\b"
+    r"|(?:call|func|module)\s*+(?:[@{]|(?:private|public|nested|attributes)\b)"
 )
+_NAMED = pattern(rf"(?:%{SUFFIX}{GAP}(?::{GAP}\w++{GAP})?+(?:,{GAP}|(?==)))++={GAP}")
 _NAME = pattern(rf"{STRING}{GAP}\(|{_DOTTED}|{_BARE}")
-_BARE_WITH_RESULTS = pattern(r"(?:constant|unrealized_conversion_cast)\b")
 _ANY_NAME = pattern(rf"(?!(?:max|min)\b){WORD}(?!<)")
+# A line that is plainly followed by another op or by the end of a region.
 _LINE = pattern(
     rf"[^\n\r]{{1,{LONGEST_REMEMBERED}}}+(?=[\n\r]{GAP}(?:(?P<close>\}})"
-    rf"|(?:%{SUFFIX}(?::\d++)?+(?:, %{SUFFIX})*+ = )?+(?:{STRING}\(|{_DOTTED}|{_BARE})(?P<key>\s*+[=,:}}/])?+))"
+    r'|\^\w++(?:\(%[^()]*+\))?+:\s*+[%"]'
+    rf"|(?:%{SUFFIX}(?::\d++)?+(?:, %{SUFFIX})*+ = )?+"
+    rf"(?:{STRING}\(|{_DOTTED}|{_BARE})(?P<key>\s*+[=,:}}/])?+))"
 )
 _PLAIN_LOCATION = pattern(r' loc\((#\w++|unknown|"[^"\\]*+":\d++:\d++)\)\Z')
 _SPLIT_AT_VALUES = pattern(f"({VALUE})").split
@@ -196,7 +199,7 @@ class Scan:
             else:
                 last = lexer.extend_token(text, first, last, end, inside)
             if token == "loc" and last > first + 3 and self.last != "=":
-                self.location = lexer.tidy(text[first:last]).removeprefix("loc").strip()[1:-1]
+                self.location = lexer.tidy(text[first:last])[len("loc(") : -1]
                 self.position, self.last = last, ")"
             elif kind != "value":
                 self._add(text[first:last], first, last)
@@ -219,18 +222,24 @@ class Scan:
         on_new_line = text.find("\n", self.position, first) >= 0
         if mark == "%":
             results = _NAMED.match(text, first, end)
-            names = (_NAME, _BARE_WITH_RESULTS, _ANY_NAME) if on_new_line else (_NAME, _BARE_WITH_RESULTS)
-            return results is not None and any(name.match(text, results.end(), end) for name in names)
+            if results is None:
+                return False
+            name = results.end()
+            may_be_bare = on_new_line or text.startswith("constant", name)
+            return bool(_NAME.match(text, name, end) or (may_be_bare and _ANY_NAME.match(text, name, end)))
         if mark == "^":
             return self._is_label(last)
         if mark in "#!":
             is_alias = "." not in text[first:last]
             return is_alias and text.startswith("=", lexer.skip_gap(text, last, end), end)
-        if mark == '"' and not (self.tokens or self.resumed or on_new_line or _TERMINATOR.search(self.name)):
-            return False
         if _NAME.match(text, first, end):
-            return True
+            return on_new_line or bool(self.tokens) or self.resumed or not self._may_take_a_name()
         return self.bare_ops and on_new_line and self._is_bare_op(first, last)
+
+    def _may_take_a_name(self) -> bool:
+        """Whether the op could go on like `my.call "f"(%x)` or `my.pick a.b`."""
+        dialect = self.name.partition(".")[0]
+        return dialect not in BODILESS | {"scf", "gpu", "ub"} and not _TERMINATOR.search(self.name)
 
     def _is_bare_op(self, first: int, last: int) -> bool:
         text = self.text
@@ -272,7 +281,7 @@ class Scan:
     def _has_body(self) -> bool:
         if self.resumed:
             return self.name.startswith(("scf.", "affine.")) and self.last != "}"
-        return self.name in BODIED or self.name.startswith("scf.") and self.name != "scf.yield"
+        return self.name in BODIED or (self.name.startswith("scf.") and self.name != "scf.yield")
 
     def _is_short_region(self, key: str, first: int, last: int) -> bool:
         """Whether `{}` or `{key}` is a region."""

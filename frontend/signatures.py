@@ -30,32 +30,34 @@ def _names(**dialects: str) -> list[str]:
 
 
 _ELEMENTWISE = _names(
-    arith="""addf addi andi ceildivsi ceildivui divf divsi divui floordivsi maximumf maxnumf maxsi maxui minimumf
-        minnumf minsi minui mulf muli negf ori remf remsi remui shli shrsi shrui subf subi xori maxf minf""",
-    math="""absf absi acos acosh asin asinh atan atan2 atanh cbrt ceil clampf copysign cos cosh ctlz ctpop cttz erf
-        erfc exp exp2 expm1 floor fma ipowi log log10 log1p log2 powf round roundeven rsqrt sin sinh sqrt tan
-        tanh trunc""",
+    arith="""addf addi andi ceildivsi ceildivui divf divsi divui floordivsi maximumf maxnumf maxsi maxui
+        minimumf minnumf minsi minui mulf muli negf ori remf remsi remui shli shrsi shrui subf subi xori
+        maxf minf""",
+    math="""absf absi acos acosh asin asinh atan atan2 atanh cbrt ceil clampf copysign cos cosh ctlz ctpop
+        cttz erf erfc exp exp2 expm1 floor fma ipowi log log10 log1p log2 powf round roundeven rsqrt sin
+        sinh sqrt tan tanh trunc""",
     complex="add atan2 conj cos div exp expm1 log log1p mul neg pow rsqrt sign sin sqrt sub tan tanh",
     vector="fma",
 )
 _INDEX_VALUED = _names(
-    index="add and ceildivs ceildivu divs divu floordivs maxs maxu mins minu mul or rems remu shl shrs shru",
+    index="""add and ceildivs ceildivu divs divu floordivs maxs maxu mins minu mul or rems remu shl shrs
+        shru sizeof sub xor""",
     memref="dim rank extract_aligned_pointer_as_index",
     tensor="dim rank",
     affine="linearize_index",
     gpu="thread_id block_id block_dim grid_dim global_id lane_id",
     linalg="index",
     vector="vscale",
-) + _names(index="sizeof sub xor")
+)
 _CONVERSIONS = _names(
-    arith="""bitcast extf extsi extui fptosi fptoui index_cast index_castui scaling_extf scaling_truncf sitofp
-        truncf trunci uitofp""",
+    arith="""bitcast extf extsi extui fptosi fptoui index_cast index_castui scaling_extf scaling_truncf
+        sitofp truncf trunci uitofp""",
     index="casts castu",
     complex="bitcast",
-    memref="""cast memory_space_cast realloc reshape subview view reinterpret_cast collapse_shape expand_shape
-        transpose extract_strided_metadata atomic_rmw""",
-    vector="""bitcast broadcast shape_cast type_cast transpose insert insert_strided_slice extract_strided_slice
-        multi_reduction reduction contract gather expandload""",
+    memref="""cast memory_space_cast realloc reshape subview view reinterpret_cast collapse_shape
+        expand_shape transpose extract_strided_metadata atomic_rmw""",
+    vector="""bitcast broadcast shape_cast type_cast transpose insert insert_strided_slice
+        extract_strided_slice multi_reduction reduction contract gather expandload""",
     tensor="cast collapse_shape expand_shape extract_slice insert_slice",
     bufferization="clone to_buffer to_tensor",
     builtin="unrealized_conversion_cast",
@@ -67,16 +69,17 @@ _FIRST = _names(
     math="fpowi",
     complex="create constant powi",
     memref="alloc alloca get_global assume_alignment",
-    vector="create_mask splat step from_elements extract",
+    vector="create_mask splat step from_elements",
     tensor="empty from_elements insert splat",
     ub="poison",
     llvm="mlir.undef mlir.poison mlir.zero mlir.constant",
 )
+_ALL = _names(arith="addui_extended", memref="distinct_objects", affine="delinearize_index")
 _RULES: list[tuple[list[str], Rule]] = [
     (_ELEMENTWISE + _FIRST, lambda before, after: before[:1]),
     (_CONVERSIONS, lambda before, after: after),
     (_names(arith="select"), lambda before, after: before[-1:]),
-    (_names(arith="addui_extended", memref="distinct_objects"), lambda before, after: before),
+    (_ALL, lambda before, after: before),
     (_names(arith="mulsi_extended mului_extended", math="sincos"), lambda before, after: before * 2),
     (_names(math="isfinite isinf isnan isnormal"), lambda before, after: [with_element(before[0], BOOLEAN)]),
     (_names(complex="eq neq"), lambda before, after: [BOOLEAN]),
@@ -86,6 +89,7 @@ _RULES: list[tuple[list[str], Rule]] = [
         ),
         lambda before, after: [_element(before[0])],
     ),
+    (_names(vector="extract"), lambda before, after: before if after else []),
     (_names(vector="transfer_read"), lambda before, after: before[1:]),
 ]
 RULES = {name: rule for names, rule in _RULES for name in names}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from eggfuse.frontend import lexer
 from eggfuse.frontend.errors import Unsupported
 from eggfuse.frontend.grammar import parse_tokens
@@ -29,9 +31,11 @@ def _pretty(reading: Reading) -> Binding:
         elif head == "dimension":
             reading.attributes[head] = "".join(following[1:-1])
     reading.add_attributes(head for head, *_ in parts if head.startswith("{") and head != "{")
-    groups = [group or ([], None) for group in parse_tokens("structured", tuple(clauses))]
+    groups: list[Any] = [group or ([], None) for group in parse_tokens("structured", tuple(clauses))]
     inputs, outputs = (reading.types(types or ()) for _, types in groups)
     if not clauses or [len(inputs), len(outputs)] != [len(values) for values, _ in groups]:
+        raise Unsupported
+    if "%" in reading.tokens[: reading.tokens.index(clauses[0])]:
         raise Unsupported
     reading.operands.update(enumerate(inputs + outputs))
     reading.results = [type for type in outputs if type.kind == "tensor"]

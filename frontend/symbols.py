@@ -113,6 +113,7 @@ def _function(reading: Reading) -> Binding:
 
 
 def _generic_function(reading: Reading) -> Binding:
+    reading.attributes.pop("workgroup_attributions", None)
     return _define_function(
         reading, reading.take("sym_name"), *reading.signature(reading.take("function_type"))
     )

@@ -13,6 +13,7 @@ from eggfuse.frontend.source import InputError
 
 _NAME = pattern(rf"{STRING}|{COMMENT}|(%{SUFFIX})(?: *+#(\d++)|(?=\s*+(:\s*+\d++\s*+[,=])))?+")
 _ALIAS = pattern(rf"{STRING}|{COMMENT}|([#!]{SUFFIX})(<)?")
+_NAME_GOES_ON = pattern(r"[\w$.-]")
 _KEY = pattern(WORD)
 
 
@@ -39,7 +40,12 @@ def rename(text: str, mapping: Mapping[str, str]) -> str:
             return found[0]
         return new if "#" in new else f"{new}#{number}"
 
-    return _NAME.sub(renamed, text) if mapping else text
+    def separated(found: re.Match[str]) -> str:
+        # A numeric name ends at its last digit, but the new one would swallow the rest of `%0-1`.
+        new = renamed(found)
+        return new + " " if new != found[0] and _NAME_GOES_ON.match(text, found.end()) else new
+
+    return _NAME.sub(separated, text) if mapping else text
 
 
 def find_name(text: str, name: str, start: int) -> int:
@@ -49,27 +55,34 @@ def find_name(text: str, name: str, start: int) -> int:
 
 
 def expand_aliases(module: Module, text: str) -> str:
-    """Replaces each alias with what it stands for, and so on within that."""
+    """Replaces each alias in a location with what it stands for, and so on within that.
+
+    Like `Op.location`, the result is what stands inside `loc(...)`, where no other `loc(...)` may nest.
+    """
     try:
-        return expand(module.aliases, text, within_dialects=True)
+        return expand(module.aliases, text, in_location=True)
     except Malformed as fault:
         raise InputError(f"{module.source.place(0)}: error: {fault}") from None
 
 
-def expand(aliases: Mapping[str, str], text: str, within_dialects: bool = False) -> str:
-    """An unregistered dialect's type is its very text, so by default the aliases within one stay."""
+def expand(aliases: Mapping[str, str], text: str, in_location: bool = False) -> str:
+    """An unregistered dialect's type is its very text, so outside locations the aliases within one stay."""
     pieces, pending, size, expansions = [], [(text, 0)], 0, 0
     while pending:
         current, start = pending.pop()
         position = start
         while (found := _ALIAS.search(current, position)) and (found[2] or found[1] not in aliases):
             position = found.end()
-            if found[2] and not within_dialects:
+            if found[2] and not in_location:
                 position = lexer.skip_group(current, position - 1, len(current), opaque=True)
         pieces.append(current[start : found.start()] if found else current[start:])
         if found:
-            pending += [(current, found.end()), (aliases[found[1]], 0)]
-            expansions, size = expansions + 1, size + len(aliases[found[1]])
+            meaning = aliases[found[1]]
+            is_attribute = pieces[-1].rstrip().endswith(("=", "<"))
+            if in_location and not is_attribute and meaning.startswith("loc("):
+                meaning = meaning[len("loc(") : -1]
+            pending += [(current, found.end()), (meaning, 0)]
+            expansions, size = expansions + 1, size + len(meaning)
             if expansions > MAX_EXPANSIONS or size > MAX_CHARACTERS:
                 raise LimitExceeded(f"the aliases in {lexer.shown(text)} are circular or expand too far")
     return "".join(pieces)
