@@ -276,7 +276,8 @@ class Scan:
             return is_body or following == "^" or _NAMED.match(text, entry.end(), end) is not None
         if key.startswith('"'):
             return following == "("
-        return following not in "=," and ("." in key or not (self.opened or following == ":"))
+        is_field = following == ":" and "\n" not in entry[0]  # as in `{a: i32}`
+        return following not in "=," and ("." in key or not (self.opened or is_field))
 
     def _has_body(self) -> bool:
         if self.resumed:
