@@ -24,8 +24,8 @@ from eggfuse.verify.program import Program, closure, programs
 
 Engine: TypeAlias = EmbeddedEngine | NativeEngine
 
-EXTRA_STEPS = 1_000_000  # for each large size of our own choice, and for all the overlapping runs together
-FEWEST_OVERLAPS, MOST_OVERLAPS = 6, 60
+EXTRA_STEPS = 1_000_000  # for each large size of our own choice
+ENOUGH_OVERLAPS = ((60, 0), (6, 1_000_000), (2, 10_000_000))  # so many runs, once they took so many steps
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class _Comparison:
         self.steps = 0
         overlapping = dict.fromkeys(trials.overlapping_calls(self.form, (filled or valid)[:4]))
         for number, call in enumerate(overlapping):
-            if number >= MOST_OVERLAPS or (number >= FEWEST_OVERLAPS and self.steps > EXTRA_STEPS):
+            if any(number >= runs and self.steps >= steps for runs, steps in ENOUGH_OVERLAPS):
                 break
             self.attempt(call)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from math import prod
 
 from eggfuse.verify.draft import Draft, Extent, Loop, Memref
 from eggfuse.verify.draft_accesses import (
@@ -21,6 +22,7 @@ from eggfuse.verify.draft_accesses import (
 from eggfuse.verify.draft_loops import PARALLEL, Span, loop, nest, pick_kind, span_over
 from eggfuse.verify.draft_memrefs import external, temporary, view, window
 
+PRODUCT_ELEMENTS = 2000  # the largest matrix that is multiplied by another
 FLOAT_OPS = {"addf": 4.0, "mulf": 3.0, "subf": 3.0, "maximumf": 0.5, "divf": 0.5}
 INTEGER_OPS = {"addi": 4.0, "muli": 2.0, "subi": 3.0, "maxsi": 0.5, "xori": 0.5}
 
@@ -231,7 +233,8 @@ def _product(draft: Draft, source: Memref) -> None:
     """A matrix times a vector or a matrix."""
     *rows, inner = source.shape[-2:]
     columns = [Extent(draft.random.randint(20, 24) if draft.large else draft.random.randint(2, 5))]
-    columns *= not rows or draft.chance(0.5)
+    small = prod(extent.at(0) for extent in source.shape) <= PRODUCT_ELEMENTS
+    columns *= small and (not rows or draft.chance(0.6))
     weights = external(draft, [inner, *columns], writable=False)
     kept = [Span(extent) for extent in (*rows, *columns)]
     _reduce_into(draft, kept, Span(inner), lambda: _product_of(draft, source, weights))

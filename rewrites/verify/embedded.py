@@ -17,7 +17,7 @@ from eggfuse.verify.program import Program
 from eggfuse.verify.translate import origin, translate
 from eggfuse.verify.writer import scalar_of, shape_of
 
-BUDGET = 30_000_000  # steps, each about one scalar op
+BUDGET = 50_000_000  # steps, each about one scalar op
 STEPS_PER_INPUT = 4
 
 

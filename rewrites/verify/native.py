@@ -192,4 +192,7 @@ class NativeEngine:
         first, second = (in_child(partial(once, byte)).observed for byte in GARBAGE)
         if any(first[name].values.shape != second[name].values.shape for name in first):
             raise Fault("returns a memref whose shape is uninitialised")
-        return Outcome({k: Observed(v, equal(v, second[k].values)) for k, (v, _) in first.items()})
+        observed = {
+            name: Observed(values, equal(values, second[name].values)) for name, (values, _) in first.items()
+        }
+        return Outcome(observed, steps=sum(values.size for values, _ in first.values()))

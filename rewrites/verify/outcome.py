@@ -36,4 +36,4 @@ class Outcome:
     observed: Mapping[str, Observed]
     race: str = ""  # the first one
     promise_broken: bool = False  # the operands of a `memref.distinct_objects` overlapped
-    steps: int = 0
+    steps: int = 0  # a measure of the work, which for a native call is the number of elements observed

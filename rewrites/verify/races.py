@@ -23,7 +23,7 @@ class Race(NamedTuple):
 class Races:
     def __init__(self) -> None:
         self.now = 0
-        self.running: list[range] = []  # for each loop, the moments of its finished iterations
+        self.running: list[range] = []  # per loop, outermost first: the moments of past iterations
         self.first: Race | None = None
 
     def iterate(self, iterations: Iterable[T]) -> Iterator[T]:
@@ -36,7 +36,10 @@ class Races:
         self.running.pop()
 
     def _concurrent(self, moment: int) -> bool:
-        return self.running[0].start <= moment < self.now and any(moment in past for past in self.running)
+        for past in self.running:
+            if moment < past.stop:
+                return moment >= past.start
+        return False
 
     def read(self, view: View, position: int, site: int) -> Any:
         if self.running and not self.first:

@@ -14,9 +14,9 @@ from math import inf, nan, prod
 from traceback import walk_tb
 from typing import Any
 
-from eggfuse.frontend.ir import Application, Block, ConditionForm, Dim, LoopForm, Op, Range, Value
+from eggfuse.frontend.ir import AccessForm, Application, Block, ConditionForm, Dim, LoopForm, Op, Range, Value
 from eggfuse.verify import arithmetic, memory
-from eggfuse.verify.elements import HELD_AS, INDEX_BITS
+from eggfuse.verify.elements import HELD_AS, INDEX_BITS, wrap
 from eggfuse.verify.outcome import Fault, Undecided
 from eggfuse.verify.translate_data import DATA_OPS
 from eggfuse.verify.translate_vectors import VECTOR_OPS
@@ -26,7 +26,7 @@ FILE_NAME = "<translated>"
 PARALLEL_LOOPS = ("affine.parallel", "scf.parallel", "scf.forall")
 YIELDS = ("affine.yield", "scf.yield", "scf.reduce.return", "memref.alloca_scope.return", "scf.condition")
 ENDINGS = {*YIELDS, "scf.reduce", "scf.forall.in_parallel", "cf.br", "cf.cond_br"}
-VECTOR_STEPS = 10  # what a vector op costs beside a scalar one
+SLOW_STEPS = 8  # what a vector op costs, or an access that is watched for races
 BRANCH_STEPS = 64  # a branch up to this cost is paid for whether it is taken or not
 FLOAT_IDENTITIES = {"addf": 0, "mulf": 1, "maximumf": -inf, "minimumf": inf, "maxnumf": nan, "minnumf": nan}
 
@@ -49,6 +49,7 @@ RUNTIME = {
     "product": product,
     "iterations": _iterations,
     "taken": _taken,
+    "wrap": wrap,
     "Fault": Fault,
     "Undecided": Undecided,
 }
@@ -72,7 +73,8 @@ def _op(out: Writer, op: Op) -> int:
         if op.name not in DATA_OPS and op.name not in VECTOR_OPS:
             raise Undecided(f"the embedded engine does not know {op.name}")
         (DATA_OPS.get(op.name) or VECTOR_OPS[op.name])(out, op)
-        return VECTOR_STEPS if op.name in VECTOR_OPS else 1
+        watched = out.parallel and isinstance(op.form, AccessForm)
+        return SLOW_STEPS if watched or op.name in VECTOR_OPS else 1
     except (Undecided, LookupError, ValueError, StopIteration) as error:
         reason = str(error) if isinstance(error, Undecided) else f"this {op.name} is malformed"
         length, out.indent, out.parallel = before
@@ -143,11 +145,14 @@ def _constant_trips(out: Writer, bounds: Range) -> int | None:
     return None if lower is None or upper is None or not step else max(0, -((lower - upper) // step))
 
 
+def _bits(value: Value) -> int:
+    return type_of(value).bits or INDEX_BITS
+
+
 def _identity(kind: str, result: Value) -> Any:
-    type = type_of(result)
     if kind in FLOAT_IDENTITIES:
-        return HELD_AS[type.text](FLOAT_IDENTITIES[kind])
-    half = 1 << (type.bits or INDEX_BITS) - 1
+        return HELD_AS[type_of(result).text](FLOAT_IDENTITIES[kind])
+    half = 1 << _bits(result) - 1
     return {"muli": 1, "andi": -1, "minu": -1, "maxs": -half, "mins": half - 1}.get(kind, 0)
 
 
@@ -177,9 +182,7 @@ def _loop(out: Writer, op: Op) -> int:
     for name, bounds in zip(ranges, form.ranges, strict=True):
         lower, upper = out.extremum("max", bounds.lower), out.extremum("min", bounds.upper)
         if form.unsigned:
-            out.emit(
-                f"if min({lower}, {upper}) < 0: raise Undecided('an unsigned bound has its top bit set')"
-            )
+            lower, upper = (f"{bound} % {1 << _bits(bounds.index)}" for bound in (lower, upper))
         out.emit(f"{name} = iterations({lower}, {upper}, {out.name(bounds.step)})")
         out.defined.add(bounds.index)
     indices, enclosing = [bounds.index for bounds in form.ranges], out.parallel
@@ -190,8 +193,10 @@ def _loop(out: Writer, op: Op) -> int:
         )
     else:
         header = f"for {out.name(indices[0])} in r0"
-    trips = [_constant_trips(out, bounds) for bounds in form.ranges]
+    trips = [None if form.unsigned else _constant_trips(out, bounds) for bounds in form.ranges]
     with _prepaid(out, " * ".join(f"len({name})" for name in ranges)) as paid, out.suite(header):
+        if form.unsigned:
+            out.emit(f"{out.name(indices[0])} = wrap({out.name(indices[0])}, {_bits(indices[0])})")
         out.assign(form.carried, op.results)
         steps = _block(out, body) + _carry(out, op, form, body)
         if None in trips:

@@ -21,7 +21,7 @@ SMALL_SIZES = (
     Sizes((4,), (0,)),
 )
 LARGE_SIZES = (Sizes((19,), (19,)), Sizes((67,), (67,)), Sizes((67,), (3,)))  # run only where they are cheap
-SHIFTS = (0, 1, -1, 3)
+SHIFTS = (1, -1, 0, 3)
 MOST_PAIRS = 200
 
 

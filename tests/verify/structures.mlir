@@ -93,3 +93,14 @@ func.func @vectors(%a: memref<5x7xf32>, %out: memref<5x7xf32>) -> f32 {
   %total = vector.reduction <add>, %sum, %pad : vector<4xf32> into f32
   return %total : f32
 }
+
+func.func @unsigned_loop() -> i8 {
+  %from = arith.constant 120 : i8
+  %to = arith.constant 140 : i8
+  %step = arith.constant 3 : i8
+  %lowest = scf.for unsigned %i = %from to %to step %step iter_args(%low = %from) -> i8 : i8 {
+    %lower = arith.minsi %low, %i : i8
+    scf.yield %lower : i8
+  }
+  return %lowest : i8
+}
