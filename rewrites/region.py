@@ -75,7 +75,12 @@ class Region:
             analysis.time.cost(node, {}, caches) for node in nodes if isinstance(node, Loop) or node.accesses
         ]
         traffic = tuple(map(sum, zip(*(cost.traffic for cost in costs), strict=True)))
-        return Cost(sum(cost.compute for cost in costs), traffic, tests * self._session.target.check)
+        return Cost(
+            sum(cost.compute for cost in costs),
+            traffic,
+            tests * self._session.target.check,
+            sum(cost.hidden for cost in costs),
+        )
 
     def _proposals(self, count: int) -> list[Proposal]:
         base, program = self.base, self.base.program

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from eggfuse.analysis.dependences import Overlaps
 from eggfuse.analysis.sets import covers
-from eggfuse.model.affine import Affine, variable, variables_of
+from eggfuse.model.affine import Affine, variable
 from eggfuse.model.memory import Access, Buffer
 from eggfuse.model.program import Program
 from eggfuse.model.statement import Combine, Move, Part, PartKey, Reuse, Run, Statement, Step
@@ -119,20 +119,6 @@ class Dataflow:
         self.statements.update({consumer.order: consumer for consumer in consumers})
 
 
-def _at_instance(part: Part, instance: Mapping[str, Affine]) -> Part:
-    def moved(key: PartKey) -> PartKey:
-        return key[0], tuple([e.substitute(instance) for e in key[1]])
-
-    part = part.map_accesses(lambda access: access.substitute(instance))
-    varies = {w.varies: frozenset(variables_of(instance[name] for name in w.varies)) for w in part.work}
-    return part._replace(
-        key=moved(part.key),
-        steps=tuple([s._replace(key=moved(s.key)) if isinstance(s, Reuse) else s for s in part.steps]),
-        indices=tuple([(value, index.substitute(instance)) for value, index in part.indices]),
-        work=tuple([work._replace(varies=varies[work.varies], accumulates=False) for work in part.work]),
-    )
-
-
 def recomputing(consumer: Statement, producer: Statement, store: Access) -> Statement:
     """`consumer`, with the producer's code in place of each load of its values."""
     *inputs, own = producer.parts
@@ -147,12 +133,20 @@ def recomputing(consumer: Statement, producer: Statement, store: Access) -> Stat
         assert instance is not None
         if (own.key[0], instance) not in added:
             for part in (*inputs, own):
-                part = _at_instance(part, {f"i{k}": e for k, e in enumerate(instance)})
+                part = part.substitute({f"i{k}": e for k, e in enumerate(instance)})
                 added.setdefault(part.key, part)
         return Reuse(step.value, (own.key[0], instance))
 
     kept = [part._replace(steps=tuple(map(replaced, part.steps))) for part in consumer.parts]
-    parts = added | {part.key: part for part in kept}
+    parts = {
+        key: part._replace(work=tuple(w._replace(accumulates=False) for w in part.work))
+        for key, part in added.items()
+    }
+    parts |= {part.key: part for part in kept}
     return Statement(
-        consumer.top, consumer.order, consumer.axes, tuple(sorted(parts.values(), key=lambda p: p.key[0]))
+        consumer.top,
+        consumer.order,
+        consumer.axes,
+        tuple(sorted(parts.values(), key=lambda p: p.key[0])),
+        True,
     )

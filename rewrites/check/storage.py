@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from eggfuse.analysis.dataflow import Dataflow
+from eggfuse.analysis.dependences import Dependences
 from eggfuse.analysis.lifetimes import Use, defines, patterns_on, uses_of
 from eggfuse.analysis.sets import names, question, relation, touched, union
+from eggfuse.analysis.strips import repeatable, row_distance
 from eggfuse.check.violation import Violation
 from eggfuse.model.affine import ZERO, Affine, variable
 from eggfuse.model.memory import Buffer, Pattern
@@ -71,6 +73,7 @@ def _is_sound(flow: Dataflow, step: Recomputation) -> bool:
 
 def check_recomputations(variant: Variant) -> None:
     """Replay them, proving each on the program that the earlier ones leave."""
+    statements = variant.split.statements
     if variant.recomputations:
         flow = Dataflow(variant.split)
         for step in variant.recomputations:
@@ -81,11 +84,30 @@ def check_recomputations(variant: Variant) -> None:
             if any(reader.axes and reader.parallel < step.producer.parallel for reader, _ in step.consumers):
                 raise Violation("moves parallel work into a sequential loop", step.producer.op, step.rules)
             flow.drop(step.producer, [replacement for _, replacement in step.consumers])
-        if list(flow.statements.values()) == list(variant.program.statements):
-            return
-    elif variant.program is variant.split:
+        statements = list(flow.statements.values())
+    if statements != (variant.strips.whole if variant.strips else variant.program).statements:
+        raise Violation("runs other statements than were proved", variant.split.ops[0], ())
+
+
+def check_strips(variant: Variant) -> None:
+    """What runs in two strips leaves no trace outside them, and each strip computes all that it reads."""
+    if variant.strips is None:
         return
-    raise Violation("runs other statements than were proved", variant.split.ops[0], ())
+    whole, private, margins, rules = variant.strips
+    for statement in whole.statements:
+        confined = (
+            statement.top in margins or statement.top in whole.frees or private.isdisjoint(statement.buffers)
+        )
+        repeated = margins.get(statement.top, (0, 0)) != (0, 0)
+        if not (confined and private <= whole.temporaries) or (
+            repeated and not repeatable(statement, private)
+        ):
+            raise Violation("repeats a store that others can see", statement.op, rules)
+    for edge in Dependences(whole).edges:
+        if edge.buffers and edge.buffers[0] in private and edge.relation and edge.relation.flow:
+            (least, most), source, sink = row_distance(edge), margins[edge.source.top], margins[edge.sink.top]
+            if source[0] < sink[0] + most or source[1] < sink[1] - least:
+                raise Violation("lets a strip read a row that it has not computed", edge.sink.op, rules)
 
 
 @question

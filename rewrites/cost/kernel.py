@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Collection, Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,15 +22,20 @@ from eggfuse.model.statement import Shape, Slot, Statement
 
 MOST_COPIES = 128
 SMALL_STRIDE = 8  # up to here a vector access is whole loads and shuffles
+PACKED_CHAINS = 4  # LLVM packs this many scalar reductions into a vector, and gathers their inputs
 # Reductions that give the same bits in any order, so that LLVM vectorizes them.
 _UNORDERED = ("arith.max", "arith.min", "arith.addi", "arith.muli", "arith.andi", "arith.ori", "arith.xori")
+
+
+_Location = tuple[Affine | None, ...]
 
 
 class _Touch(NamedTuple):
     slot: int
     write: bool
-    location: Hashable
+    location: _Location
     stride: float  # in elements for each iteration; infinite if it is irregular
+    first: bool  # it belongs to the first copy that jamming makes
 
 
 class _Profile(NamedTuple):
@@ -61,22 +67,22 @@ def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
     def copies(names: Collection[str]) -> int:
         return math.prod(count for loop, count in unrolled.items() if loop in names)
 
-    touches, totals = [], set()
+    jammed = {f"t{k}" for k, band in enumerate(path) if k > depth and band.point}
+    touches, totals, chains = [], set(), 1
     for position, slot in enumerate(shape.slots):
         for pattern in slot.patterns:
-            index = tuple(e and e.substitute(placed) for e in pattern.index)
+            index = tuple([e and e.substitute(placed) for e in pattern.index])
             names = variables_of(index)
             inner = [loop for loop in unrolled if loop in names]
             values = itertools.product(*(map(constant, range(unrolled[loop])) for loop in inner))
             for point in itertools.islice(values, MOST_COPIES):
-                at = (
-                    tuple(e and e.substitute(dict(zip(inner, point, strict=True))) for e in index)
-                    if inner
-                    else index
-                )
-                touches.append(_Touch(position, pattern.write, at, _stride(at, name, slot, target)))
+                copy = dict(zip(inner, point, strict=True))
+                at = tuple([e and e.substitute(copy) for e in index]) if inner else index
+                first = not any(copy[loop].constant for loop in jammed.intersection(inner))
+                touches.append(_Touch(position, pattern.write, at, _stride(at, name, slot, target), first))
             if pattern.write and name not in names and None not in index:
                 totals.add(copies(unrolled.keys() - names))
+                chains = max(chains, copies(names))
     scalar = vector = chain = 0.0
     ordered = False
     for work in shape.work:
@@ -89,6 +95,8 @@ def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
             if work.accumulates and totals:
                 chain += (target.latency + max(cycles[0] - 1, 0)) * max(totals)
                 ordered |= not work.op.startswith(_UNORDERED)
+    if ordered and chains >= PACKED_CHAINS:
+        scalar += target.gather * sum(touch.stride > 0 for touch in touches)
     widest = max((slot.element_bytes for slot in shape.slots), default=4)
     return _Profile(scalar, vector, tuple(touches), chain, ordered, widest)
 
@@ -100,12 +108,14 @@ class Kernel(NamedTuple):
     carried: bool = False  # some dependence crosses its iterations
     guarded: bool = False
     in_registers: Collection[Buffer] = ()
+    temporaries: Collection[Buffer] = ()
     overlapped: float = 1  # how many runs of it may be taken to run side by side
 
     def cycles(self, target: Target) -> float:
         scalar, vector, chain, widest = target.iteration, target.iteration, 0.0, 1
         reduces = ordered = False
-        seen: dict[tuple[Buffer, Hashable], bool] = {}
+        seen: dict[tuple[Buffer, _Location], bool] = {}
+        rows: dict[Buffer, set[_Location]] = defaultdict(set)
         moves: list[tuple[bool, float]] = []
         for statement, path in self.members:
             profile = _profile(statement.shape, path, self.depth, target)
@@ -114,21 +124,25 @@ class Kernel(NamedTuple):
             vector += profile.vector if share == 1 else math.inf
             chain, widest = max(chain, profile.chain), max(widest, profile.widest)
             reduces, ordered = reduces or profile.chain > 0, ordered or profile.ordered
-            for slot, write, location, stride in profile.touches:
+            for slot, write, location, stride, first in profile.touches:
                 buffer = statement.buffers[slot]
                 written = seen.get((buffer, location))
                 if buffer not in self.in_registers and (written is None or (write and not written)):
                     seen[buffer, location] = write
                     moves.append((write, stride))
+                    if stride and (_has_dynamic_rows(buffer) or (first and buffer in self.temporaries)):
+                        rows[buffer].add(location[:-1])
+        if any(written and len(rows.get(buffer, ())) > 1 for (buffer, _), written in seen.items()):
+            vector = math.inf  # rows at a distance that LLVM does not know fail its test for overlap
         lanes = max(target.vector_bytes / widest, 1)
         kept = sum(not stride for _, stride in moves)
-        spilled = max(kept - target.registers, 0) * target.load
-        scalar += spilled + sum(target.store if write else target.load for write, stride in moves if stride)
-        vector += spilled + sum(
-            _vector_move(write, stride, lanes, target) for write, stride in moves if stride
-        )
+        spilled = max(kept - target.registers, 0)
+        scalar_moves = sum(target.store if write else target.load for write, stride in moves if stride)
+        vector_moves = sum(_vector_move(write, stride, lanes, target) for write, stride in moves if stride)
+        scalar = target.issued(scalar, spilled * target.load + scalar_moves)
+        vector = target.issued(vector, spilled * target.vector_load + vector_moves)
         if self.guarded:
-            scalar, vector = scalar + target.guard, vector * 1.5 + 4 * target.guard
+            scalar, vector = scalar + target.guard, vector * target.masking
         if self.carried and not reduces:
             chain = target.recurrence
         start = target.loop_entry + kept * target.load
@@ -137,6 +151,10 @@ class Kernel(NamedTuple):
             return start + in_order
         steps = math.ceil(self.trips / lanes) + (self.trips % lanes > 0) + 2 * reduces
         return start + min(in_order, steps * vector)
+
+
+def _has_dynamic_rows(buffer: Buffer) -> bool:
+    return any(extent is None or extent.terms for extent in buffer.extents[1:])
 
 
 def _vector_move(write: bool, stride: float, lanes: float, target: Target) -> float:

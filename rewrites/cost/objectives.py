@@ -8,19 +8,20 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from eggfuse.analysis.dependences import Dependence, Dependences
-from eggfuse.analysis.distances import carries
+from eggfuse.analysis.distances import carries, distance
 from eggfuse.cost import sizes
 from eggfuse.cost.kernel import Kernel, straight_line
 from eggfuse.cost.target import Target
-from eggfuse.model.bounds import ranges
+from eggfuse.model.bounds import extent, ranges
 from eggfuse.model.memory import Buffer
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Band, Loop, Node, Path, Paths, chains, remaining_axes
+from eggfuse.model.schedule import Band, Loop, Node, Path, Paths, chains, remaining_axes, statements_of
 from eggfuse.model.statement import COPY, PARALLEL, STRIDED, Shape, Statement
 
 MOST_UNROLLED = 32  # copies of a statement that short loops may make
 USABLE = 0.75  # of a cache, before conflicts start to evict
 RESIDENT = 0.25  # a temporary that takes this share of a cache stays in it
+NEARBY = 8  # iterations
 JAMMED = 3  # the chains that an estimate expects unroll-and-jam to overlap
 NOT_UNROLLED = 1.15  # what a short inner loop costs when unrolling it is left to LLVM
 
@@ -31,10 +32,11 @@ class Cost(NamedTuple):
     compute: float = 0
     traffic: tuple[float, ...] = ()  # to fill each cache
     checks: float = 0
+    hidden: float = 0  # by arithmetic and traffic going on at once
 
     @property
     def total(self) -> float:
-        return self.compute + sum(self.traffic) + self.checks
+        return self.compute + sum(self.traffic) + self.checks - self.hidden
 
 
 class Objective(Protocol):
@@ -78,13 +80,21 @@ class FewestLoops:
         return 0.05 * (len(ranges(paths)) > 1) + 0.01 * shifted + 0.05 * scaled
 
 
+class _Stretch(NamedTuple):
+    """An innermost loop, or code between loops, over all the times that it runs."""
+
+    cycles: float
+    members: Iterable[Statement] = ()
+    run: float = math.inf  # the bytes that it streams before it jumps to another row
+
+
 class _Footprint(NamedTuple):
     bytes: dict[Buffer, float]
     written: set[Buffer]
 
 
 class PredictedTime:
-    """Cycles for arithmetic, and for filling each cache. The two are taken not to overlap."""
+    """Cycles for arithmetic and for filling each cache, which overlap within an innermost loop."""
 
     hot = True
 
@@ -100,29 +110,35 @@ class PredictedTime:
         return sum(capacity * USABLE < size for capacity in self.target.cache_bytes)
 
     def estimate(self, kind: str, paths: Paths, edges: Sequence[Dependence], caches: int) -> float:
-        whole, step = self._footprint({s: path[:-1] for s, path in paths.items()}), self._footprint(paths)
+        whole, step = self._footprint({s: path[:-1] for s, path in paths.items()}), self._window(paths, edges)
         local = {buffer for buffer in self._local(paths) if step.bytes[buffer] < whole.bytes[buffer]}
         count = self._trips(paths)
         if all(self._only_short(s, remaining_axes(s, path)) for s, path in paths.items()):
             members = [(s, (*path, *map(Band, remaining_axes(s, path)))) for s, path in paths.items()]
             carried = carries((edge for edge in edges if not edge.aliased), paths)
-            depth, guarded = len(next(iter(paths.values()))) - 1, False
-            cycles = Kernel(
-                members, depth, count, carried, guarded, () if carried else local, self._jammed(paths)
-            ).cycles(self.target)
+            depth, temporaries = len(next(iter(paths.values()))) - 1, self._program.temporaries
+            in_registers, guarded = () if carried else local, _uneven(paths, depth)
+            kernel = Kernel(
+                members, depth, count, carried, guarded, in_registers, temporaries, self._jammed(paths)
+            )
+            cycles = kernel.cycles(self.target)
         else:
             cycles = count * self.target.iteration
             cycles += sum(
                 sizes.band_trips(s.shape.domain, p, self.target) * self.alone(s, p) for s, p in paths.items()
             )
             cycles -= min(cycles / 2, self._shared_moves(paths, whole, local))
-        streamed = [buffer for buffer in whole.bytes if buffer not in local]
+        streamed = [b for b in whole.bytes if b not in local or step.bytes[b] > self.target.cache_bytes[0]]
         working_set = sum(step.bytes[buffer] for buffer in streamed)
+        traffic = 0.0
         for capacity, rate in self._levels(caches):
-            moved = [b for b in streamed if not self._stays(b, whole.bytes[b], capacity)]
-            fits = working_set <= capacity * USABLE
-            cycles += rate * (self._cold(whole, moved) if fits else count * self._cold(step, moved))
-        return cycles
+            live = {b: (step if b in local else whole).bytes[b] for b in streamed}
+            moved = [buffer for buffer in streamed if not self._stays(buffer, live[buffer], capacity)]
+            if working_set <= capacity * USABLE:
+                traffic += rate * self._cold(whole, [buffer for buffer in moved if buffer not in local])
+            else:
+                traffic += rate * count * self._cold(self._footprint(paths), moved)
+        return self.target.together(cycles, traffic)
 
     def price(self, loop: Loop, outer: Paths, caches: int) -> float:
         return self.cost(loop, outer, caches).total
@@ -131,12 +147,24 @@ class PredictedTime:
         if isinstance(node, Statement):
             return Cost(straight_line(node, self.target) if node.accesses else 0, (0,) * caches)
         outer = {statement: outer.get(statement, ()) for statement in node.bands}
-        live = dict(self._footprint(outer).bytes)
+        whole = self._footprint(outer)
+        live = dict(whole.bytes)
         owners: dict[Buffer, Loop] = {}
         self._contract(node, outer, live, owners)
         misses = self._misses(node, outer, live, self.target.cache_bytes[:caches])
         traffic = tuple(moved * rate for moved, (_, rate) in zip(misses, self._levels(caches), strict=True))
-        return Cost(self._compute(node, outer, owners), traffic)
+        stretches = self._compute(node, outer, owners)
+        streamed = {b: self._cold(whole, [b]) for b in live if b not in owners or live[b] == whole.bytes[b]}
+        rate, compute = sum(traffic) / (sum(streamed.values()) or 1), sum(s.cycles for s in stretches)
+        if not streamed:
+            return Cost(compute, traffic)
+        total = restarts = 0.0
+        for cycles, members, run in stretches:  # the first to touch a buffer waits for it
+            waiting = rate * sum(streamed.pop(buffer, 0) for s in members for buffer in s.buffers)
+            restart = waiting * self.target.restart_bytes / run if caches > 1 else 0
+            total, restarts = total + self.target.together(cycles, waiting + restart), restarts + restart
+        traffic = (*traffic[:-1], traffic[-1] + restarts) if traffic else ()
+        return Cost(compute, traffic, 0, compute + sum(traffic) - total)
 
     def alone(self, statement: Statement, path: Path) -> float:
         """The arithmetic of one statement below `path`, with its remaining loops in their best order.
@@ -211,6 +239,20 @@ class PredictedTime:
                     written.add(buffer)
         return _Footprint(total, written)
 
+    def _window(self, paths: Paths, edges: Iterable[Dependence] | None = None) -> _Footprint:
+        """What one iteration touches, and what has to wait in a cache for a statement that runs far behind."""
+        step = self._footprint(paths)
+        offsets = {path[-1].offset for path in paths.values()}
+        if max(offsets) - min(offsets) > NEARBY:
+            once = dict(step.bytes)
+            for edge in self._dependences.among(paths) if edges is None else edges:
+                if edge.buffers and not edge.aliased and (behind := distance([edge], paths)[1]) > NEARBY:
+                    buffer = edge.buffers[0]
+                    step.bytes[buffer] = max(
+                        step.bytes[buffer], once[buffer] * min(behind, self._trips(paths))
+                    )
+        return step
+
     def _local(self, statements: Iterable[Statement]) -> list[Buffer]:
         """The temporaries that no other statement touches."""
         temporaries, accessors = self._program.temporaries, self._program.accessors
@@ -236,7 +278,7 @@ class PredictedTime:
         """Shrink each temporary to what an iteration of the innermost loop around all its uses needs."""
         if local := self._local(loop.bands):
             paths = loop.enter(outer)
-            step = self._footprint(paths).bytes
+            step = self._window(paths).bytes
             for buffer in local:
                 live[buffer], owners[buffer] = min(live[buffer], step[buffer]), loop
             for child in loop.body:
@@ -257,7 +299,7 @@ class PredictedTime:
         ]
         if isinstance(node, Loop):
             paths = node.enter(outer)
-            step = self._footprint(paths)
+            step = self._window(paths)
             working_set = sum(min(size, live[buffer]) for buffer, size in step.bytes.items())
             overflowed = [capacity for capacity in capacities if working_set > capacity * USABLE]
             inner = [self._misses(child, paths, live, overflowed) for child in node.body]
@@ -271,37 +313,48 @@ class PredictedTime:
                     )
         return misses
 
-    def _compute(self, loop: Loop, outer: Paths, owners: Mapping[Buffer, Loop]) -> float:
+    def _compute(self, loop: Loop, outer: Paths, owners: Mapping[Buffer, Loop]) -> list[_Stretch]:
         paths, target = loop.enter(outer), self.target
         count, depth = self._trips(paths), len(next(iter(paths.values()))) - 1
         if loop.kind == COPY and not depth and len(paths) == 1 and is_strided(statement := next(iter(paths))):
-            return target.strided_copy * math.prod(sizes.trips(statement.shape.domain, target))
+            return [
+                _Stretch(target.strided_copy * math.prod(sizes.trips(statement.shape.domain, target)), paths)
+            ]
         below = list(chains(loop.body))
         if all(self._is_straight(s, around) for s, around in below):
             members = [(s, (*paths[s], *(inner.bands[s] for inner in around))) for s, around in below]
             carried = carries((e for e in self._dependences.among(paths) if not e.aliased), paths)
             inside = {loop, *(inner for _, around in below for inner in around)}
             in_registers = () if carried else {buffer for buffer, owner in owners.items() if owner in inside}
-            guarded = len(ranges(paths)) > 1 and not loop.peeled
-            cycles = Kernel(members, depth, count, carried, guarded, in_registers).cycles(target)
-            return cycles * (1 if all(inner.unrolled for inner in inside - {loop}) else NOT_UNROLLED)
-        cycles = 0.0
+            guarded = _uneven(paths, depth + (not loop.peeled))
+            kernel = Kernel(members, depth, count, carried, guarded, in_registers, self._program.temporaries)
+            cycles = kernel.cycles(target)
+            cycles *= 1 if all(inner.unrolled for inner in inside - {loop}) else NOT_UNROLLED
+            jumps = any(band.point for _, path in members for band in path[depth:])
+            width = max((slot.element_bytes for s in paths for slot in s.shape.slots), default=1)
+            return [_Stretch(cycles, paths, max(count * width, target.restart_bytes) if jumps else math.inf)]
+        stretches = [_Stretch(count * target.iteration)]
         for child in loop.body:
-            members_of = child.bands if isinstance(child, Loop) else (child,)
-            runs = max(sizes.band_trips(s.shape.domain, paths[s], target) for s in members_of)
-            once = (
-                self._compute(child, paths, owners)
-                if isinstance(child, Loop)
-                else straight_line(child, target)
-            )
-            cycles += runs * once
-        return cycles + count * target.iteration
+            runs = max(sizes.band_trips(s.shape.domain, paths[s], target) for s in statements_of(child))
+            if isinstance(child, Loop):
+                stretches += [s._replace(cycles=runs * s.cycles) for s in self._compute(child, paths, owners)]
+            else:
+                stretches.append(_Stretch(runs * straight_line(child, target), [child]))
+        return stretches
 
     def _is_straight(self, statement: Statement, around: Sequence[Loop]) -> bool:
         bands = [loop.bands[statement] for loop in around if not loop.unrolled]
         return not any(band.strip for band in bands) and self._only_short(
             statement, [band.axis for band in bands]
         )
+
+
+def _uneven(paths: Paths, depth: int) -> bool:
+    """Whether the statements have different ranges in one of the `depth` outermost loops."""
+    members = {(s.shape.domain, path[:depth]): s for s, path in paths.items()}
+    return len(members) > 1 and any(
+        len({extent(domain, path[: k + 1])[0] for domain, path in members}) > 1 for k in range(depth)
+    )
 
 
 def is_strided(copy: Statement) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from typing import Any
 
@@ -28,6 +28,7 @@ class Target:
     cache_bytes: list[float]
     miss_cycles_per_byte: list[float]
     write_factor: float
+    restart_bytes: float
     load: float
     store: float
     vector_load: float
@@ -37,11 +38,22 @@ class Target:
     iteration: float
     loop_entry: float
     guard: float
+    unhidden_moves: float
+    unhidden_misses: float
+    masking: float
     latency: float
     recurrence: float
     strided_copy: float
     check: float
     ops: Mapping[str, tuple[float, ...]]
+
+    def together(self, arithmetic: float, traffic: float) -> float:
+        """For a loop that computes while it waits for memory."""
+        return max(arithmetic, traffic) + self.unhidden_misses * min(arithmetic, traffic)
+
+    def issued(self, arithmetic: float, moves: float) -> float:
+        """For arithmetic beside loads and stores, which have ports of their own."""
+        return max(arithmetic, moves) + self.unhidden_moves * min(arithmetic, moves)
 
     def cycles(self, op: str) -> tuple[float, ...]:
         """For a scalar, and for a vector if the op has such a form."""
@@ -98,3 +110,9 @@ def load_target(source: Source | None, ruleset: RuleSet) -> Target:
             source, "cache_bytes", "`cache_bytes` and `miss_cycles_per_byte` must be equally long"
         )
     return target
+
+
+@lru_cache(16)
+def for_vectors(target: Target) -> Target:
+    """A program of one-dimensional loops is taken to have as many elements as one of matrices."""
+    return replace(target, dynamic_extent=target.dynamic_extent**2)

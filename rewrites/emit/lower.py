@@ -68,7 +68,7 @@ def _pieces(loop: Loop, paths: Paths, counter: Affine) -> Iterator[tuple[Range, 
         if points and len(points.upper) == 1:
             full = (points.upper[0] + 1) // strip
             yield Range(whole.lower, (full - 1,)), [points.upper[0] - counter * strip - (strip - 1)]
-            yield Range((full, *whole.lower), whole.upper), []
+            yield Range((full, *whole.lower), whole.upper), [counter * strip + (strip - 1) - points.upper[0]]
             return
     elif loop.peeled and all(len(r.lower) == len(r.upper) == 1 for r in members):
         first = max((r.lower[0] for r in members), key=lambda e: e.constant)
@@ -119,9 +119,8 @@ class Lowering:
         )
         code: list[Instruction] = []
         for piece, facts in _pieces(loop, paths, variable(name)):
-            span = _pruned(
-                Range(*(tuple(e.substitute(context.fixed) for e in side) for side in piece)), context.known
-            )
+            piece = Range(*(tuple([e.substitute(context.fixed) for e in side]) for side in piece))
+            span = _pruned(piece, context.known)
             trips = span.trips()
             straight = loop.unrolled or (loop.peeled and trips == 1 and not loop.parallel)
             if trips is not None and ((trips == 0 and loop.peeled) or (straight and trips <= MOST_COPIES)):
@@ -131,7 +130,7 @@ class Lowering:
                     )
                 continue
             facts = [fact.substitute(context.fixed) for fact in facts]
-            facts += [variable(name) - e for e in span.lower] + [e - variable(name) for e in span.upper]
+            facts += [variable(name) - e for e in piece.lower] + [e - variable(name) for e in piece.upper]
             body = self._body(loop, replace(context, known=(*context.known, *map(tightened, facts))), depth)
             attributes, origins = self._proof.attributes.get(loop, ()), [axis.op for axis in loop.axes()]
             code.append(
@@ -223,7 +222,7 @@ class Lowering:
         self, access: Access, values: Mapping[str, Affine], operands: Mapping[Value, Operand]
     ) -> Place:
         assert access.type is not None
-        buffer, op = access.buffer, None if access.buffer.cell else access.op
+        buffer, op = access.buffer, access.op if access.memref else None
         lanes = {name: ZERO for name in access.pattern.variables if name[0] == "e"}
         at = {**values, **lanes} if lanes else values
         index = tuple([e.substitute(at) for e in access.pattern.index if e])

@@ -53,25 +53,5 @@ def location(module: Module, ops: Sequence[Op | None]) -> str:
     found = list(dict.fromkeys([op.location for op in ops if op and op.location]))
     if len(found) <= 1:
         return f" loc({found[0]})" if found else ""
-    expanded = [expand_aliases(module, text).strip() for text in found]  # a nested alias cannot point forward
-    return f" loc(fused[{', '.join(_unwrapped(text) for text in expanded)}])"
-
-
-def _unwrapped(text: str) -> str:
-    """Aliases stand for `loc(...)`, which is not allowed inside another location."""
-    pieces, closers, position = [], [], 0
-    while position < len(text):
-        if text[position] == '"':
-            end = position + 1
-            while end < len(text) and text[end] != '"':
-                end += 1 + (text[end] == "\\")
-            pieces.append(text[position : end + 1])
-            position = end + 1
-        elif text.startswith("loc(", position):
-            closers.append("")
-            position += 4
-        else:
-            closers += [")"] * (text[position] == "(")
-            pieces.append(closers.pop() if text[position] == ")" and closers else text[position])
-            position += 1
-    return "".join(pieces)
+    expanded = [expand_aliases(module, text) for text in found]  # a nested alias cannot point forward
+    return f" loc(fused[{', '.join(expanded)}])"

@@ -14,7 +14,7 @@ from eggfuse.frontend.ir import AccessForm, Block, ConstantForm, LoopForm, Op, R
 from eggfuse.lift import cuts
 from eggfuse.lift.accesses import Accesses
 from eggfuse.lift.drafts import Draft
-from eggfuse.lift.origins import Origins, home
+from eggfuse.lift.origins import Origins, home, may_be_memref
 from eggfuse.lift.views import Views
 from eggfuse.model.affine import ZERO, Affine, variable
 from eggfuse.model.bounds import extent
@@ -61,6 +61,7 @@ class NestLifter:
         self.drafts: list[Draft] = []
         self.opaque: list[Op] = []
         self._top = top
+        self._origins = origins
         self._table = origins.table
         self._views = views
         self._indices = views.indices
@@ -103,7 +104,7 @@ class NestLifter:
         if not isinstance(form, LoopForm) or not self._is_regular(op, form):
             return False
         marks = len(self.drafts), len(self.opaque)
-        for whole in (False, True)[: 1 if op.results else 2]:
+        for whole in [False] if op.results else [True] if self._is_time_loop(op, form) else [False, True]:
             axes = self._axes(op, form, outer)
             if axes is None:
                 break
@@ -118,6 +119,23 @@ class NestLifter:
                 return True
         self._views.forget(op)
         return False
+
+    def _is_time_loop(self, op: Op, form: LoopForm) -> bool:
+        """It repeats several nests on the same data and has scratch buffers, which only its body can shrink."""
+        block = op.regions[0][0]
+        if (
+            op is not self._top
+            or op.name in PARALLEL
+            or sum(isinstance(o.form, LoopForm) for o in block.ops) < 2
+        ):
+            return False
+        if any(
+            user.parent is not block or user.name == "affine.apply" or isinstance(user.form, LoopForm)
+            for user in form.ranges[0].index.users
+        ):
+            return False
+        origins = (self._origins.of(value) for value in free_values([op], {}) if may_be_memref(value))
+        return any(o.allocation and all(op.start <= user.start < op.end for user in o.users) for o in origins)
 
     def _is_regular(self, op: Op, form: LoopForm) -> bool:
         if form.unsigned or len(op.regions[0]) != 1 or not self._table[op.name].known:

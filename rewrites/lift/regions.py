@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
+from eggfuse.analysis.lifetimes import defines, patterns_on
 from eggfuse.frontend.ir import Block, LoopForm, Op, Value
 from eggfuse.lift.drafts import Draft
 from eggfuse.lift.nests import NestLifter
@@ -66,7 +68,7 @@ def lift(
         or any(origin.type and origin.type.space for origin in touched)
         or any(key == "mapping" for s in statements for axis in s.axes for key, _ in axis.header.attributes)
     )
-    confined = frozenset(origin for origin in touched if _is_confined(origin, ops, origins))
+    confined = frozenset(origin for origin in touched if _is_confined(origin, ops, origins, statements))
     return Program(ops, statements, views.indices.parameters, confined, frees, opaque, device, assumptions)
 
 
@@ -77,22 +79,41 @@ def _privately_freed(op: Op, origins: Origins) -> Origin | None:
     return origin if origin.provenance is Provenance.PRIVATE else None
 
 
-def _is_confined(origin: Origin, ops: Sequence[Op], origins: Origins) -> bool:
-    allocation = origin.allocation
+def _is_confined(
+    origin: Origin, ops: Sequence[Op], origins: Origins, statements: Sequence[Statement]
+) -> bool:
+    allocation, start, end = origin.allocation, ops[0].start, ops[-1].end
     if (
         origin.provenance is not Provenance.PRIVATE
         or allocation is None
         or set(allocation.attributes) - {"alignment"}
     ):
         return False
-    block: Block = ops[0].parent
-    while block is not allocation.parent:
-        if block.parent is None or block.parent.name not in ("scf.if", "affine.if"):
-            return False  # it could carry values from one run of the region to the next
-        block = block.parent.parent
-    start, end = ops[0].start, ops[-1].end
-    return all(
+    if not all(
         start <= op.start < end and "returns" not in origins.table[op.name].flags for op in origin.users
+    ):
+        return False
+    around = {op.name for op in takewhile(lambda op: op is not allocation.parent.parent, ancestors(ops[0]))}
+    repeats = ops[0].parent is not allocation.parent and len(_region_of(allocation)) > 1
+    if around <= {"scf.if", "affine.if"} and not repeats:
+        return True
+    return around <= {"scf.if", "affine.if", "scf.for", "affine.for"} and _is_scratch(origin, statements)
+
+
+def _region_of(op: Op) -> list[Block]:
+    parent = op.parent.parent
+    return next(region for region in parent.regions if op.parent in region) if parent else [op.parent]
+
+
+def _is_scratch(origin: Origin, statements: Sequence[Statement]) -> bool:
+    """Whether the region defines all that it reads of it, so that no value lives from one run to the next."""
+    first, *others = [s for s in statements if any(buffer.origin is origin for buffer in s.buffers)]
+    buffers = {buffer for s in (first, *others) for buffer in s.buffers if buffer.origin is origin}
+    if len(buffers) > 1 or any(other.top is first.top for other in others):
+        return False
+    buffer = buffers.pop()
+    return defines(
+        first, buffer, {(s.shape.domain, p) for s in others for p in patterns_on(s, buffer) if not p.write}
     )
 
 

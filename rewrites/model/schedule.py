@@ -91,6 +91,15 @@ class Recomputation(NamedTuple):
     rules: tuple[str, ...]
 
 
+class Strips(NamedTuple):
+    """How `whole` was cut into overlapping strips."""
+
+    whole: Program
+    private: frozenset[Buffer]
+    margins: Mapping[Op, tuple[int, int]]
+    rules: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Variant:
     """A program whose temporaries have been split or recomputed, and the steps that lead to it."""
@@ -100,6 +109,7 @@ class Variant:
     program: Program
     recomputations: Sequence[Recomputation] = ()
     split_rules: Mapping[Buffer, tuple[str, ...]] = field(default_factory=dict)
+    strips: Strips | None = None
 
 
 @dataclass(frozen=True)

@@ -149,6 +149,21 @@ class Part(NamedTuple):
 
         return self._replace(steps=tuple(map(changed, self.steps)))
 
+    def substitute(self, counters: Mapping[str, Affine]) -> Part:
+        """The same code, in terms of other counters."""
+
+        def moved(key: PartKey) -> PartKey:
+            return key[0], tuple([e.substitute(counters) for e in key[1]])
+
+        steps = self.map_accesses(lambda access: access.substitute(counters)).steps
+        varies = {w.varies: frozenset(variables_of(counters[name] for name in w.varies)) for w in self.work}
+        return self._replace(
+            key=moved(self.key),
+            steps=tuple([s._replace(key=moved(s.key)) if isinstance(s, Reuse) else s for s in steps]),
+            indices=tuple([(value, index.substitute(counters)) for value, index in self.indices]),
+            work=tuple([work._replace(varies=varies[work.varies]) for work in self.work]),
+        )
+
 
 class Slot(NamedTuple):
     """What a statement does to one buffer, without saying which buffer that is."""
@@ -179,6 +194,7 @@ class Statement:
     order: int  # its place in the region's text
     axes: tuple[Axis, ...]
     parts: tuple[Part, ...]  # recomputed producers first, its own code last
+    derived: bool = False  # it no longer is what the text of `top` says
     accesses: tuple[Access, ...] = field(init=False)
     buffers: tuple[Buffer, ...] = field(init=False)  # one for each slot of the shape
     shape: Shape = field(init=False)

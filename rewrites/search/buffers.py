@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from eggfuse.analysis import lifetimes
+from eggfuse.analysis import lifetimes, strips
 from eggfuse.analysis.dataflow import Dataflow, recomputing
+from eggfuse.analysis.dependences import Dependences
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import PredictedTime
 from eggfuse.model.affine import Affine, constant
 from eggfuse.model.memory import Access, Buffer
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Fold, Loop, Node, Recomputation, Variant, chains, common_prefix
+from eggfuse.model.schedule import Fold, Loop, Node, Recomputation, Strips, Variant, chains, common_prefix
 from eggfuse.model.statement import Statement
 from eggfuse.search.session import Session
 
@@ -131,12 +132,34 @@ def _pays(
         return False
     before = sum(time.alone(statement, ()) for statement in (producer, *facts.readers))
     extra = sum(time.alone(statement, ()) for statement in facts.rewritten) - before
-    tolerance, target = session.options.compute_tolerance, session.target
+    tolerance, target = session.options.compute_tolerance, time.target
     if tolerance is not None and extra > tolerance * before:
         return False
     stored = sizes.footprint(producer.shape, (), target)[producer.buffers.index(store.buffer)]
     saved = stored * (target.write_factor + len(facts.readers)) * sum(target.miss_cycles_per_byte)
     return extra <= (saved if appetite == "eager" else 0)
+
+
+@dataclass
+class _StripFacts:
+    margins: strips.Margins
+
+    def halo(self) -> int:
+        return strips.halo(self.margins)
+
+
+def in_strips(session: Session, variant: Variant, dependences: Dependences) -> list[Variant]:
+    whole = variant.program
+    if not any(statement.parallel for statement in whole.statements):
+        return []
+    private = frozenset(strips.private_buffers(whole, dependences.edges))
+    margins = strips.margins(whole, dependences, private)
+    return [
+        replace(variant, program=program, strips=Strips(whole, private, margins, option.rules))
+        for option in (session.alternatives("Stored", THE_BUFFER, _StripFacts(margins)) if private else ())
+        if option.term[0] == "Overlap" and option.term[2] > 0
+        if (program := strips.cut(whole, private, margins, option.term[2]))
+    ]
 
 
 class _FoldFacts:

@@ -110,7 +110,7 @@ class BodyFacts:
         return self.range.trips() if self.range else None
 
     def expected_trips(self) -> int:
-        target = self.level.problem.session.target
+        target = self.level.problem.target
         return int(max(sizes.band_trips(s.shape.domain, path, target) for s, path in self.paths.items()))
 
     def statements(self) -> int:

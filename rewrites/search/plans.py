@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependences
 from eggfuse.cost.objectives import FewestLoops, Objective, PredictedTime
+from eggfuse.cost.target import for_vectors
 from eggfuse.frontend.ir import Op
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Loop, Node, Plan, Variant, as_written, layout, statements_of
@@ -21,6 +22,7 @@ from eggfuse.search.session import Problem, Session
 
 SMALL_REGION = 4096  # instances; below it, time does not matter and the fewest loops win
 THOROUGH_STATEMENTS = 64
+IN_STRIPS = 1.1
 RECOMPUTED = 1.02  # what recomputing has to be better by
 
 
@@ -37,7 +39,9 @@ class Analysis:
 
     @cached_property
     def time(self) -> PredictedTime:
-        return PredictedTime(self.program, self.dependences, self.session.target)
+        flat = self.program.parameters and all(len(s.axes) <= 1 for s in self.program.statements)
+        target = self.session.target
+        return PredictedTime(self.program, self.dependences, for_vectors(target) if flat else target)
 
     @cached_property
     def hot(self) -> bool:
@@ -58,7 +62,9 @@ class Analysis:
 
     def problem(self, like: Analysis) -> Problem:
         objective: Objective = self.time if like.hot else FewestLoops()
-        return Problem(self.session, self.program, self.dependences, objective, like.thorough)
+        return Problem(
+            self.session, self.program, self.dependences, objective, self.time.target, like.thorough
+        )
 
 
 class Proposal(NamedTuple):
@@ -82,11 +88,15 @@ def propose(base: Analysis, assumed: Analysis, count: int) -> list[Proposal]:
     else:
         appetites: Sequence[buffers.Appetite] = ("free", "eager") if base.hot else ("free",)
         variants = [whole, *(buffers.recompute(session, whole, time, appetite) for appetite in appetites)]
+    variants = list({tuple(step.producer.order for step in v.recomputations): v for v in variants}.values())
+    for variant in variants[:2] if base.hot and base.thorough else ():
+        analysis = analyses.setdefault(variant.program, Analysis(session, variant.program))
+        variants += buffers.in_strips(session, variant, analysis.dependences)
     proposals = []
-    for variant in {tuple(step.producer.order for step in v.recomputations): v for v in variants}.values():
+    for variant in variants:
         analysis, trace = analyses.setdefault(variant.program, Analysis(session, variant.program)), Trace()
         level = outermost(analysis.problem(base), base.caches if base.hot else 0)
-        weight = RECOMPUTED if variant.recomputations else 1
+        weight = (RECOMPUTED if variant.recomputations else 1) * (IN_STRIPS if variant.strips else 1)
         solutions: list[Solution] = solve(level, count, trace)
         proposals += [Proposal(cost * weight, variant, analysis, nodes, trace) for cost, nodes in solutions]
     return proposals
@@ -111,17 +121,14 @@ def untouched(program: Program, nodes: Sequence[Node]) -> dict[Op, list[Node]]:
     found = {}
     for top, stretch in groupby(nodes, lambda node: next(iter(statements_of(node))).top):
         together, statements = list(stretch), own[top]
-        if len(statements) == 1 and not statements[0].axes:
-            same = len(statements[0].parts) == 1
-        else:
-            same = (
-                sum(len(s.parts) for s in statements)
-                == len(statements)
-                == sum(len(tuple(statements_of(n))) for n in together)
-            )
-            same = same and list(map(layout, together)) == list(map(layout, as_written(statements)))
-        if same:
-            found[top] = together
+        whole = sum(len(tuple(statements_of(node))) for node in together) == len(statements)
+        if whole and not any(statement.derived for statement in statements):
+            if (
+                not any(s.axes for s in statements)
+                and together == statements
+                or list(map(layout, together)) == list(map(layout, as_written(statements)))
+            ):
+                found[top] = together
     return found
 
 

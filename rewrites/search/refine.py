@@ -91,19 +91,7 @@ class BuiltFacts(BodyFacts):
         return True
 
     def reuses(self) -> bool:
-        """Some statement reduces, or touches the same elements in every iteration while writing few."""
-        for statement, band in self.bands.items():
-            patterns = [pattern for slot in statement.shape.slots for pattern in slot.patterns]
-            counters = {
-                f"i{k}"
-                for k in range(len(statement.axes))
-                if k not in sizes.short_axes(statement.shape.domain)
-            }
-            reduces = any(pattern.write and not counters <= pattern.variables for pattern in patterns)
-            moves = [f"i{band.axis}" in pattern.variables for pattern in patterns]
-            if reduces and any(moves):
-                return True
-        return False
+        return any(map(_reduces, self.bands))
 
     def strided(self) -> bool:
         return self.outermost() and any(map(is_strided, self.bands))
@@ -134,20 +122,32 @@ def _serial_kind(kind: str) -> str:
     return "affine.for" if kind.startswith("affine.") else "scf.for" if kind != COPY else kind
 
 
+def _reduces(statement: Statement) -> bool:
+    short = sizes.short_axes(statement.shape.domain)
+    counters = {f"i{k}" for k in range(len(statement.axes)) if k not in short}
+    patterns = (pattern for slot in statement.shape.slots for pattern in slot.patterns)
+    return any(pattern.write and not counters <= pattern.variables for pattern in patterns)
+
+
+def _is_straight(node: Node) -> bool:
+    return isinstance(node, Statement) or (node.unrolled and all(map(_is_straight, node.body)))
+
+
 def _sunk(nodes: Sequence[Node], point: Loop) -> Iterator[Node]:
-    """With `point` around each stretch of straight-line code."""
+    """With `point` innermost in the loops that reduce, and as a plain loop around the others."""
 
-    def straight(node: Node) -> bool:
-        return isinstance(node, Statement) or (node.unrolled and all(map(straight, node.body)))
+    def is_entered(node: Node) -> bool:
+        return not _is_straight(node) and any(map(_reduces, statements_of(node)))
 
-    for is_straight, stretch in groupby(nodes, straight):
-        if is_straight:
-            body = tuple(stretch)
-            yield replace(
-                point, bands={s: point.bands[s] for node in body for s in statements_of(node)}, body=body
-            )
+    for entered, stretch in groupby(nodes, is_entered):
+        body = tuple(stretch)
+        if entered:
+            yield from (_with_body(n, tuple(_sunk(n.body, point))) for n in body if isinstance(n, Loop))
         else:
-            yield from (_with_body(n, tuple(_sunk(n.body, point))) for n in stretch if isinstance(n, Loop))
+            bands = {s: point.bands[s] for node in body for s in statements_of(node)}
+            yield replace(
+                point, bands=bands, body=body, unrolled=point.unrolled and all(map(_is_straight, body))
+            )
 
 
 def _with_body(loop: Loop, body: tuple[Node, ...]) -> Loop:
@@ -175,8 +175,16 @@ def _styled(loop: Loop, outer: Paths, styles: Mapping[Loop, Sequence[Alternative
                 strips = {s: Band(b.axis, b.scale, b.offset - start, length) for s, b in loop.bands.items()}
                 points = {s: band._replace(point=True) for s, band in strips.items()}
                 body = tuple(_sunk(body, Loop(_serial_kind(loop.kind), points, (), unrolled=how == "Jam")))
-                result = replace(result, bands=strips, peeled=how == "Jam")
+                result = replace(result, bands=strips, peeled=True)
     return _with_body(result, body)
+
+
+def _most_copies(nest: Loop) -> int:
+    """Of one statement, that jamming makes."""
+    return max(
+        math.prod(loop.bands[s].strip or 1 for loop in around if loop.unrolled)
+        for s, around in chains([nest])
+    )
 
 
 def _is_sensible(style: Alternative) -> bool:
@@ -187,11 +195,21 @@ def _is_sensible(style: Alternative) -> bool:
 
 
 def refined(level: Level, nest: Loop, edges: Sequence[Dependence]) -> Loop:
+    """Tiling makes new inner loops, so what was innermost before may then be worth jamming."""
+    once = _restyled(level, nest, edges)
+    tiled = any(band.strip > MOST_JAMMED for loop, _ in loops_in([once]) for band in loop.bands.values())
+    return _restyled(level, once, edges) if tiled else once
+
+
+def _restyled(level: Level, nest: Loop, edges: Sequence[Dependence]) -> Loop:
     """Each loop in turn takes the form that makes the whole nest cheapest, given the forms of the others."""
     session, objective = level.problem.session, level.problem.objective
     styles: dict[Loop, Sequence[Alternative]] = {}
     open_choices: list[tuple[Loop, list[Alternative]]] = []
     for loop, paths in loops_in([nest]):
+        if loop.unrolled or any(band.strip for band in loop.bands.values()):
+            styles[loop] = ()
+            continue
         own = [edge for edge in edges if edge.source in paths and edge.sink in paths]
         offered = session.alternatives("Built", THE_LOOP, BuiltFacts(level, loop, paths, own), loop.kind)
         offered = list(filter(_is_sensible, offered))
@@ -217,6 +235,8 @@ def refined(level: Level, nest: Loop, edges: Sequence[Dependence]) -> Loop:
         changed = {loop: [*plain[loop], *style] for loop, style in trial.items()}
         if all(styles[loop] != style for loop, style in changed.items()):
             tried = _styled(nest, {}, styles | changed)
+            if _most_copies(tried) > MOST_JAMMED:
+                continue
             cost = objective.price(tried, {}, level.caches)
             cost *= 1 + sum(style.penalty for own in trial.values() for style in own) / 100
             replaces = any(styles[loop] != plain[loop] for loop in trial)

@@ -59,6 +59,7 @@ class Problem:
     program: Program
     dependences: Dependences
     objective: Objective
+    target: Target
     thorough: bool  # it is small enough to try more than the most promising choices
 
 
@@ -94,7 +95,13 @@ class Level:
             b in program.temporaries and 1 + (n == len(program.accessors[b])) for b, n in counts.items()
         ]
         links = [(numbers[e.source], numbers[e.sink], e.relation, e.aliased) for e in edges]
-        setting = (self.problem.objective.hot, self.problem.thorough, self.inside_parallel, self.caches)
+        setting = (
+            self.problem.objective.hot,
+            self.problem.target,
+            self.problem.thorough,
+            self.inside_parallel,
+            self.caches,
+        )
         return setting, tuple(shapes), tuple(storage), tuple(links)
 
 
