@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
 from typing import NamedTuple, Unpack
 
 from eggfuse.analysis.sets import TooHard
 from eggfuse.cost.target import load_target
-from eggfuse.remarks.recorder import Remarks
+from eggfuse.emit.document import Document
 from eggfuse.frontend.ir import LoopForm
 from eggfuse.frontend.parser import parse, split
 from eggfuse.frontend.source import Source
 from eggfuse.options import Options, Settings, options_from
+from eggfuse.region import Choice, Region
+from eggfuse.remarks.recorder import Remarks
 from eggfuse.report import Report
 from eggfuse.ruleset.loader import load, without
 from eggfuse.search.session import Session
@@ -27,6 +28,11 @@ _MODES = {"greedy": (), "producer": ("fuse-siblings",), "sibling": ("fuse-produc
 class Result(NamedTuple):
     text: str
     report: Report
+
+    def _repr_html_(self) -> str:
+        from eggfuse.alternatives.notebook import result_view
+
+        return result_view(self.text, self.report)
 
 
 def prepare(options: Options) -> Session:
@@ -52,31 +58,60 @@ def pieces(source: Source, options: Options) -> list[tuple[int, int]]:
     return split(source) if options.split_input_file else [(0, len(source.text))]
 
 
+class Sweep:
+    """One pass over every region of a file, which plain `opt`, `opt --pick` and `explore` all make."""
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self.source, self.session, self.report = source, prepare(options), Report(source.name)
+        self.remarks = Remarks(source, self.session, self.report)
+        self._spans: dict[Document, tuple[int, int]] = {}
+
+    def decisions(self) -> Iterator[tuple[Document, Region, Choice]]:
+        """Each region with its best schedule, which is put into the document once the caller has seen it."""
+        for start, end in pieces(self.source, self.session.options):
+            module = parse(self.source, start, end)
+            loops = sum(isinstance(op.form, LoopForm) for op in module.walk())
+            self.report.loops_before += loops
+            self.report.loops_after += loops
+            walk = Walk(module, self.session)
+            self._spans[walk.document] = start, end
+            for region in walk.regions():
+                first = region.base.program.ops[0]
+                try:
+                    choice = next(region.choices())
+                except TooHard as reason:
+                    self.remarks.given_up(first, str(reason))
+                    continue
+                yield walk.document, region, choice
+                if choice.emitted:
+                    walk.document.apply(choice.emitted.edit, first.parent)
+            for op, reason_text in walk.given_up:
+                self.remarks.given_up(op, reason_text)
+
+    def text(self, instead: Mapping[Document, Document]) -> str:
+        """The whole file, with other edits in some of its documents."""
+        texts, done = [], 0
+        for document, (start, end) in self._spans.items():
+            texts += [self.source.text[done:start], instead.get(document, document).render(start, end)]
+            done = end
+        return "".join(texts) + self.source.text[done:]
+
+
 def run(source: Source, options: Options, *, reasons: bool = True) -> Result:
     """Without `reasons`, the report does not say why loops stayed apart, which takes time to find out."""
-    session, report, texts, done = prepare(options), Report(source.name), [], 0
-    remarks = Remarks(source, session, report)
+    sweep = Sweep(source, options)
     with without_collection():
-        for start, end in pieces(source, options):
-            module = parse(source, start, end)
-            loops = sum(isinstance(op.form, LoopForm) for op in module.walk())
-            report.loops_before += loops
-            report.loops_after += loops
-            walk = Walk(module, session)
-            for region in walk.regions():
-                try:
-                    *_, choice = islice(region.choices(options.pick), options.pick)
-                except TooHard as reason:
-                    remarks.given_up(region.base.program.ops[0], str(reason))
-                    continue
-                remarks.record(region, choice, reasons=reasons)
-                if choice.emitted:
-                    walk.document.apply(choice.emitted.edit, region.base.program.ops[0].parent)
-            for op, reason_text in walk.given_up:
-                remarks.given_up(op, reason_text)
-            texts += [source.text[done:start], walk.document.render(start, end)]
-            done = end
-    return Result("".join(texts) + source.text[done:], report)
+        if options.pick == 1:
+            for _, region, choice in sweep.decisions():
+                sweep.remarks.record(region, choice, reasons=reasons)
+            return Result(sweep.text({}), sweep.report)
+
+        from eggfuse.alternatives.numbering import Numbering
+
+        picked = Numbering(sweep).compose(options.pick)
+        for region, choice in picked.choices:
+            sweep.remarks.record(region, choice, reasons=reasons)
+        return Result(picked.text, sweep.report)
 
 
 def optimize(text: str, *, filename: str = "<input>", **settings: Unpack[Settings]) -> Result:

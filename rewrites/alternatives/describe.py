@@ -1,0 +1,112 @@
+"""From the search's objects to the plain values of a listing."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from eggfuse.alternatives.candidates import Candidate
+from eggfuse.alternatives.graphs import dependence_graph, egraph, leader
+from eggfuse.alternatives.likeness import originals
+from eggfuse.alternatives.listing import Alternative, Breakdown, Code, LoopTree, RegionListing
+from eggfuse.alternatives.numbering import Menu
+from eggfuse.cost.sizes import expected
+from eggfuse.cost.target import Target
+from eggfuse.frontend.ir import FunctionForm
+from eggfuse.lift.origins import ancestors
+from eggfuse.model.memory import Buffer, size_in_bytes
+from eggfuse.model.schedule import Loop, Node, Plan
+from eggfuse.model.statement import COPY, Statement
+from eggfuse.remarks.recorder import rules_of
+
+
+def region_listing(menu: Menu, candidates: Iterable[Candidate]) -> RegionListing:
+    program, source = menu.region.base.program, menu.document.module.source
+    tops = [statement.top for statement in program.statements if statement.axes]
+    function = next(op.form for op in ancestors(tops[0]) if isinstance(op.form, FunctionForm))
+    return RegionListing(
+        f"@{function.symbol.removeprefix('@')}",
+        source.place(min(op.start for op in tops)).line,
+        source.place(max(op.end for op in tops) - 1).line,
+        _alternative(menu, menu.written),
+        tuple(_alternative(menu, candidate) for candidate in candidates),
+        egraph(menu),
+    )
+
+
+def breakdown(compute: float, traffic: Iterable[float], checks: float, total: float) -> Breakdown:
+    compute, checks, total = round(compute, 1), round(checks, 1), round(total, 1)
+    levels = tuple(round(time, 1) for time in traffic)
+    return Breakdown(total, compute, levels, checks, max(round(compute + sum(levels) + checks - total, 1), 0))
+
+
+def _alternative(menu: Menu, candidate: Candidate) -> Alternative:
+    choice, cost, target = candidate.choice, candidate.cost, menu.region.base.time.target
+    plan, rate = choice.proof.plan, target.gigahertz
+    trees = _Trees(menu, plan).of([node for node in plan.nodes if isinstance(node, Loop)])
+    return Alternative(
+        breakdown(
+            cost.compute / rate,
+            (cycles / rate for cycles in cost.traffic),
+            cost.checks / rate,
+            cost.total / rate,
+        ),
+        _temporary_bytes(plan, target),
+        dict(sorted(rules_of(choice).items())),
+        candidate.omitted,
+        bool(choice.emitted and choice.emitted.tests),
+        choice.emitted is None,
+        tuple(tree for tree in trees if isinstance(tree, LoopTree)),
+        dependence_graph(menu, plan),
+    )
+
+
+def _temporary_bytes(plan: Plan, target: Target) -> int:
+    """The live ranges of one allocation share it again, unless they shrink."""
+    sizes: dict[tuple[Buffer, bool], float] = {}
+    for buffer in plan.program.accessors:
+        if buffer in plan.program.temporaries and not buffer.cell:
+            fold = plan.folds.get(buffer)
+            elements = math.prod(max(expected(e, target), 0) for e in (fold or buffer).extents)
+            key = (buffer, True) if fold else (buffer.first or buffer, False)
+            sizes[key] = elements * (size_in_bytes(buffer.element) or 0)
+    return round(sum(sizes.values()))
+
+
+class _Trees:
+    def __init__(self, menu: Menu, plan: Plan) -> None:
+        self._menu, self._originals = menu, originals(plan)
+
+    def of(self, nodes: Sequence[Node]) -> Iterator[LoopTree | Code]:
+        for is_loop, run in groupby(nodes, lambda node: isinstance(node, Loop)):
+            if is_loop:
+                yield from (self._loop(loop) for loop in run if isinstance(loop, Loop))
+            else:
+                statements = [statement for statement in run if isinstance(statement, Statement)]
+                inlined = [self._originals[part.key[0]] for s in statements for part in s.parts[:-1]]
+                yield Code(self._menu.lines(statements), self._menu.lines(inlined))
+
+    def _loop(self, loop: Loop) -> LoopTree:
+        band = loop.bands[leader(loop.bands)]
+        boxes = [s.shape.domain.box[f"i{b.axis}"] for s, b in loop.bands.items()]
+        trips = max(max(high - low + 1, 0) for low, high in boxes)
+        if band.strip:
+            trips = min(trips, band.strip) if band.point else trips / band.strip
+        bands = loop.bands.values()
+        computes = sum(len(statement.parts) for statement in loop.bands) > 1
+        marks = {
+            f"strips of {band.strip}": band.strip and not band.point,
+            "shifted": not band.point and len({b.offset for b in bands}) > 1,
+            "scaled": not band.point and any(abs(b.scale) > 1 for b in bands),
+            "reversed": not band.point and any(b.scale < 0 for b in bands),
+            "unrolled": loop.unrolled,
+            "peeled": loop.peeled and not band.strip,
+        }
+        return LoopTree(
+            "loop" if loop.kind == COPY and computes else loop.kind,
+            leader(loop.bands).axes[band.axis].name,
+            math.ceil(trips) if math.isfinite(trips) else None,
+            tuple(mark for mark, applies in marks.items() if applies),
+            tuple(self.of(loop.body)),
+        )

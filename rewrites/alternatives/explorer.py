@@ -1,0 +1,74 @@
+"""Exploring a file: its first few numbered schedules, described and, on request, timed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Unpack
+
+from eggfuse.alternatives.describe import breakdown, region_listing
+from eggfuse.alternatives.listing import Alternative, Exploration, Schedule
+from eggfuse.alternatives.numbering import Numbering
+from eggfuse.frontend.source import Source
+from eggfuse.optimizer import Sweep, without_collection
+from eggfuse.options import Options, Settings, options_from
+
+
+def run(source: Source, options: Options, top: int) -> Exploration:
+    sweep = Sweep(source, options)
+    with without_collection():
+        numbering = Numbering(sweep)
+        rows = numbering.schedules[:top]
+        composed = [numbering.compose(number) for number in range(1, len(rows) + 1)]
+        for region, choice in composed[0].choices:
+            sweep.remarks.record(region, choice, reasons=False)
+        regions, columns = [], []
+        for menu, column in zip(numbering.menus, zip(*rows, strict=True), strict=True):
+            used = list(dict.fromkeys(column))
+            regions.append(region_listing(menu, used))
+            columns.append([used.index(candidate) for candidate in column])
+    schedules = []
+    for k, (text, _) in enumerate(composed):
+        choices = tuple(column[k] for column in columns)
+        parts = [region.alternatives[choice] for region, choice in zip(regions, choices, strict=True)]
+        schedules.append(_schedule(k + 1, text, choices, parts))
+    written = _schedule(0, source.text, (), [region.written for region in regions])
+    warnings = tuple(dict.fromkeys(sweep.report.warnings))
+    return Exploration(source, tuple(schedules), len(numbering.schedules), written, tuple(regions), warnings)
+
+
+def _schedule(number: int, text: str, choices: tuple[int, ...], parts: Sequence[Alternative]) -> Schedule:
+    costs, rules = [part.cost for part in parts], Counter[str]()
+    for part in parts:
+        rules.update(part.rules)
+    traffic = map(sum, zip_longest(*(cost.traffic for cost in costs), fillvalue=0.0))
+    return Schedule(
+        number,
+        text,
+        choices,
+        breakdown(
+            sum(cost.compute for cost in costs),
+            traffic,
+            sum(cost.checks for cost in costs),
+            sum(cost.total for cost in costs),
+        ),
+        sum(part.temporary_bytes for part in parts),
+        dict(sorted(rules.items())),
+        all(part.as_written for part in parts),
+    )
+
+
+def explore(
+    text: str, *, top: int = 5, filename: str = "<input>", measure: bool = False, **settings: Unpack[Settings]
+) -> Exploration:
+    """What `eggfuse explore` does. Raises `InputError` for bad MLIR, a bad rule file or a failure to time."""
+    if top < 1:
+        raise ValueError("`top` must be at least 1")
+    found = run(Source(filename, text.removeprefix("\ufeff")), options_from(settings), top)
+    if not measure:
+        return found
+
+    from eggfuse.alternatives.measure import measured
+
+    return measured(found)

@@ -1,0 +1,96 @@
+"""When two schedules really differ: by the loops around the statements that take the time."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from eggfuse.cost.sizes import trips
+from eggfuse.frontend.ir import Op
+from eggfuse.model.schedule import Loop, Node, Plan, loops_in
+from eggfuse.model.statement import Statement
+from eggfuse.search.plans import Analysis
+
+HOT = 0.04  # of the work of a region's heaviest nest
+
+
+class Nests:
+    """Names each statement by a loop of the input, which stays the same however the region is lifted."""
+
+    def __init__(self, base: Analysis) -> None:
+        statements = [statement for statement in base.program.statements if statement.axes]
+        innermost: dict[Op, set[Op]] = defaultdict(set)
+        enclosing = {axis.op for s in statements for axis in s.axes if axis.op is not s.axes[-1].op}
+        for statement in statements:
+            if (last := statement.axes[-1].op) not in enclosing:
+                for axis in statement.axes:
+                    innermost[axis.op].add(last)
+        self._shared = {op for op, loops in innermost.items() if len(loops) > 1}
+        work: dict[Op, float] = defaultdict(float)
+        for statement in statements:
+            steps = len(statement.accesses) + sum(work.times for work in statement.shape.work)
+            work[statement.axes[-1].op] += steps * math.prod(trips(statement.shape.domain, base.time.target))
+        least = HOT * max(work.values()) if base.hot else 0
+        self._light = {op for op, amount in work.items() if amount < least}
+
+    def of(self, statement: Statement) -> Op:
+        """The outermost loop around it that does not also hold other nests."""
+        ops = [axis.op for axis in statement.axes]
+        return next((op for op in ops if op not in self._shared), ops[-1]) if ops else statement.top
+
+    def is_hot(self, statement: Statement) -> bool:
+        return bool(statement.axes) and statement.axes[-1].op not in self._light
+
+
+class Likeness(NamedTuple):
+    """Neither counts light loops, the order of siblings, shifts, storage or runtime checks."""
+
+    outline: Hashable  # the tree of hot loops: their axes and strips, and whether work is repeated
+    placement: Hashable  # the same, with the nests that each loop runs, and whether it is peeled
+
+
+def originals(plan: Plan) -> dict[int, Statement]:
+    """By the first half of a part's key."""
+    return {statement.order: statement for statement in plan.variant.split.statements}
+
+
+def likeness(plan: Plan, nests: Nests) -> Likeness:
+    original = originals(plan)
+
+    def bag(items: Iterable[Hashable]) -> Hashable:
+        return frozenset(Counter(items).items())
+
+    def hot_parts(statement: Statement) -> set[tuple[Op, Hashable]]:
+        sources = [(original[part.key[0]], part.key[1]) for part in statement.parts]
+        return {(nests.of(source), at) for source, at in sources if nests.is_hot(source)}
+
+    def described(nodes: Sequence[Node]) -> Likeness | None:
+        parts = {part for node in nodes if isinstance(node, Statement) for part in hot_parts(node)}
+        copies = Counter(nest for nest, _ in parts)
+        loops = []
+        for loop in nodes:
+            if isinstance(loop, Loop) and (inner := described(loop.body)):
+                bands = frozenset((b.axis, b.strip, b.point) for s, b in loop.bands.items() if hot_parts(s))
+                loops.append(((bands, loop.unrolled), loop.peeled, inner))
+        if not (parts or loops):
+            return None
+        return Likeness(
+            (max(copies.values(), default=0), bag((header, inner.outline) for header, _, inner in loops)),
+            (
+                frozenset(copies.items()),
+                bag((header, peeled, inner.placement) for header, peeled, inner in loops),
+            ),
+        )
+
+    return described(plan.nodes) or Likeness(None, None)
+
+
+def shaping_rules(plan: Plan, nests: Nests) -> list[str]:
+    """Those without which the hot loops would look different. The least used come first, and change least."""
+    rules = Counter(
+        rule for loop, _ in loops_in(plan.nodes) if any(map(nests.is_hot, loop.bands)) for rule in loop.rules
+    )
+    rules.update(r for step in plan.variant.recomputations if nests.is_hot(step.producer) for r in step.rules)
+    return sorted(rules, key=rules.__getitem__)

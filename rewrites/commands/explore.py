@@ -1,0 +1,70 @@
+"""`eggfuse explore`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from eggfuse.commands.arguments import add_input, add_options, positive, read_input, read_options
+from eggfuse.files import write_atomically
+from eggfuse.frontend.source import InputError
+
+
+def _path(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("the name is empty")
+    return Path(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser)
+    add = parser.add_argument
+    add("--top", type=positive, default=5, metavar="K", help="how many schedules to list (default: 5)")
+    add("--out", type=_path, metavar="DIR", help="write schedule N of NAME.mlir as DIR/NAME.N.mlir")
+    add("--html", type=_path, metavar="FILE", help="write a self-contained page with graphs")
+    add("--json", action="store_true", help="print the listing as JSON")
+    add("--measure", action="store_true", help="compile and time each schedule, and mark the fastest")
+    add_options(parser)
+    parser.epilog = "`eggfuse opt --pick N` with the same optimizer options prints schedule N."
+
+
+def _write(files: Mapping[Path, str], folder: Path | None, inputs: Sequence[str]) -> None:
+    read = {Path(name).resolve() for name in inputs}
+    for path in files:
+        if path.resolve() in read:
+            raise InputError(f"{path}:1:1: error: this is an input, and is not overwritten")
+    try:
+        if folder:
+            folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}:1:1: error: cannot make the folder: {error.strerror}") from None
+    for path, text in files.items():
+        write_atomically(path, text)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options, source = read_options(arguments), read_input(arguments.file)
+
+    from eggfuse.alternatives import explorer, terminal
+
+    found = explorer.run(source, options, arguments.top)
+    for warning in found.warnings:
+        print(f"{warning.place}: warning: {warning.message}", file=sys.stderr)
+    if arguments.measure:
+        from eggfuse.alternatives.measure import measured
+
+        with terminal.progress_bar() as progress:
+            found = measured(found, progress)
+    stem = "stdin" if arguments.file == "-" else Path(arguments.file).stem
+    files = {arguments.out / f"{stem}.{s.number}.mlir": s.text for s in found.schedules if arguments.out}
+    if arguments.html:
+        files[arguments.html] = found.to_html()
+    _write(files, arguments.out, [file.name for file in (source, *options.rules, options.target) if file])
+    if arguments.json:
+        print(json.dumps(found.to_json(), indent=2))
+    else:
+        terminal.show(found)
+    return 0
