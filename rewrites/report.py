@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from eggfuse.frontend.source import Place
+from eggfuse.frontend.source import Place, Source
+from eggfuse.ruleset.sexpr import printable
 
 REPORT_VERSION = 1
 
@@ -43,31 +44,56 @@ class Report:
     runtime_checks: int = 0
     rules: Counter[str] = field(default_factory=Counter)
     remarks: list[Remark] = field(default_factory=list)
+    sources: dict[str, Source] = field(default_factory=dict, repr=False, compare=False)  # to quote lines from
 
     @property
     def warnings(self) -> list[Remark]:
         return [remark for remark in self.remarks if remark.kind == "warning"]
 
-    def summary(self) -> str:
-        """One line: what changed, and the main reason for what did not."""
+    @property
+    def missed(self) -> list[Remark]:
+        return [remark for remark in self.remarks if remark.kind == "missed"]
+
+    def outcome(self) -> str:
+        """One line: what changed."""
         parts = ["nothing changed"]
         if self.rules:
-            parts = [f"{self.loops_before} loops -> {self.loops_after}"]
-            if self.cost_after < self.cost_before and self.cost_after:
+            parts = [f"{self.loops_before} loop{'s' * (self.loops_before != 1)} -> {self.loops_after}"]
+            if 0 < self.cost_after * 1.05 <= self.cost_before:
                 parts.append(f"predicted {self.cost_before / self.cost_after:.1f}x faster")
             if self.runtime_checks:
                 parts.append(f"runtime checks: {self.runtime_checks}")
-        missed = [remark for remark in self.remarks if remark.kind == "missed"]
-        if missed:
-            cause, _ = Counter(remark.cause for remark in missed).most_common(1)[0]
-            first = next(remark for remark in missed if remark.cause == cause)
-            parts.append(f"{len(missed)} left alone, as on line {first.place.line}: {first.message}")
         return "; ".join(parts)
 
-    def to_json(self) -> dict[str, Any]:
-        def located(item: Remark | Note) -> dict[str, Any]:
-            return {**asdict(item), "place": item.place._asdict()}
+    def summary(self) -> str:
+        """One line: what changed, and the main reason for what did not."""
+        if not (missed := self.missed):
+            return self.outcome()
+        cause, _ = Counter(remark.cause for remark in missed).most_common(1)[0]
+        first = next(remark for remark in missed if remark.cause == cause)
+        return f"{self.outcome()}; {len(missed)} missed, as on line {first.place.line}: {printable(first.message)}"
 
-        remarks = [{**located(r), "notes": [located(note) for note in r.notes]} for r in self.remarks]
+    def to_json(self) -> dict[str, Any]:
+        """docs/explain.md has the schema."""
+
+        def located(item: Remark | Note) -> dict[str, Any]:
+            return {**vars(item), "place": item.place._asdict()}
+
+        fields = {name: value for name, value in vars(self).items() if name != "sources"}
+        remarks = [
+            {**located(remark), "rules": list(remark.rules), "notes": list(map(located, remark.notes))}
+            for remark in self.remarks
+        ]
+        costs = {"cost_before": round(self.cost_before, 1), "cost_after": round(self.cost_after, 1)}
         rules = dict(sorted(self.rules.items()))
-        return {"version": REPORT_VERSION, **vars(self), "rules": rules, "remarks": remarks}
+        return {"version": REPORT_VERSION, **fields, **costs, "rules": rules, "remarks": remarks}
+
+    def __str__(self) -> str:
+        from eggfuse.remarks.listing import plain
+
+        return plain(self)
+
+    def _repr_html_(self) -> str:
+        from eggfuse.remarks.listing import html
+
+        return html(self)

@@ -1,2 +1,357 @@
-def reasons_in(*a):
-    return []
+"""Why loops of the chosen schedule stay apart: each pair is put to the rules again, and the rules are watched."""
+
+from __future__ import annotations
+
+from collections import ChainMap, defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any, cast
+
+from eggfuse.analysis.sets import TooHard
+from eggfuse.frontend.ir import LoopForm, Op, StructuredForm
+from eggfuse.frontend.source import Source
+from eggfuse.model.memory import Buffer, Provenance
+from eggfuse.model.schedule import Band, Loop, Node, remaining_axes, statements_of
+from eggfuse.model.statement import Statement
+from eggfuse.region import Choice, Region
+from eggfuse.remarks.conflicts import in_between
+from eggfuse.remarks.guards import UNRELATED, Stop, not_fused, not_merged, stops
+from eggfuse.remarks.reason import Reason, Setting, duration, noun
+from eggfuse.report import Note, Remark
+from eggfuse.ruleset.loader import RuleSet
+from eggfuse.search.egraph import Alternative, Outcome, subterms
+from eggfuse.search.graph import Candidate, Graph, Group
+from eggfuse.search.levels import _finish as finish
+from eggfuse.search.levels import grouped, inside, outermost
+from eggfuse.search.offers import Offer, fuse, orient, saturate_sequence, sequence
+from eggfuse.search.refine import THE_LOOP, BuiltFacts
+from eggfuse.search.session import Level, Session
+
+ALL_PAIRS = 12  # loops in a level; beyond it, each is paired only with the last to touch each of its buffers
+MOST_WORK = 6000  # statements of one region that are put to the rules again
+_AS_CHOSEN = (("Leaf", 0, 0), ("Leaf", 1, 0))
+
+
+def _aside(session: Session) -> Session:
+    """One that knows what the search found, and has no effect on what it does next."""
+    twin = copy(session)
+    twin.memo, twin.faults = cast(dict[Any, Any], ChainMap({}, session.memo)), []
+    return twin
+
+
+def _with_session(level: Level, session: Session) -> Level:
+    return replace(level, problem=replace(level.problem, session=session))
+
+
+def _whole(loop: Loop) -> dict[Statement, Band]:
+    """Its bands as they were before it was cut into strips."""
+    return {statement: band._replace(strip=0) for statement, band in loop.bands.items()}
+
+
+def _is_own_loop(node: Node) -> bool:
+    return isinstance(node, Loop) and not next(iter(node.bands.values())).point
+
+
+def _buffers(group: Group) -> dict[Buffer, None]:
+    return dict.fromkeys([buffer for statement in group.statements for buffer in statement.buffers])
+
+
+def _pairs(graph: Graph, loops: Sequence[Group]) -> Iterator[tuple[Group, Group]]:
+    few = len(loops) <= ALL_PAIRS
+    recent: dict[Buffer, deque[Group]] = defaultdict(lambda: deque(maxlen=ALL_PAIRS if few else 1))
+    for position, group in enumerate(loops):
+        awaited = sorted(
+            (other for other in graph.predecessors[group] if other.loops), key=graph.place.__getitem__
+        )
+        partners = dict.fromkeys(awaited if few else awaited[-1:])
+        for buffer in _buffers(group):
+            partners.update(dict.fromkeys(recent[buffer]))
+            recent[buffer].append(group)
+        if few and position and not partners:
+            partners[loops[position - 1]] = None
+        yield from ((partner, group) for partner in sorted(partners, key=graph.place.__getitem__))
+
+
+def _spokesmen(first: Group, second: Group, culprits: Sequence[Statement] = ()) -> tuple[Op, Op]:
+    """Of the input's loops in each, a culprit's, or else one that touches what the other touches."""
+
+    def spokesman(statements: Sequence[Statement], bands: Mapping[Statement, Band], other: Group) -> Op:
+        theirs = _buffers(other).keys()
+        sharing = (s for s in statements if not theirs.isdisjoint(s.buffers))
+        chosen = next((s for s in culprits if s in bands), None) or next(sharing, statements[0])
+        return chosen.axes[bands[chosen].axis].op
+
+    return (
+        spokesman(first.statements[::-1], first.loops[0].bands, second),
+        spokesman(second.statements, second.loops[0].bands, first),
+    )
+
+
+def _holds_loops(op: Op) -> bool:
+    if isinstance(op.form, StructuredForm | LoopForm):
+        return isinstance(op.form, StructuredForm)
+    return bool(op.regions) and any(isinstance(inner.form, LoopForm) for inner in op.walk())
+
+
+class Inquiry:
+    """Into one region. `enabled` is a session that also has the rules which the user turned off."""
+
+    def __init__(self, region: Region, choice: Choice, source: Source, enabled: Session | None) -> None:
+        self._region, self._choice, self._enabled = region, choice, enabled
+        self._session = _aside(region.base.session)
+        self._setting = Setting(source, choice.analysis.program, self._session.options)
+        self._work = MOST_WORK
+        self._skipped: list[Op] = []
+
+    def remarks(self) -> Iterator[Remark]:
+        base, setting = self._region.base, self._setting
+        level = outermost(self._choice.analysis.problem(base), base.caches if base.hot else 0)
+        yield from self._level(_with_session(level, self._session), self._choice.proof.plan.nodes)
+        start = setting.place(next(statement.op for statement in base.program.statements if statement.axes))
+        for clause in dict.fromkeys(self._region.unprintable):
+            yield Reason("unprintable", clause).remark(start, "a cheaper schedule could not be printed")
+        if self._skipped:
+            reason = Reason("effort", "the region is too large", "explain a smaller part of it")
+            subject = (
+                f"{len(self._skipped)} more pairs of loops from here on stay apart, and are not explained"
+            )
+            yield reason.remark(setting.place(self._skipped[0]), subject)
+
+    def _level(self, level: Level, nodes: Sequence[Node]) -> Iterator[Remark]:
+        groups = grouped([sorted(statements_of(node), key=lambda s: s.order) for node in nodes], level.edges)
+        loops = {g: n for g, n in zip(groups, nodes, strict=True) if isinstance(n, Loop) and _is_own_loop(n)}
+        for group, loop in loops.items():
+            bands = _whole(loop)
+            group.loops = [Candidate(loop.kind, {s: bands[s] for s in group.statements}, (), 0)]
+        if len(loops) > 1:
+            yield from self._neighbours(level, Graph(groups, level.edges), list(loops))
+        if not level.depth:
+            yield from self._enclosed(groups)
+        for group, loop in loops.items():
+            yield from self._nested(level, group, loop)
+            if _is_worth_entering(loop):
+                paths = {s: (*level.outer[s], band) for s, band in group.loops[0].bands.items()}
+                yield from self._level(inside(level, loop.kind, paths, group.edges), loop.body)
+
+    def _neighbours(self, level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[Remark]:
+        oriented: set[Group] = set()
+        for first, second in _pairs(graph, loops):
+            if self._work < 0:
+                self._skipped.append(second.statements[0].op)
+                continue
+            self._work -= len(first.statements) + len(second.statements)
+            try:
+                if obstacle := graph.detour(first, second)[0]:
+                    reason = in_between(self._setting, graph, first, second, obstacle)
+                else:
+                    for group in (group for group in (first, second) if group not in oriented):
+                        _offer_again(level, group)
+                        oriented.add(group)
+                    reason = self._refusal(level, first, second, graph)
+            except TooHard as failure:
+                reason = Reason("effort", str(failure))
+            earlier, later = _spokesmen(first, second, reason.culprits)
+            if earlier is not later:  # otherwise it was distributed
+                subject = f"not fused with {noun(earlier)} on line {self._setting.place(earlier).line}"
+                yield reason.remark(self._setting.place(later), subject)
+
+    def _refusal(self, level: Level, first: Group, second: Group, graph: Graph) -> Reason:
+        crossing = graph.between(first, second)
+        related = crossing or not _buffers(first).keys().isdisjoint(_buffers(second))
+        if level.problem.objective.hot and not related:
+            return UNRELATED
+        if both := fuse(level, first, second, crossing):
+            reason = self._not_chosen(level, first, second, both)
+            return reason if related or reason.cause != "cost" else UNRELATED
+        offer = sequence(level, first, second, crossing)
+        outcome = saturate_sequence(level, first, second, offer, probe=True)
+        if veto := self._veto(outcome, "Join"):
+            return veto
+        found = [s for s in stops(self._session.ruleset, outcome.progress) if _is_about_chosen(s)]
+        own = [stop for stop in found if not stop.rule.built_in and stop.applicable]
+        reason = self._by_guard(offer, [stop for stop in found if "Join" in stop.rule.makes()])
+        if self._enabled and (both := fuse(_with_session(level, self._enabled), first, second, crossing)):
+            disabled = self._disabled(both.loops[0].rules, self._enabled.ruleset)
+            if reason.rules and any(stop.rule.name == reason.rules[0] for stop in own):
+                reason = reason.noting(*disabled.notes)
+            else:
+                reason = disabled
+        return reason.noting(
+            *{stop.rule.name: stop.note() for stop in sorted(own, key=lambda s: s.passed)}.values()
+        )
+
+    def _by_guard(self, offer: Offer, found: Sequence[Stop]) -> Reason:
+        """The rule that came closest on the loops as they stand, or on shifted or scaled copies of them."""
+        pair, setting = offer.pair(_AS_CHOSEN), self._setting
+        if pair and not pair.lined_up():
+            return Reason(
+                "order", "in the orders chosen for them, their loops do not walk the same dimension"
+            )
+        plain = [stop for stop in found if stop.bodies == _AS_CHOSEN]
+        if not plain:
+            return Reason("guard", "no rule matches these two loops")
+        stop = max(plain, key=lambda stop: stop.closeness)
+        moved = [other for other in found if other.rule is stop.rule and other.passed > stop.passed]
+        furthest = max(moved, key=lambda other: other.passed, default=stop)
+        if furthest.fact != "ranges-meet" or furthest is stop:
+            return not_fused(setting, furthest, offer.pair(furthest.bodies))
+        reason = not_fused(setting, stop, pair)
+        if pair and reason.cause == "dependence" and (lag := pair.lag()):
+            note = f"a delay of {lag} iterations keeps the order, but leaves too few iterations to share"
+            return reason.noting(setting.note(pair.y.axes[0].op, note)) if pair.y.trips() else reason
+        return reason
+
+    def _veto(self, outcome: Outcome, constructor: str) -> Reason | None:
+        def makes(alternative: Alternative) -> bool:
+            return any(part[0] == constructor for part in subterms(alternative.term))
+
+        for name in (a.forbidden_by for a in outcome.alternatives if a.forbidden_by and makes(a)):
+            note = _definition(self._region.base.session.ruleset, name, "the rule is here")
+            return Reason("veto", f"rule `{name}` forbids it", f"pass --disable-rule {name}", note, (name,))
+        return None
+
+    def _disabled(self, used: Sequence[str], everything: RuleSet) -> Reason:
+        off = [name for name in everything.rules if name not in self._session.ruleset.rules]
+        names = (
+            [name for name in off if name in used]
+            or [n for n in off if not everything.rules[n].premises]
+            or off
+        )
+        notes = _definition(everything, names[0], f"rule `{names[0]}` is turned off")
+        listed = " and ".join(f"`{name}`" for name in names)
+        return Reason(
+            "disabled", f"it takes rule {listed}, which is turned off", "turn it on again", notes, (*names,)
+        )
+
+    def _not_chosen(self, level: Level, first: Group, second: Group, both: Group) -> Reason:
+        def price(group: Group, loops: Sequence[Candidate]) -> float | None:
+            finished = [(finish(level, group, loop), loop.weight) for loop in loops]
+            return min((found[0] * weight for found, weight in finished if found), default=None)
+
+        fused: float | None = both.estimate
+        apart = first.estimate + second.estimate
+        if level.problem.thorough or both.estimate < apart:
+            self._work -= 4 * len(both.statements)
+            fused = price(both, both.loops)
+            apart = sum(price(group, group.loops[:1]) or 0 for group in (first, second))
+        rules = tuple(dict.fromkeys(both.loops[0].rules))
+        if fused is None:
+            return Reason(
+                "dependence", "the loops inside them would be left with no legal order", rules=rules
+            )
+        if level.problem.objective.hot:
+            times = [duration(cycles / self._session.target.gigahertz) for cycles in (fused, apart)]
+            figures = f"predicted {times[0]} fused, {times[1]} apart"
+        else:
+            figures = f"counted as {fused:.3g} loops fused, {apart:.3g} apart"
+        if fused >= apart * (1 - 1e-9):
+            remedy = "`eggfuse explore` lists the alternatives; --target, or a rule with a `penalty`, changes costs"
+            return Reason("cost", f"it is legal, but does not pay ({figures})", remedy, rules=rules)
+        return self._passed_over(f"it is legal and would pay ({figures})")._replace(rules=rules)
+
+    def _passed_over(self, opening: str) -> Reason:
+        if self._session.options.pick > 1:
+            return Reason("cost", f"{opening}, but --pick asks for another schedule")
+        if self._region.unprintable:
+            return Reason("unprintable", f"{opening}, but {self._region.unprintable[0]}")
+        if self._region.rejections:
+            return Reason("unsound", f"{opening}, but the checker refused a schedule of this region")
+        remedy = "`eggfuse explore` lists the alternatives"
+        return Reason("effort", f"{opening}, but the search did not get to this pair", remedy)
+
+    def _nested(self, level: Level, group: Group, loop: Loop) -> Iterator[Remark]:
+        """Parallel loops, one inside the other, that remain two ops."""
+        children = [child for child in loop.body if isinstance(child, Loop) and child.parallel]
+        if not loop.parallel or loop.merged or not children:
+            return
+        inner, outer = children[0].axes()[0].op, loop.axes()[0].op
+        if any(axis.op is inner for axis in loop.axes()):
+            return
+        facts = BuiltFacts(level, loop, loop.enter(level.outer), group.edges)
+        root = ("Built", loop.kind, THE_LOOP)
+
+        def ask(session: Session) -> Outcome:
+            return session.saturate(
+                "Built", root, "", lambda s: facts if s == (THE_LOOP,) else None, probe=True
+            )
+
+        outcome = ask(self._session)
+        found = [
+            stop for stop in stops(self._session.ruleset, outcome.progress) if "Merge" in stop.rule.makes()
+        ]
+        if any(alternative.term[0] == "Merge" for alternative in outcome.alternatives):
+            clause = "it is legal, but the inner loop is unrolled or cut into strips instead"
+            styled = any(
+                child.unrolled or child.peeled or _whole(child) != child.bands for child in (loop, *children)
+            )
+            reason = self._veto(outcome, "Merge") or (
+                Reason("cost", clause) if styled else self._passed_over("it is legal")
+            )
+        elif found:
+            reason = not_merged(
+                self._setting, max(found, key=lambda stop: stop.closeness), loop, children[0], facts
+            )
+        elif self._enabled:
+            merging = [name for name, rule in self._enabled.ruleset.rules.items() if "Merge" in rule.makes()]
+            reason = self._disabled(merging, self._enabled.ruleset)
+        else:
+            reason = Reason("guard", "no rule matches these two loops")
+        subject = f"not merged into the parallel loop on line {self._setting.place(outer).line}"
+        yield reason.remark(self._setting.place(inner), subject)
+
+    def _enclosed(self, groups: Sequence[Group]) -> Iterator[Remark]:
+        """Ops that stand for loops, or hold some, and share a buffer with a loop outside."""
+        users = {buffer: group for group in reversed(groups) if group.loops for buffer in _buffers(group)}
+        for statement in (group.statements[0] for group in groups if not group.loops):
+            op = statement.top
+            shared = [
+                b for b in statement.buffers if b in users and b.origin.provenance is not Provenance.WORLD
+            ]
+            if shared and self._session.ruleset.ops[op.name].known and _holds_loops(op):
+                reason = Reason("region", "loops do not move into or out of its regions")
+                if isinstance(op.form, StructuredForm):
+                    reason = Reason(
+                        "kind", "it is not written as loops", "lower it with --convert-linalg-to-loops"
+                    )
+                line = self._setting.place(users[shared[0]].statements[0].op).line
+                subject = f"`{op.name}` shares {shared[0].name} with the loop on line {line}, but is not fused with it"
+                yield reason.remark(self._setting.place(op), subject)
+
+
+def _definition(ruleset: RuleSet, name: str, message: str) -> tuple[Note, ...]:
+    form = ruleset.rules[name].form
+    return (Note(form.source.place(form.offset), message),)
+
+
+def _is_about_chosen(stop: Stop) -> bool:
+    """Not about another order of their loops."""
+    return all(part in _AS_CHOSEN for body in stop.bodies for part in subterms(body) if part[0] == "Leaf")
+
+
+def _is_worth_entering(loop: Loop) -> bool:
+    """Whether two loops stand side by side in it, or two parallel ones one inside the other."""
+    children = [child for child in loop.body if isinstance(child, Loop) and _is_own_loop(child)]
+    unmerged = any(
+        child.parallel and not child.merged and any(map(_is_own_loop, child.body)) for child in children
+    )
+    return len(children) > 1 or unmerged or any(map(_is_worth_entering, children))
+
+
+def _offer_again(level: Level, group: Group) -> None:
+    """Price its chosen loop, and put beside it the other loops that could lead a single nest."""
+    (chosen,) = group.loops
+    others: list[Candidate] = []
+    if len({(level.outer[s], s.axes[remaining_axes(s, level.outer[s])[0]]) for s in group.statements}) == 1:
+        orient(level, group)
+        others = group.loops
+    same = [loop for loop in others if (loop.kind, loop.bands) == (chosen.kind, chosen.bands)]
+    if not same:
+        paths = {s: (*level.outer[s], band) for s, band in chosen.bands.items()}
+        same = [
+            replace(
+                chosen,
+                estimate=level.problem.objective.estimate(chosen.kind, paths, group.edges, level.caches),
+            )
+        ]
+    group.loops = [*same, *(loop for loop in others if loop not in same)]

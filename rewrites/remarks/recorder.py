@@ -2,164 +2,82 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
-from eggfuse.remarks.apart import reasons_in
-from eggfuse.frontend.ir import Op
-from eggfuse.frontend.source import Place, Source
-from eggfuse.model.schedule import Loop, Node, Plan, as_written, loops_in, statements_of
+from eggfuse.frontend.ir import Module, Op
+from eggfuse.frontend.source import Source
 from eggfuse.region import Choice, Region
-from eggfuse.report import Note, Remark, Report
+from eggfuse.remarks.applied import applied, dropped
+from eggfuse.remarks.applied import rules_of as rules_of
+from eggfuse.remarks.reason import Reason, Setting
+from eggfuse.remarks.unlifted import Census
+from eggfuse.report import Remark, Report
+from eggfuse.ruleset.loader import built_in_sources, load
 from eggfuse.search.session import Session
-
-MOST_NOTES = 8
-
-
-def rules_in(plan: Plan, node: Node) -> list[str]:
-    """Those behind one outermost node, as often as each was applied."""
-    rules = [rule for loop, _ in loops_in([node]) for rule in loop.rules]
-    buffers = dict.fromkeys([buffer for statement in statements_of(node) for buffer in statement.buffers])
-    rules += [rule for buffer in buffers if buffer in plan.folds for rule in plan.folds[buffer].rules]
-    return rules + list(node.forwarded + node.promoted if isinstance(node, Loop) else ())
-
-
-def rules_of(choice: Choice) -> Counter[str]:
-    """Those that shaped the printed program."""
-    plan, emitted = choice.proof.plan, choice.emitted
-    if emitted is None:
-        return Counter()
-    changed = [node for node in plan.nodes if next(iter(statements_of(node))).top not in plan.untouched]
-    rules = Counter(rule for node in changed for rule in rules_in(plan, node))
-    rules.update(rule for step in plan.variant.recomputations for rule in step.rules)
-    touched = {
-        buffer for node in changed for statement in statements_of(node) for buffer in statement.buffers
-    }
-    touched.update(buffer for step in plan.variant.recomputations for buffer in step.producer.buffers)
-    rules.update(
-        rule for buffer, own in plan.variant.split_rules.items() if buffer in touched for rule in own
-    )
-    rules.update(
-        decision.rule for decision in choice.proof.decisions if decision.op.start >= emitted.edit.start
-    )
-    rules.update(plan.program.assumptions.rules if emitted.tests else ())
-    return rules
 
 
 class Remarks:
     def __init__(self, source: Source, session: Session, report: Report) -> None:
         self._source, self._session, self._report = source, session, report
+        self._modules: list[Module] = []
+        self._census = Census(source, session.ruleset.ops)
+        everything = load(session.options.rules)
+        complete = everything.rules.keys() == session.ruleset.rules.keys()
+        self._enabled = None if complete else Session(everything, session.target, session.options)
 
-    def _place(self, op: Op) -> Place:
-        return self._source.place(op.start)
+    def read(self, module: Module) -> None:
+        self._modules.append(module)
 
-    def given_up(self, op: Op, reason: str) -> None:
-        message = f"this region is left alone: {reason}"
-        remedy = "simplify its `mod` and `floordiv` subscripts, or split the function"
-        self._report.remarks.append(Remark("missed", self._place(op), message, cause="effort", remedy=remedy))
+    def given_up(self, op: Op, clause: str) -> None:
+        reason = Reason(
+            "effort", clause, "simplify its `mod` and `floordiv` subscripts, or split the function"
+        )
+        self._report.remarks.append(reason.remark(self._source.place(op.start), "this region is left alone"))
+        self._census.give_up(op)
 
     def record(self, region: Region, choice: Choice, *, reasons: bool) -> None:
         report, base, emitted = self._report, region.base, choice.emitted
-        nanoseconds = 1 / self._session.target.gigahertz
-        before = region.cost(base, base.written).total
-        after = (
-            region.cost(choice.analysis, choice.proof.plan.nodes, emitted.tests).total if emitted else before
-        )
-        report.cost_before += round(before * nanoseconds, 1)
-        report.cost_after += round(after * nanoseconds, 1)
-        report.remarks += self._warnings(region)
+        setting = Setting(self._source, choice.analysis.program, self._session.options)
+        before = after = region.cost(base, base.written).total
+        report.remarks += self._warnings(setting, region)
         if emitted:
+            after = region.cost(choice.analysis, choice.proof.plan.nodes, emitted.tests).total
             report.loops_after -= emitted.loops_saved
             report.runtime_checks += emitted.tests > 0
             report.rules += rules_of(choice)
-            report.remarks += self._dropped(choice)
+            report.remarks += dropped(setting, choice)
+        report.cost_before += round(before / self._session.target.gigahertz, 1)
+        report.cost_after += round(after / self._session.target.gigahertz, 1)
         if reasons:
-            found = [
-                *(self._applied(region, choice) if emitted else ()),
-                *reasons_in(region, choice, self._source),
-            ]
-            report.remarks += sorted(found, key=lambda remark: remark.place)
+            from eggfuse.remarks.apart import Inquiry
 
-    def _warnings(self, region: Region) -> Iterator[Remark]:
-        consequence = "the rule is not used in the rest of this file"
+            self._census.enter(base.program)
+            report.remarks += applied(setting, region, choice) if emitted else ()
+            report.remarks += Inquiry(region, choice, self._source, self._enabled).remarks()
+
+    def finish(self, *, reasons: bool) -> Report:
+        """Once every region is recorded."""
+        report = self._report
+        if reasons:
+            report.remarks += [remark for module in self._modules for remark in self._census.remarks(module)]
+            files = (*built_in_sources(), *self._session.options.rules, self._source)
+            report.sources = {source.name: source for source in files}
+        report.remarks.sort(key=lambda remark: remark.place)
+        return report
+
+    def _warnings(self, setting: Setting, region: Region) -> Iterator[Remark]:
+        retired = "the rule is not used in the rest of this file"
+        remedy = "run `eggfuse rules check` on its file"
         for rejection in region.rejections:
-            violation, rules = rejection.violation, (rejection.rule,) if rejection.rule else ()
-            who = f"rule `{rejection.rule}`" if rules else "the search"
-            message = f"{who} proposed a schedule that {violation.message}; {consequence if rules else 'it was dropped'}"
-            yield Remark(
-                "warning",
-                self._place(violation.op),
-                message,
-                rules,
-                "unsound",
-                remedy="run `eggfuse rules check` on its file",
-            )
+            place, deed = setting.place(rejection.violation.op), rejection.violation.message
+            if rule := rejection.rule:
+                message = f"rule `{rule}` proposed a schedule that {deed}; {retired}"
+                yield Remark("warning", place, message, (rule,), "unsound", remedy=remedy)
+            else:
+                message = f"the search proposed a schedule that {deed}; it was dropped"
+                yield Remark("warning", place, message, cause="unsound")
         first = next(statement.op for statement in region.base.program.statements if statement.axes)
         while self._session.faults:
-            rule, cause, what = self._session.faults.pop(0)
-            yield Remark(
-                "warning", self._place(first), f"rule `{rule}` {what}; {consequence}", (rule,), cause
-            )
-
-    def _dropped(self, choice: Choice) -> Iterator[Remark]:
-        for op, key, transformation, action, rule in choice.proof.decisions:
-            if action == "drop":
-                message = f"attribute `{key}` is dropped, as its policy for `{transformation}` says"
-                yield Remark("applied", self._place(op), message, (rule,), "attribute")
-
-    def _applied(self, region: Region, choice: Choice) -> Iterator[Remark]:
-        plan, base = choice.proof.plan, region.base
-        assert choice.emitted is not None
-        for step in plan.variant.recomputations:
-            notes = tuple(Note(self._place(reader.op), "recomputed here") for reader, _ in step.consumers)
-            yield Remark(
-                "applied",
-                self._place(step.producer.op),
-                "this nest is recomputed where it is read",
-                step.rules,
-                notes=notes,
-            )
-        original = {statement.order: statement for statement in plan.variant.split.statements}
-        for node in plan.nodes:
-            if isinstance(node, Loop) and next(iter(node.bands)).top not in plan.untouched:
-                orders = sorted({part.key[0] for statement in node.bands for part in statement.parts})
-                first, *others = dict.fromkeys(original[order].op for order in orders)
-                gain = ""
-                if base.hot:
-                    unsplit = region.analysis_of(plan.variant.split)
-                    ratio = (
-                        region.cost(unsplit, as_written(original[k] for k in orders)).total
-                        / region.cost(choice.analysis, [node]).total
-                    )
-                    gain = f", predicted {ratio:.1f}x faster"
-                shrunk = [b.name for s in node.bands for b in s.buffers if b in plan.folds and not b.cell]
-                what = (
-                    f"{len(others) + 1} nests now share this loop" if others else "this nest is rescheduled"
-                )
-                storage = (
-                    f"; smaller storage for {', '.join(list(dict.fromkeys(shrunk))[:MOST_NOTES])}"
-                    if shrunk
-                    else ""
-                )
-                notes = tuple(Note(self._place(op), "fused from here") for op in others[:MOST_NOTES])
-                yield Remark(
-                    "applied",
-                    self._place(first),
-                    what + gain + storage,
-                    tuple(dict.fromkeys(rules_in(plan, node))),
-                    notes=notes,
-                )
-        if choice.emitted.tests:
-            message = f"a runtime check of {choice.emitted.tests} comparisons chooses between the new loops and the old"
-            remedy = (
-                "mark arguments {llvm.noalias} or pass --assume-noalias to do without it"
-                if plan.program.assumptions.distinct
-                else ""
-            )
-            yield Remark(
-                "applied",
-                self._source.place(choice.emitted.edit.start),
-                message,
-                plan.program.assumptions.rules,
-                remedy=remedy,
-            )
+            rule, cause, deed = self._session.faults.pop(0)
+            message = f"rule `{rule}` {deed}; {retired}"
+            yield Remark("warning", setting.place(first), message, (rule,), cause, remedy=remedy)

@@ -7,34 +7,32 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from importlib.resources import files
+from pathlib import PurePath
 
 from eggfuse.frontend.source import InputError, Source
 from eggfuse.ruleset import sexpr
 from eggfuse.ruleset.ops import FLAGS, OPERAND_ROLES, Behaviour, OpTable
 from eggfuse.ruleset.policies import POLICIES, Policies, Policy
+from eggfuse.ruleset.rule import Rule, binding, read_rule, written_out
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
-from eggfuse.ruleset.typecheck import Scope, Signature, calls, is_name, suggestion
+from eggfuse.ruleset.typecheck import Scope, Signature, is_name, refuse_unsupported, suggestion
 
 BUILT_IN = ("schema", "ops", "attributes", "fuse", "align", "reorder", "shape", "storage", "versions")
-# A rule runs in the e-graph of the first of these terms that its premises mention.
-STAGES = ("Seq", "Built", "Stored", "Always", "Loop")
-MOST_PREMISES = 24
-
-
-@dataclass(frozen=True)
-class Rule:
-    """A rewrite, or an attribute policy, which has no premises."""
-
-    name: str
-    form: Form
-    built_in: bool
-    premises: tuple[Expression, ...] = ()
-    actions: tuple[Expression, ...] = ()
-    stage: str | None = None  # None if it only derives facts, in every stage
-
-    @property
-    def meaning(self) -> str:
-        return self.form.comment()
+MOST_RULES = 250
+MOST_ROWS = 250
+_RESERVED = (
+    "min",
+    "max",
+    "union",
+    "let",
+    "rule",
+    "rewrite",
+    "attribute",
+    "op",
+    "cost",
+    "relation",
+    "ruleset",
+)
 
 
 @dataclass(eq=False)
@@ -55,13 +53,21 @@ def built_in_file(name: str) -> Source:
 
 
 @cache
+def built_in_sources() -> tuple[Source, ...]:
+    return tuple(built_in_file(f"{name}.egg") for name in BUILT_IN)
+
+
+@cache
 def _built_in_forms() -> list[Form]:
-    return [form for name in BUILT_IN for form in sexpr.read(built_in_file(f"{name}.egg"))]
+    return [form for source in built_in_sources() for form in sexpr.read(source)]
 
 
 @lru_cache(16)
 def load(sources: tuple[Source, ...] = ()) -> RuleSet:
-    """The built-in rules, then those of `sources`. A later description of an op or attribute wins."""
+    """The built-in rules, then those of `sources`.
+
+    A later description of an op or attribute wins, and a rule replaces the built-in one of its name.
+    """
     loader = _Loader()
     for form in _built_in_forms():
         loader.add(form)
@@ -90,16 +96,24 @@ def _string(expression: Expression, what: str) -> str:
     return expression.string
 
 
-def _list(expression: Expression, what: str) -> tuple[Expression, ...]:
-    if not isinstance(expression, Form) or expression.head:
-        raise mistake(expression, f"expected the list of {what}, in parentheses of its own: ((...) (...))")
-    return expression.items
-
-
 def _choice(expression: Expression, choices: Sequence[str], what: str) -> str:
     if str(expression) not in choices:
-        raise mistake(expression, f"expected {what}: one of {', '.join(choices)}")
+        hint = suggestion(str(expression), choices)
+        raise mistake(expression, f"expected {what}: one of {', '.join(choices)}{hint}")
     return str(expression)
+
+
+def _options(form: Form, *allowed: str) -> tuple[list[Expression], dict[str, Expression]]:
+    """Its other arguments, and what follows each `:keyword`."""
+    arguments, options, items = [], {}, iter(form.arguments)
+    for item in items:
+        if not str(item).startswith(":"):
+            arguments.append(item)
+        elif (keyword := _choice(item, allowed, "an option")) in options or not (value := next(items, None)):
+            raise mistake(item, f"`{keyword}` takes exactly one value")
+        else:
+            options[keyword] = value
+    return arguments, options
 
 
 class _Loader:
@@ -107,32 +121,55 @@ class _Loader:
         self.ruleset = RuleSet()
         self.built_in = True
         self._sorts = ["i64", "String"]
+        self._constants: dict[str, Expression] = {}
+        self._declared: set[str] = set()
+        self._given: set[str] = set()  # the names of the user's rules
 
     def add(self, form: Form) -> None:
         commands: dict[str, Callable[[Form], None]] = {
             "rule": self._rule,
+            "rewrite": self._rule,
             "attribute": self._attribute,
             "op": self._op,
             "cost": self._cost,
             "relation": self._relation,
+            "let": self._let,
+            "ruleset": lambda _: None,  # all rules run together
         }
         if self.built_in:
             commands |= {"datatype": self._datatype, "function": self._function}
+        if form.head in ("datatype", "function", "relation"):
+            if str(form) in self._declared:
+                return
+            self._declared.add(str(form))
         signature = self.ruleset.signatures.get(form.head)
         if form.head in commands:
             commands[form.head](form)
         elif signature and signature.kind == "relation" and set(signature.parameters) <= {"i64", "String"}:
-            Scope(self.ruleset.signatures).action(form)
-            for argument in form.arguments:
-                if isinstance(argument, Form):
-                    raise mistake(argument, "expected an integer or a string")
-            self.ruleset.rows.append(form)
+            self._row(form)
+        elif signature or form.head == "union":
+            raise mistake(form, f"`{form.head}` belongs inside a rule: (rule (PREMISE...) (ACTION...))")
         else:
-            allowed = ", ".join(f"({command} ...)" for command in commands)
-            raise mistake(
-                form,
-                f"`{form.head}` is not allowed here; a rule file holds {allowed} and rows of its relations",
-            )
+            refuse_unsupported(form)
+            hint = suggestion(form.head, commands)
+            raise mistake(form, f"expected one of {', '.join(commands)}, or a row of a relation{hint}")
+
+    def _row(self, form: Form) -> None:
+        row = written_out(form, self._constants)
+        assert isinstance(row, Form)
+        for argument in row.arguments:
+            if isinstance(argument, Form) or is_name(argument):
+                raise mistake(argument, "expected an integer or a string")
+        Scope(self.ruleset.signatures).action(row)
+        self.ruleset.rows.append(row)
+        if len(self.ruleset.rows) > MOST_ROWS:
+            raise mistake(form, f"relations may be given at most {MOST_ROWS} rows in all")
+
+    def _let(self, form: Form) -> None:
+        for name, value in binding(form, self._constants).items():
+            if isinstance(value, Form) or (value.string is None and value.integer is None):
+                raise mistake(value, "outside a rule, `let` names an integer or a string")
+            self._constants[name] = value
 
     def _datatype(self, form: Form) -> None:
         sort, *variants = form.arguments
@@ -153,51 +190,52 @@ class _Loader:
     def _relation(self, form: Form) -> None:
         match form.arguments:
             case (Atom() as name, Form(items=parameters)) if is_name(name):
-                if name.text in self.ruleset.signatures or name.text in ("min", "max", "union"):
+                if name.text in self.ruleset.signatures or name.text in _RESERVED:
                     raise mistake(name, f"`{name}` is already declared")
                 sorts = tuple(_choice(parameter, self._sorts, "a sort") for parameter in parameters)
                 self.ruleset.signatures[name.text] = Signature("relation", sorts)
             case _:
                 raise mistake(form, "expected (relation NAME (SORT...))")
 
-    def _named(self, form: Form, default: str | None = None) -> tuple[str, tuple[Expression, ...]]:
-        arguments, name = form.arguments, default
-        if len(arguments) >= 2 and str(arguments[-2]) == ":name":
-            arguments, name = arguments[:-2], _string(arguments[-1], "the rule's name")
-            if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
-                raise mistake(form.items[-1], "a rule's name is made of letters, digits, `-`, `.` and `_`")
-        if name is None:
-            raise mistake(form, 'a rule ends in its name, as in :name "my-rule"')
-        if other := self.ruleset.rules.get(name):
-            raise mistake(
-                form, f"there is already a rule `{name}`, at {other.form.source.place(other.form.offset)}"
-            )
-        return name, arguments
+    def _name(self, form: Form, given: Expression | None, default: str) -> str:
+        """Without one of its own, a rule is named after its place."""
+        if given is None:
+            stem = PurePath(form.source.name).stem
+            _, line, column = form.source.place(form.offset)
+            names = [default] * bool(default) + [f"{stem}-{line}", f"{stem}-{line}-{column}"]
+            names = [re.sub(r"[^\w.-]", "_", name, flags=re.ASCII) for name in names]
+            name = next((name for name in names if name not in self.ruleset.rules), names[-1])
+        elif not re.fullmatch(r"\w[\w.-]*", name := _string(given, "the rule's name"), re.ASCII):
+            raise mistake(given, "a rule's name is made of letters, digits, `-`, `.` and `_`")
+        if name in self._given:
+            other = self.ruleset.rules[name].form
+            raise mistake(form, f"there is already a rule `{name}`, at {other.source.place(other.offset)}")
+        return name
+
+    def _keep(self, rule: Rule) -> None:
+        ruleset, replaced = self.ruleset, self.ruleset.rules.get(rule.name)
+        built_in = self.built_in or (replaced is not None and str(replaced.form) == str(rule.form))
+        ruleset.rules[rule.name] = replace(rule, built_in=built_in)
+        ruleset.declared_policies = [
+            entry for entry in ruleset.declared_policies if entry[2].rule != rule.name
+        ]
+        self._given.update(() if self.built_in else [rule.name])
+        if len(self._given) > MOST_RULES:
+            raise mistake(rule.form, f"rule files may add at most {MOST_RULES} rules in all")
 
     def _rule(self, form: Form) -> None:
-        name, arguments = self._named(form)
-        if len(arguments) != 2:
-            raise mistake(form, 'expected (rule (PREMISE...) (ACTION...) :name "NAME")')
-        premises, actions = _list(arguments[0], "premises"), _list(arguments[1], "actions")
-        if not (0 < len(premises) <= MOST_PREMISES and actions):
-            raise mistake(form, f"a rule has between 1 and {MOST_PREMISES} premises, and at least one action")
-        scope = Scope(self.ruleset.signatures)
-        for premise in premises:
-            scope.premise(premise)
-        for action in actions:
-            scope.action(action)
-        mentioned = {call.head for premise in premises for call in calls(premise)}
-        stage = next((stage for stage in STAGES if stage in mentioned), None)
-        if stage == "Loop" and "Join" in mentioned:
-            stage = "Seq"
-        self.ruleset.rules[name] = Rule(name, form, self.built_in, premises, actions, stage)
+        arguments, options = _options(form, ":name", ":ruleset", *[":when"] * (form.head == "rewrite"))
+        name = self._name(form, options.get(":name"), "")
+        when = options.get(":when")
+        self._keep(read_rule(name, form, arguments, when, self._constants, self.ruleset.signatures))
 
     def _attribute(self, form: Form) -> None:
-        if len(form.arguments) < 2:
+        arguments, options = _options(form, ":name")
+        if len(arguments) < 2:
             raise mistake(form, 'expected (attribute "KEY" (TRANSFORMATION POLICY)...)')
-        key = _string(form.arguments[0], "the attribute's name")
-        name, (_, *clauses) = self._named(form, f"attribute-{key}")
-        self.ruleset.rules[name] = Rule(name, form, self.built_in)
+        key, clauses = _string(arguments[0], "the attribute's name"), arguments[1:]
+        name = self._name(form, options.get(":name"), f"attribute-{key}")
+        self._keep(Rule(name, form, self.built_in))
         for clause in clauses:
             if not isinstance(clause, Form) or len(clause.items) != 2:
                 raise mistake(clause, "expected a transformation and a policy, such as (fuse max)")
@@ -224,6 +262,8 @@ class _Loader:
         names = [_string(name, "an op's name") for name in form.arguments if isinstance(name, Atom)]
         if not (names and (flags or roles)):
             raise mistake(form, 'expected (op EFFECT... "NAME"...), such as (op (pure) "my.add")')
+        if flags & {"pure", "traps"} and {role for role, _ in roles} - {"inspects", "views"}:
+            raise mistake(form, "an op that is `pure` or only `traps` does nothing to memory")
         self.ruleset.ops.update(dict.fromkeys(names, Behaviour.of(frozenset(flags), tuple(roles))))
 
     def _cost(self, form: Form) -> None:

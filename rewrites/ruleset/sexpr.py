@@ -9,8 +9,9 @@ from eggfuse.frontend.source import InputError, Source
 
 MOST_BYTES = 1 << 20
 DEEPEST = 32
+LONGEST_MESSAGE = 400
 
-_TOKEN = re.compile(r'\s+|;[^\n]*|(?P<token>[()]|"(?:[^"\\\n]|\\["\\])*"|[^\s()";]+)|(?P<stray>.)')
+_TOKEN = re.compile(r'[\s\ufeff]+|;[^\r\n]*|(?P<token>[()]|"(?:[^"\\\n]|\\["\\])*"|[^\s()";]+)|(?P<stray>.)')
 
 
 class Atom(NamedTuple):
@@ -48,18 +49,23 @@ class Form(NamedTuple):
 
     def comment(self) -> str:
         """The comment lines right above it, as one line."""
-        lines = self.source.text[: self.offset].split("\n")[:-1]
+        lines = self.source.text[: self.offset].lstrip("\ufeff").split("\n")[:-1]
         found: list[str] = []
         while lines and lines[-1].lstrip().startswith(";"):
             found.append(lines.pop().strip().lstrip("; \t"))
-        return " ".join(reversed(found))
+        return " ".join(" ".join(reversed(found)).split())
 
 
 Expression: TypeAlias = Atom | Form
 
 
+def printable(text: str) -> str:
+    """With an escape for each character that a terminal would act on, or could not show."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def mistake(at: Expression, message: str) -> InputError:
-    return at.source.error(at.offset, message)
+    return at.source.error(at.offset, printable(message[:LONGEST_MESSAGE]))
 
 
 def quoted(text: str) -> str:
@@ -74,13 +80,16 @@ def read(source: Source) -> list[Form]:
     for match in _TOKEN.finditer(source.text):
         token, offset = match["token"], match.start()
         if match["stray"]:
-            raise source.error(offset, "this string does not end on its line")
+            raise source.error(
+                offset, 'this string does not end on its line; its only escapes are \\" and \\\\'
+            )
         if token == "(":
             if len(stack) > DEEPEST:
                 raise source.error(offset, f"parentheses may be nested at most {DEEPEST} deep")
             stack.append((offset, []))
         elif token and len(stack) == 1:
-            raise source.error(offset, f"expected `(` but found `{token[:40]}`")
+            hint = "; a comment starts with `;`" if token.startswith(("#", "//")) else ""
+            raise mistake(Atom(source, offset, token), f"expected `(` but found `{token[:40]}`{hint}")
         elif token == ")":
             start, items = stack.pop()
             stack[-1][1].append(Form(source, start, tuple(items)))

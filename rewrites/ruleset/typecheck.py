@@ -1,6 +1,6 @@
 """Checking rules against the schema, so that mistakes are reported in the author's terms.
 
-Only what passes here reaches egglog. That excludes its commands and primitives that run Python or touch files.
+Only what passes here reaches egglog, which excludes all in it that runs Python or touches files.
 """
 
 from __future__ import annotations
@@ -10,12 +10,50 @@ from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
-from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake, quoted
+from eggfuse.model.statement import KINDS
+from eggfuse.ruleset.policies import POLICIES
+from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
 
 ARITHMETIC = ("+", "-", "*", "/", "%", "min", "max")
 COMPARISONS = ("<", "<=", ">", ">=", "!=")
 EQUATABLE = ("Nest", "Storage", "Version")
-_NAME = re.compile(r"[A-Za-z_?][\w?-]*", re.ASCII)
+_NAME = re.compile(r"[A-Za-z_?$][\w?-]*", re.ASCII)
+# The strings that mean something in these. Any other would silently never match.
+_WORDS = {
+    **dict.fromkeys(("Loop", "Built", "inner-axis", "serial", "parallel"), KINDS),
+    "allows": tuple(name for name in POLICIES if name not in ("fuse", "merge", "recompute")),
+}
+_SEALED = "a rule file is data: it cannot run Python, or read or write files"
+_REMOVES = "nothing is ever removed from the e-graph; to keep a loop from being chosen, use (forbid x)"
+_UNSUPPORTED = {
+    head: hint
+    for heads, hint in {
+        "py-eval py-exec py-call py-object input output print-function print-size print-stats": _SEALED,
+        "include": "pass each file with a --rules of its own; later files see the relations of earlier ones",
+        "run run-schedule push pop": "eggfuse runs the rules itself, until they find nothing new",
+        "check extract query-extract fail panic": "`eggfuse rules check NAME.egg` tries it on NAME.mlir",
+        "set": "the values of functions come from the program; declare a (relation ...) and add a row to it",
+        "function": "declare a (relation ...) whose last column is the value",
+        "datatype datatype* sort constructor": "only the terms of schema.egg can be proved and printed",
+        "birewrite": "write a `rewrite` for each direction",
+        "delete subsume": _REMOVES,
+        "not": "a premise cannot be negated; state the opposite fact, compare with `!=`, or use (forbid x)",
+        "and": "list the premises one after the other; all of them have to hold",
+        "or": "write a rule for each case",
+    }.items()
+    for head in heads.split()
+}
+
+
+class Hidden(Atom):
+    """A variable that the author did not name."""
+
+    @staticmethod
+    def at(blank: Atom) -> Hidden:
+        return Hidden(blank.source, blank.offset, f"_.{blank.offset}")
+
+    def __str__(self) -> str:
+        return "_"
 
 
 class Signature(NamedTuple):
@@ -29,7 +67,17 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 
 def is_name(expression: Expression) -> bool:
-    return isinstance(expression, Atom) and bool(_NAME.fullmatch(expression.text))
+    return isinstance(expression, Hidden) or bool(_NAME.fullmatch(str(expression)))
+
+
+def refuse_unsupported(form: Form) -> None:
+    """For what egglog has and rule files do not."""
+    if form.head in _UNSUPPORTED:
+        raise mistake(form, f"`{form.head}` is not supported: {_UNSUPPORTED[form.head]}")
+
+
+def _an(sort: str) -> str:
+    return {"i64": "an integer", "String": "a string"}.get(sort, f"a {sort}")
 
 
 def calls(expression: Expression) -> Iterator[Form]:
@@ -37,17 +85,6 @@ def calls(expression: Expression) -> Iterator[Form]:
         yield expression
         for argument in expression.arguments:
             yield from calls(argument)
-
-
-def spell(expression: Expression) -> str:
-    """For egglog. Every name gets a prefix, so none can mean something built into it."""
-    if isinstance(expression, Form):
-        head = expression.head
-        builtin = head in (*ARITHMETIC, *COMPARISONS, "=", "union")
-        return f"({' '.join([head if builtin else f'e.{head}', *map(spell, expression.arguments)])})"
-    if expression.string is not None:
-        return quoted(expression.string)
-    return expression.text if expression.integer is not None else f"v.{expression.text}"
 
 
 class Scope:
@@ -60,11 +97,16 @@ class Scope:
     def premise(self, premise: Expression) -> None:
         if isinstance(premise, Form) and premise.head in ("=", *COMPARISONS):
             left, right = self._operands(premise, 2)
-            if premise.head == "=" and isinstance(right, Form):
-                left, right = right, left
+            if premise.head == "=" and isinstance(left, Atom) and is_name(left):
+                known = left.text in self.variables and isinstance(right, Atom)
+                left, right = (left, right) if known else (right, left)
             sort = self._term(left, None if premise.head in ("=", "!=") else "i64", True, False)
             self._term(right, sort, True, premise.head == "=")
-        elif isinstance(premise, Form) and self._signature(premise).kind == "function":
+        elif isinstance(premise, Form) and premise.head in ("union", "let"):
+            raise mistake(premise, f"`{premise.head}` is an action; a premise names a term with (= x TERM)")
+        elif isinstance(premise, Form) and (
+            premise.head in ARITHMETIC or self._signature(premise).kind == "function"
+        ):
             raise mistake(
                 premise, f"`{premise.head}` gives a value; compare it, or name it with (= x {premise})"
             )
@@ -78,22 +120,33 @@ class Scope:
             left, right = self._operands(action, 2)
             sort = self._term(left, None, False, False)
             if sort not in EQUATABLE:
-                raise mistake(left, f"`union` equates a {' or '.join(EQUATABLE)}, but this is a {sort}")
+                hint = "; rewrite the (Loop k x) around it" if sort == "Body" else ""
+                raise mistake(
+                    left, f"only a {' or '.join(EQUATABLE)} can be rewritten, not {_an(sort)}{hint}"
+                )
             self._term(right, sort, False, False)
-        elif isinstance(action, Form) and self._signature(action).kind == "relation":
+        elif isinstance(action, Form) and action.head in ("serial", "parallel"):
+            raise mistake(action, "the kinds of loop are fixed")
+        elif isinstance(action, Form) and action.head != "=" and self._signature(action).kind == "relation":
             self._arguments(action, False)
         else:
             raise mistake(action, "an action is a `union` or a row of a relation, such as (forbid x)")
 
     def _signature(self, form: Form) -> Signature:
+        if form.head in ("=", *COMPARISONS):
+            raise mistake(form, f"`{form.head}` makes a premise of its own, and has no value")
         if form.head not in self._signatures:
+            refuse_unsupported(form)
             what = f"`{form.head}` is not a known term or fact" if form.head else "expected a name after `(`"
             raise mistake(form, what + suggestion(form.head, self._signatures))
         return self._signatures[form.head]
 
     def _operands(self, form: Form, count: int) -> tuple[Expression, ...]:
         if len(form.arguments) != count:
-            raise mistake(form, f"`{form.head}` takes {count} arguments, not {len(form.arguments)}")
+            sorts = self._signatures[form.head].parameters if form.head in self._signatures else ()
+            usage = f": ({form.head} {' '.join(sorts)})" if sorts else ""
+            noun = "argument" if count == 1 else "arguments"
+            raise mistake(form, f"`{form.head}` takes {count} {noun}, not {len(form.arguments)}{usage}")
         return form.arguments
 
     def _arguments(self, form: Form, matching: bool) -> Signature:
@@ -102,6 +155,9 @@ class Scope:
             self._operands(form, len(signature.parameters)), signature.parameters, strict=True
         ):
             self._term(argument, sort, matching, matching)
+            word, words = isinstance(argument, Atom) and argument.string, _WORDS.get(form.head)
+            if isinstance(word, str) and words and word not in words:
+                raise mistake(argument, f"expected one of {', '.join(words)}{suggestion(word, words)}")
         return signature
 
     def _term(self, term: Expression, expected: str | None, matching: bool, binds: bool) -> str:
@@ -118,7 +174,7 @@ class Scope:
             if kind == "function" and not matching:
                 raise mistake(term, f"name {term} in a premise, with (= x {term}), and use the name here")
         if expected and sort != expected:
-            raise mistake(term, f"expected a {expected} here, but `{term}` is a {sort}")
+            raise mistake(term, f"expected {_an(expected)} here, but `{term}` is {_an(sort)}")
         return sort
 
     def _atom(self, atom: Atom, new: str | None) -> str:

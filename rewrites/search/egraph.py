@@ -9,18 +9,25 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 from egglog import bindings
 
-from eggfuse.model.statement import KINDS, PARALLEL
-from eggfuse.ruleset.loader import STAGES, Rule, RuleSet, load
-from eggfuse.ruleset.sexpr import Form, quoted
-from eggfuse.ruleset.typecheck import Scope, calls, spell
+from eggfuse.ruleset.loader import RuleSet, load
+from eggfuse.ruleset.matches import Query, Rows
+from eggfuse.ruleset.rule import STAGES, Rule
+from eggfuse.ruleset.sexpr import quoted
+from eggfuse.ruleset.translate import program
+from eggfuse.ruleset.typecheck import calls
 
-MOST_NODES = 1500
+# The budget of one e-graph.
+MOST_NODES = 4000
+MOST_SUBJECTS = 1500
 MOST_STEPS = 40
+MOST_MATCHES = 20_000  # of one rule in one step
+LARGEST_TERM = 100
 MOST_DIALOGUES = 50_000
 _SUBJECTS = ("Body", "Buffer", "Code")
 
@@ -40,7 +47,7 @@ class Alternative(NamedTuple):
 
 
 class Progress(NamedTuple):
-    """Premise number `passed` is the first of `rule` that failed for these bodies."""
+    """The first `passed` premises of `rule` hold, and no more, for the first two bodies that they name."""
 
     rule: str
     passed: int
@@ -50,7 +57,7 @@ class Progress(NamedTuple):
 class Outcome(NamedTuple):
     alternatives: tuple[Alternative, ...]
     progress: tuple[Progress, ...] = ()
-    runaway: str | None = None  # the rule that used up the budget, or that egglog could not run
+    runaway: str | None = None  # the rule that used up the budget
 
 
 def text(term: Term | str | int) -> str:
@@ -66,6 +73,11 @@ def subterms(term: Term) -> Iterator[Term]:
     yield term
 
 
+def _is_small(term: Term) -> bool:
+    """A term that uses its parts twice is exponentially larger than its e-graph."""
+    return not any(islice(subterms(term), LARGEST_TERM, None))
+
+
 @lru_cache(16)
 def engine(ruleset: RuleSet) -> Engine:
     return Engine(ruleset)
@@ -76,8 +88,12 @@ class Engine:
         self._signatures = ruleset.signatures
         self._ruleset = ruleset
         self._rules = {
-            stage: [rule for rule in ruleset.rules.values() if rule.premises and rule.stage in (stage, None)]
-            for stage in STAGES
+            stage: [rule for rule in ruleset.rules.values() if stage in rule.stages] for stage in STAGES
+        }
+        self._queries = {
+            name: Query(rule.premises, ruleset.signatures)
+            for name, rule in ruleset.rules.items()
+            if not rule.built_in
         }
         self._facts = {stage: list(self._asked_in(rules)) for stage, rules in self._rules.items()}
         self._dialogues: dict[object, Outcome | tuple[Subject, ...]] = {}
@@ -145,10 +161,12 @@ class Engine:
             changed = True
             for step in range(MOST_STEPS + 1):
                 snapshot = _Snapshot(graph, self._ruleset)
-                if step == MOST_STEPS or snapshot.size > MOST_NODES:
-                    runaway = max(own, key=matches.__getitem__, default=None)
+                room = MOST_SUBJECTS if step < MOST_STEPS and snapshot.size <= MOST_NODES else 0
+                found = snapshot.subjects(room, with_joins=bool(own))
+                if found is None:
+                    runaway = max(filter(self._can_grow, own), key=matches.__getitem__, default=None)
                     break
-                subjects = tuple(sorted(snapshot.subjects(with_joins=bool(own)) - asked, key=repr))
+                subjects = tuple(sorted(found - asked, key=repr))
                 if subjects:
                     asked.update(subjects)
                     self._dialogues[key] = subjects
@@ -156,14 +174,12 @@ class Engine:
                     graph.run_program(*graph.parse_program(rows))
                 elif not changed:
                     break
-                try:
-                    report = graph.run_program(*commands["step"])[0].report  # type: ignore[union-attr]
-                except bindings.EggSmolError:  # arithmetic in an action overflowed or divided by zero
-                    runaway = self._arithmetic_rule(stage)
+                if runaway := self._explosive(graph, own):
                     break
+                report = graph.run_program(*commands["step"])[0].report  # type: ignore[union-attr]
                 changed = report.updated
                 matches.update(report.num_matches_per_rule if own else {})
-            if probe and not runaway:
+            if probe and not (runaway or (runaway := self._explosive(graph, own))):
                 graph.run_program(*commands["probe"])
                 snapshot = _Snapshot(graph, self._ruleset)
             outcome = Outcome(snapshot.alternatives(root), snapshot.progress(), runaway)
@@ -172,66 +188,30 @@ class Engine:
         self._dialogues[key] = outcome
         return outcome
 
-    def _arithmetic_rule(self, stage: str) -> str:
-        def computes(rule: Rule) -> bool:
-            return any(call.head in "+-*/%" for action in rule.actions for call in calls(action))
+    def _can_grow(self, name: str) -> bool:
+        """Any other rule only adds rows about what is already there."""
+        rule = self._ruleset.rules[name]
+        made = [self._signatures[head].kind for head in rule.makes() if head in self._signatures]
+        return "constructor" in made or rule.computes()
 
-        return max(self._rules[stage], key=lambda rule: (not rule.built_in, computes(rule))).name
+    def _explosive(self, graph: bindings.EGraph, own: list[str]) -> str | None:
+        """A user's rule that could match too often in the next step."""
+        tables = graph.freeze().functions if own else {}
+
+        @cache
+        def rows(name: str) -> Rows:
+            return [(*row.inputs, row.output) for row in tables[f"e.{name}"].rows]
+
+        return next((name for name in own if self._queries[name].exceeds(MOST_MATCHES, rows)), None)
 
     def _graph(self, stage: str, probe: bool) -> tuple[bindings.EGraph, dict[str, Any]]:
         if (stage, probe) not in self._graphs:
             graph = bindings.EGraph()
-            rules = self._rules[stage]
-            program = [*self._declarations(rules), *map(self._compile, rules)]
-            program += [line for rule in rules if probe for line in self._probes(rule)]
-            for line in program:
+            for line in program(self._ruleset, self._rules[stage], probe):
                 graph.run_program(*graph.parse_program(line))
             commands = {"push": "(push)", "pop": "(pop)", "step": "(run rules 1)", "probe": "(run probes 1)"}
             self._graphs[stage, probe] = graph, {name: graph.parse_program(c) for name, c in commands.items()}
         return self._graphs[stage, probe]
-
-    def _declarations(self, rules: list[Rule]) -> Iterator[str]:
-        """Only what the stage's rules mention: the time to copy an e-graph grows with its tables."""
-        parts = [part for rule in rules for part in (*rule.premises, *rule.actions)]
-        used = {call.head for part in parts for call in calls(part)} | {"inner-axis", "Unit", "Leaf", "Loop"}
-        made = {call.head for rule in rules for action in rule.actions for call in calls(action)}
-        sorts = dict.fromkeys(s.result for s in self._signatures.values() if s.kind == "constructor")
-        yield "(ruleset rules) (ruleset probes)" + "".join(f"(sort {sort})" for sort in sorts)
-        yield "(relation reached (String i64 Body Body))"
-        for name, (kind, parameters, result) in self._signatures.items():
-            if name in used or name in (*STAGES, "Temporary", "Region"):
-                merge = " :no-merge" if kind == "function" else ""
-                yield f"({kind} e.{name} ({' '.join(parameters)}) {result}{merge})"
-            if name in made and (kind == "constructor" or name == "forbid"):
-                yield f"(relation by.{name} (String {' '.join(parameters)}))"
-        rows = [(("parallel" if kind in PARALLEL else "serial"), kind) for kind in KINDS]
-        yield "".join(text(row) for row in rows if row[0] in used)
-        yield "".join(spell(row) for row in self._ruleset.rows if row.head in used)
-
-    def _compile(self, rule: Rule) -> str:
-        """With an action for each term that it makes, which records who made it."""
-        credits = [
-            f"(by.{call.head} {quoted(rule.name)} {' '.join(map(spell, call.arguments))})"
-            for action in rule.actions
-            for call in calls(action)
-            if call.head == "forbid" or getattr(self._signatures.get(call.head), "kind", "") == "constructor"
-        ]
-        premises, actions = (
-            " ".join(map(spell, rule.premises)),
-            " ".join([*map(spell, rule.actions), *credits]),
-        )
-        return f"(rule ({premises}) ({actions}) :ruleset rules :name {quoted(rule.name)})"
-
-    def _probes(self, rule: Rule) -> Iterator[str]:
-        """For each prefix of a rule's premises, a rule that records for which two bodies it holds."""
-        scope = Scope(self._signatures)
-        for count, premise in enumerate(rule.premises, 1):
-            scope.premise(premise)
-            bodies = [f"v.{name}" for name, sort in scope.variables.items() if sort == "Body"]
-            if len(bodies) >= 2 and isinstance(premise, Form):
-                prefix = " ".join(map(spell, rule.premises[:count]))
-                action = f"(reached {quoted(rule.name)} {count} {bodies[0]} {bodies[1]})"
-                yield f"(rule ({prefix}) ({action}) :ruleset probes :name {quoted(f'{rule.name} {count}')})"
 
 
 class _Snapshot:
@@ -264,15 +244,20 @@ class _Snapshot:
         sorts, _, rows = self._tables.get(table, ([], "", []))
         return [(tuple(map(self._value, sorts, row.inputs)), row.output) for row in rows]
 
-    def subjects(self, with_joins: bool) -> set[Subject]:
-        """No built-in rule looks at a fused body again in the same e-graph."""
-        found: set[Subject] = {
-            (self._value(*key),) for key, (name, _, _) in self._nodes.items() if with_joins or name != "Join"
-        }
+    def subjects(self, most: int, with_joins: bool) -> set[Subject] | None:
+        """None if they are too many or too large. No built-in rule looks at a fused body again."""
+        terms = [
+            self._value(*key) for key, (name, _, _) in self._nodes.items() if with_joins or name != "Join"
+        ]
+        if len(terms) > most or not all(map(_is_small, terms)):
+            return None
+        found: set[Subject] = {(term,) for term in terms}
         bodies = defaultdict(list)
         for (_, body), eclass in self._rows("e.Loop"):
             bodies[eclass].append(body)
         for (first, second), _ in self._rows("e.Seq"):
+            if len(found) + len(bodies[first]) * len(bodies[second]) > most:
+                return None
             found.update((x, y) for x in bodies[first] for y in bodies[second])
         return found
 
@@ -290,10 +275,21 @@ class _Snapshot:
             penalties[body] += percent
         goal = nodes[(root[0], *(nodes.get(argument, argument) for argument in root[1:]))]
         order = list(self._ruleset.rules)
+        # A user's rule that vouches for a fact shares in whatever is made of the bodies that it is about.
+        vouched = [
+            (min(names, key=order.index), {part for part in row[1:] if isinstance(part, tuple)})
+            for row, names in authors.items()
+            if self._ruleset.signatures[row[0]].kind == "relation" and row[0] != "forbid"
+            if row[0] in load().signatures
+        ]
         found = []
-        for term in (term for term, eclass in nodes.items() if eclass == goal and term[0] != "Seq"):
+        for term in (t for t, eclass in nodes.items() if eclass == goal and t[0] != "Seq" and _is_small(t)):
             parts = list(subterms(term))
             rules = dict.fromkeys(min(authors[part], key=order.index) for part in parts if authors[part])
+            if rules and vouched:
+                rules = dict.fromkeys(
+                    [*sorted(rule for rule, about in vouched if about <= set(parts)), *rules]
+                )
             vetoes = sorted(rule for part in parts for rule in authors["forbid", part])
             found.append(
                 Alternative(term, tuple(rules), sum(penalties[p] for p in parts), "".join(vetoes[:1]))
@@ -301,8 +297,8 @@ class _Snapshot:
         return tuple(sorted(found, key=lambda option: (len(option.rules), repr(option))))
 
     def progress(self) -> tuple[Progress, ...]:
-        reached = sorted(self._rows("reached"), key=lambda row: repr(row[0]))
+        reached = [row for count in range(3) for row, _ in self._rows(f"reached.{count}")]
         furthest: dict[tuple[str, Subject], int] = {}
-        for (rule, count, x, y), _ in reached:
-            furthest[rule, (x, y)] = max(count, furthest.get((rule, (x, y)), 0))
+        for rule, count, *bodies in sorted(reached, key=repr):
+            furthest[rule, tuple(bodies)] = max(count, furthest.get((rule, tuple(bodies)), 0))
         return tuple(Progress(rule, count, bodies) for (rule, bodies), count in furthest.items())

@@ -1,0 +1,169 @@
+"""`eggfuse rules check`: types, examples, and a search for a program on which a rule goes wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from html import escape
+from pathlib import Path
+from random import Random
+from typing import Literal, NamedTuple
+
+from eggfuse.authoring.shrink import shrink
+from eggfuse.authoring.trial import Bench, Failure
+from eggfuse.frontend.source import Place, Source
+from eggfuse.optimizer import run
+from eggfuse.options import Options, options_from
+from eggfuse.ruleset import sexpr
+from eggfuse.ruleset.loader import load
+from eggfuse.ruleset.rule import Rule
+from eggfuse.ruleset.sexpr import Atom, Expression, Form, printable
+from eggfuse.verify.compare import verify
+from eggfuse.verify.generate import generate
+
+PROGRAMS = 160
+RIVALS = 3  # failing programs that are shrunk for each rule; the smallest result is kept
+
+
+class Finding(NamedTuple):
+    severity: Literal["error", "warning", "note"]
+    place: Place
+    message: str
+    rule: str = ""
+    counterexample: str = ""  # MLIR
+
+    def __str__(self) -> str:
+        return printable(f"{self.place}: {self.severity}: {self.message}")
+
+
+@dataclass
+class RuleCheck:
+    """As text, it is an MLIR file if it holds a counterexample."""
+
+    rules: list[str]
+    programs: int = 0
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+    def __str__(self) -> str:
+        verdict = "no counterexample found" if self.passed else "FAILED"
+        count = f"{len(self.rules)} rule{'s' * (len(self.rules) != 1)}"
+        shown = [finding for finding in self.findings if finding.counterexample]
+        lines = [str(finding) for finding in self.findings if not finding.counterexample]
+        lines.append(f"{count} tried on {self.programs} programs: {verdict}")
+        examples = "\n// -----\n\n".join(f"// {finding}\n{finding.counterexample}" for finding in shown)
+        return examples + "\n".join(f"// {line}" if shown else line for line in lines)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(str(self))}</pre>"
+
+
+def _place(at: Expression) -> Place:
+    return at.source.place(at.offset)
+
+
+def _generated(count: int) -> Iterator[Source]:
+    """Small and plain ones first. Every fourth is large enough for the rules that ask for `hot`."""
+    for seed in range(count):
+        size = min(1 + seed // 24, 4)
+        yield Source("<generated>", generate(Random(seed), size, plain=seed % 3 == 0, large=seed % 4 == 3))
+
+
+def _trusted(file: Source) -> Iterator[Finding]:
+    """What the checker takes on the file's word."""
+    for form in sexpr.read(file):
+        names = [f"`{name.string}`" for name in form.arguments if isinstance(name, Atom) and name.string]
+        if form.head == "op":
+            listed = ", ".join(names[:3]) + ", ..." * (len(names) > 3)
+            message = f"the description of {listed} is trusted: if it is wrong, the output can be"
+            yield Finding("note", _place(form), message)
+        elif form.head == "attribute":
+            message = f"the policy for {names[0]} is trusted: only you know what the attribute means"
+            yield Finding("note", _place(form), message)
+
+
+def _try_example(example: Source, file: Source, options: Options) -> Finding:
+    """What the file does to the input that sits beside it."""
+    place = Place(example.name, 1, 1)
+    text, report = run(example, options, reasons=False)
+    others = replace(options, rules=options.rules[: options.rules.index(file)])
+    if text == run(example, others, reasons=False).text:
+        message = f"{file.name} makes no difference to this example; `eggfuse explain --rules` says why"
+        return Finding("note" if report.warnings else "warning", place, message)
+    verdict = verify(example, text)
+    if verdict.status == "different":
+        return Finding("error", place, f"this example computes something else afterwards: {verdict.message}")
+    ran = "it computes the same" if verdict.status == "same" else f"it could not be run ({verdict.message})"
+    return Finding("note", place, f"{report.outcome()}; {ran}")
+
+
+def _never_fired(rule: Rule, bench: Bench) -> Iterator[Finding]:
+    advice = "put an input that it should match beside the file, as NAME.mlir"
+    if not rule.premises and rule.name not in bench.policies_used:
+        message = f"policy `{rule.name}` never fired: no loop with its attribute was transformed"
+        yield Finding("warning", _place(rule.form), message, rule.name)
+    elif (passed := bench.progress[rule.name]) < len(rule.premises):
+        premise = rule.premises[passed]
+        shown = (
+            premise.arguments[1]
+            if isinstance(premise, Form) and str(premise).startswith("(= _ ")
+            else premise
+        )
+        message = f"rule `{rule.name}` never fired: no program got past {shown}; {advice}"
+        yield Finding("warning", _place(premise), message, rule.name)
+
+
+def _counterexample(bench: Bench, rule: Rule, programs: Sequence[Source]) -> Finding:
+    def failure(text: str) -> Failure | None:
+        found = bench.failures(Source("<counterexample>", text), [rule.name])
+        return next((failure for failure in found if failure.rule == rule.name), None)
+
+    shrunk = [shrink(program.text, lambda text: failure(text) is not None) for program in programs]
+    text = min(shrunk, key=len).strip() + "\n"
+    found = failure(text)
+    deed = found.deed if found else "goes wrong together with other rules"
+    return Finding(
+        "error", _place(rule.form), f"rule `{rule.name}` {deed}, on this program:", rule.name, text
+    )
+
+
+def check_rules(files: Sequence[str | Path | Source] = (), *, programs: int = PROGRAMS) -> RuleCheck:
+    """Check these files together, or else the built-in rules. A mistake in a file raises `InputError`.
+
+    `NAME.mlir` beside `NAME.egg` is its example. The search is the same on every run.
+    """
+    options = options_from({"rules": files})
+    everything = load(options.rules).rules
+    rules = {n: rule for n, rule in everything.items() if not files or rule.form.source in options.rules}
+    result, bench = RuleCheck(list(rules)), Bench(options, rules.keys())
+    examples = []
+    for given, file in dict(zip(files, options.rules, strict=True)).items():
+        result.findings += _trusted(file)
+        if not isinstance(given, Source) and (beside := Path(given).with_suffix(".mlir")).is_file():
+            examples.append(Source.read(beside))
+            result.findings.append(_try_example(examples[-1], file, options))
+    for rule in rules.values():
+        if not rule.built_in and rule.name in load().rules:
+            result.findings.append(
+                Finding("note", _place(rule.form), f"this replaces the built-in `{rule.name}`")
+            )
+    failing: dict[str, list[Source]] = {}
+    names = [name for name, rule in rules.items() if rule.premises]
+    for program in (*examples, *_generated(programs if rules else 0)):
+        # Among many rules each is favoured in turn, or else they would only compete as usual.
+        favoured = names[result.programs % 4 :: 4] if len(names) > 4 else names
+        result.programs += 1
+        for name in {failure.rule for failure in bench.failures(program, favoured)}:
+            failing.setdefault(name, []).append(program)
+        if failing and all(len(failing.get(name, ())) >= RIVALS for name in names):
+            break
+    for name, rule in rules.items():
+        if name in failing:
+            smallest = sorted(failing[name], key=lambda program: len(program.text))[:RIVALS]
+            result.findings.append(_counterexample(bench, rule, smallest))
+        else:
+            result.findings += _never_fired(rule, bench)
+    return result

@@ -1,0 +1,66 @@
+"""Trying rules on one program, so that the checker sees what they propose whether it is cheap or not."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from eggfuse.analysis.sets import TooHard
+from eggfuse.frontend.parser import parse
+from eggfuse.frontend.source import Source
+from eggfuse.optimizer import prepare
+from eggfuse.options import Options
+from eggfuse.search.egraph import Oracle, Outcome, Term
+from eggfuse.search.session import Session
+from eggfuse.walk import Walk
+
+SCHEDULES = 6  # that are checked for each region
+FAVOUR = -90  # percent, on the cost of what a rule on trial makes
+
+
+class Failure(NamedTuple):
+    rule: str
+    deed: str  # completes "the rule ..."
+
+
+class _WatchedSession(Session):
+    def __init__(self, options: Options, favoured: Collection[str], progress: Counter[str]) -> None:
+        plain = prepare(options)
+        super().__init__(plain.ruleset, plain.target, options)
+        self._favoured, self._progress = frozenset(favoured), progress
+
+    def saturate(self, stage: str, root: Term, seed: str, oracle: Oracle, *, probe: bool = False) -> Outcome:
+        outcome = super().saturate(stage, root, seed, oracle, probe=True)
+        for rule, passed, _ in outcome.progress:
+            self._progress[rule] = max(self._progress[rule], passed)
+        alternatives = [
+            found if self._favoured.isdisjoint(found.rules) else found._replace(penalty=FAVOUR)
+            for found in outcome.alternatives
+        ]
+        return outcome._replace(alternatives=tuple(alternatives))
+
+
+class Bench:
+    """Keeps count, over all programs, of how far each rule has come."""
+
+    def __init__(self, options: Options, names: Collection[str]) -> None:
+        self.options, self.names = options, names
+        self.progress: Counter[str] = Counter()  # the most premises that held at once
+        self.policies_used: set[str] = set()
+
+    def failures(self, program: Source, favoured: Collection[str]) -> Iterator[Failure]:
+        session = _WatchedSession(self.options, favoured, self.progress)
+        for region in Walk(parse(program), session).regions():
+            with suppress(TooHard):
+                for choice in islice(region.choices(SCHEDULES), SCHEDULES):
+                    self.policies_used.update(decision.rule for decision in choice.proof.decisions)
+            found = [
+                Failure(rejection.rule, f"proposes a schedule that {rejection.violation.message}")
+                for rejection in region.rejections
+                if rejection.rule
+            ]
+            found += [Failure(rule, deed) for rule, _, deed in session.faults]
+            yield from (failure for failure in found if failure.rule in self.names)

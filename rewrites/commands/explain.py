@@ -1,0 +1,34 @@
+"""`eggfuse explain`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+
+from eggfuse.commands.arguments import add_input, add_options, read_input, read_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser)
+    parser.add_argument("--json", action="store_true", help="print the report that docs/explain.md describes")
+    add_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options, source = read_options(arguments), read_input(arguments.file)
+
+    from eggfuse import optimizer
+
+    report = optimizer.run(source, options).report
+    if arguments.json:
+        print(json.dumps(report.to_json(), indent=2))
+    elif sys.stdout.isatty():
+        from rich.console import Console
+
+        from eggfuse.remarks.listing import coloured
+
+        Console(soft_wrap=True).print(coloured(report))
+    else:
+        sys.stdout.buffer.write(f"{report}\n".encode())
+    return 0

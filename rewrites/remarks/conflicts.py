@@ -1,0 +1,198 @@
+"""A dependence in words: its two accesses, two iterations in which they meet, and how sure it is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import islpy as isl
+
+from eggfuse.analysis.dependences import Dependence
+from eggfuse.analysis.distances import Witness, distance, witness
+from eggfuse.analysis.sets import question, touched
+from eggfuse.frontend.ir import SymbolForm
+from eggfuse.model.affine import Affine, constant
+from eggfuse.model.memory import Access, Pattern, Provenance
+from eggfuse.model.schedule import Paths
+from eggfuse.model.statement import Domain, Statement
+from eggfuse.remarks.reason import Reason, Setting, describe, noun
+from eggfuse.search.graph import Graph, Group
+
+LONGEST_CHAIN = 6  # steps of a detour that are traced
+MOST_ACCESS_PAIRS = 400
+_BEYOND = (Provenance.WORLD, Provenance.CALLEES)
+_Instance = tuple[Domain, Pattern, tuple[int, ...]]
+
+
+@question
+def _common_element(first: _Instance, second: _Instance) -> tuple[int, ...] | None:
+    """One that both touch. It is empty if which one depends on run-time values."""
+
+    def elements(domain: Domain, pattern: Pattern, counters: tuple[int, ...]) -> isl.Set:
+        reach = touched(domain, pattern)
+        for k, value in enumerate(counters):
+            reach = reach.fix_val(isl.dim_type.in_, k, isl.Val(value))
+        return reach.range()
+
+    common = elements(*first).intersect(elements(*second))
+    if common.is_empty():
+        return None
+    if any(name[0] == "p" for name in first[1].variables | second[1].variables):
+        return ()
+    point = common.sample_point()
+    return tuple(
+        point.get_coordinate_val(isl.dim_type.set, k).to_python() for k in range(len(first[1].index))
+    )
+
+
+def _accesses(edge: Dependence, pair: Witness | None) -> tuple[Access, Access, tuple[int, ...]]:
+    """Two that conflict, and with a witness the element at which they do."""
+    assert edge.buffers
+    source, sink = (
+        [a for a in s.accesses if a.buffer is b] for s, b in zip(edge[:2], edge.buffers, strict=True)
+    )
+    conflicts = [(a, b) for a in source for b in sink if a.write or b.write]
+    conflicts.sort(key=lambda both: (not both[0].write, both[1].write))
+    for a, b in conflicts[:MOST_ACCESS_PAIRS] if pair and not edge.aliased else ():
+        assert pair
+        domains = edge.source.shape.domain, edge.sink.shape.domain
+        element = _common_element((domains[0], a.pattern, pair.source), (domains[1], b.pattern, pair.sink))
+        if element is not None:
+            return a, b, element
+    return *conflicts[0], ()
+
+
+def _iteration(setting: Setting, statement: Statement, counters: Sequence[int]) -> str:
+    known: dict[str, Affine] = {f"i{k}": constant(value) for k, value in enumerate(counters)}
+    indices = [
+        f"{axis.name} = {setting.spell(axis.header.start.substitute(known) + axis.header.step * counter)}"
+        for axis, counter in zip(statement.axes, counters, strict=True)
+    ]
+    return ", ".join(indices)
+
+
+def _deed(access: Access, element: Sequence[int] = ()) -> str:
+    """Such as "writes %a[3]"."""
+    if access.buffer.origin.provenance in _BEYOND:
+        return "may read and write whatever it can reach"
+    verb = "write" if access.write else "read"
+    exact = None not in access.pattern.index
+    subscripts = str(list(element)) if element and not access.buffer.cell else ""
+    deed = f"{verb}s" if access.pattern.certain else f"may {verb}"
+    return f"{deed} {'' if exact or subscripts else 'any element of '}{access.buffer.name}{subscripts}"
+
+
+def _doubt(setting: Setting, first: Access, second: Access) -> Reason | None:
+    """Why the two are only taken to conflict, if they are not known to."""
+    for access in (first, second):
+        op = access.op
+        if isinstance(op.form, SymbolForm):
+            if access.buffer.origin.provenance in _BEYOND:
+                clause = (
+                    f"{noun(op)} runs code that cannot be analysed, and may touch any memory that escapes"
+                )
+                return Reason("call", clause, "inline the function, or move the call away from these loops")
+            clause = (
+                f"{noun(op)} may {'write' if access.write else 'read'} any element of {access.buffer.name}"
+            )
+            return Reason("call", clause, "inline the function, so that its subscripts can be seen")
+        if access.buffer.origin.provenance in _BEYOND:
+            return Reason(
+                "unknown-op", f"`{op.name}` is not described, and may touch any memory", describe(op)
+            )
+    if first.buffer is second.buffer:
+        return None
+    origins = first.buffer.origin, second.buffer.origin
+    clause = f"{first.buffer.name} and {second.buffer.name} may overlap"
+    if origins[0] is origins[1]:
+        remedy = f"index {origins[0].name} directly, or through subviews with constant strides"
+        return Reason("aliasing", f"{clause}, as views of {origins[0].name}", remedy)
+    remedy = "if they never do, mark arguments {llvm.noalias} or pass --assume-noalias"
+    if any(origin.provenance is Provenance.UNKNOWN for origin in origins):
+        remedy = "if they never do, pass both through `memref.distinct_objects`"
+    if not setting.options.runtime_checks:
+        clause += ", and runtime checks are turned off"
+    elif setting.program.device:
+        clause += ", and device code gets no runtime check"
+    return Reason("aliasing", clause, remedy)
+
+
+def _surest(edges: Iterable[Dependence]) -> list[Dependence]:
+    """One that is known to exist comes first, since no promise about aliasing would remove it."""
+
+    def doubtful(edge: Dependence) -> bool:
+        return edge.aliased or any(buffer.origin.provenance in _BEYOND for buffer in edge.buffers or ())
+
+    return sorted(edges, key=doubtful)
+
+
+def broken(
+    setting: Setting, edges: Sequence[Dependence], paths: Paths, clause: str, *, parallel: bool
+) -> Reason | None:
+    """For a dependence that the last loop of `paths` runs backward or, if `parallel`, carries.
+
+    `clause` has `{}` for the buffer.
+    """
+    for edge in _surest(edges):
+        least, most = distance([edge], paths, ordered=parallel)
+        if edge.relation is None or not (least < 0 or (parallel and most > 0)):
+            continue
+        relation = edge.relation
+        if parallel and relation.ordered is not relation.pairs:
+            relation = replace(relation, pairs=relation.ordered)
+        pair = witness(relation, paths[edge.source], paths[edge.sink], least < 0)
+        first, second, element = _accesses(edge, pair)
+        reason = _doubt(setting, first, second)
+        deeds = _deed(first, element), _deed(second, element)
+        if pair is None or edge.aliased or first.buffer.origin.provenance in _BEYOND:
+            notes = f"this {deeds[0]}", f"then this {deeds[1]}"
+        else:
+            notes = (
+                f"iteration {_iteration(setting, edge.source, pair.source)} {deeds[0]}",
+                f"then iteration {_iteration(setting, edge.sink, pair.sink)} {deeds[1]}",
+            )
+        vague = None in first.pattern.index + second.pattern.index
+        remedy = "make the subscripts affine; as it is, they could be any element" if vague else ""
+        reason = reason or Reason("dependence", clause.format(first.buffer.name), remedy)
+        reason = reason._replace(culprits=(edge.source, edge.sink))
+        return reason.noting(setting.note(first.op, notes[0]), setting.note(second.op, notes[1]))
+    return None
+
+
+def in_between(setting: Setting, graph: Graph, first: Group, second: Group, obstacle: Group) -> Reason:
+    """`obstacle` waits for `first`, and `second` waits for it."""
+    if not graph.between(obstacle, second):
+        return Reason("effort", "too much code lies between them to find out whether it can be moved")
+    chain = [obstacle, second]
+    while len(chain) < LONGEST_CHAIN and not graph.between(first, chain[0]):
+        if not (earlier := graph.detour(first, chain[0])[0]):
+            break
+        chain.insert(0, earlier)
+    hops = [_surest(edges)[0] for a, b in pairwise([first, *chain]) if (edges := graph.between(a, b))]
+    notes, doubts = [], []
+    for edge in hops:
+        if edge.buffers is None:
+            values = sorted(value.name for value in edge.sink.uses() if value.owner is edge.source.top)
+            notes.append(setting.note(edge.sink.op, f"this uses {', '.join(values) or 'the memory'}"))
+        else:
+            earlier_access, access, _ = _accesses(edge, None)
+            doubts += filter(None, [_doubt(setting, earlier_access, access)])
+            if not access.buffer.cell:
+                line = setting.place(earlier_access.op).line
+                notes.append(
+                    setting.note(access.op, f"this {_deed(access)}, and has to wait for line {line}")
+                )
+    start = hops[0]
+    reason = Reason("dependence", "", notes=tuple(notes), culprits=(start.source, hops[-1].sink))
+    if start.buffers and start.buffers[0].cell and start.source in first.statements and not chain[0].loops:
+        name = start.buffers[0].name
+        return reason._replace(clause=f"it depends on {name}, which is ready only when that loop has ended")
+    op = _accesses(start, None)[1].op if start.buffers and not chain[0].loops else start.sink.op
+    clause = f"{noun(op)} on line {setting.place(op).line} has to run between them"
+    for cause, why, remedy, *_ in doubts[:1]:
+        reason, clause = (
+            reason._replace(cause=cause, remedy=remedy),
+            f"{clause}, since {why.replace(noun(op), 'it')}",
+        )
+    return reason._replace(clause=clause)

@@ -1,0 +1,76 @@
+"""Why something was not done, before it is said about what."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from eggfuse.frontend.ir import LoopForm, Op, SymbolForm
+from eggfuse.frontend.source import Place, Source
+from eggfuse.model.affine import Affine
+from eggfuse.model.program import Program
+from eggfuse.model.statement import Statement
+from eggfuse.options import Options
+from eggfuse.report import Note, Remark
+
+
+class Reason(NamedTuple):
+    cause: str
+    clause: str  # follows a colon
+    remedy: str = ""
+    notes: tuple[Note, ...] = ()
+    rules: tuple[str, ...] = ()
+    guard: str = ""
+    culprits: tuple[Statement, ...] = ()  # the remark is about their loops, if several nests were fused
+
+    def noting(self, *notes: Note) -> Reason:
+        return self._replace(notes=self.notes + notes)
+
+    def remark(self, place: Place, subject: str) -> Remark:
+        message = f"{subject}: {self.clause}"
+        return Remark("missed", place, message, self.rules, self.cause, self.guard, self.remedy, self.notes)
+
+
+class Setting(NamedTuple):
+    """What it takes to speak of a program in its author's terms."""
+
+    source: Source
+    program: Program
+    options: Options
+
+    def place(self, op: Op) -> Place:
+        return self.source.place(op.start)
+
+    def note(self, op: Op, message: str) -> Note:
+        return Note(self.place(op), message)
+
+    def spell(self, expression: Affine) -> str:
+        def name(match: re.Match[str]) -> str:
+            parameter = self.program.parameters.get(match[0])
+            if parameter and parameter.value:
+                return parameter.value.name
+            if parameter and parameter.extent_of:
+                return f"dim({parameter.extent_of[0].name}, {parameter.extent_of[1]})"
+            return "an outer index"
+
+        return re.sub(r"\b[pit]\d+\b", name, str(expression)).replace("+ -", "- ")
+
+
+def noun(op: Op) -> str:
+    if isinstance(op.form, SymbolForm) and op.name.endswith("call"):
+        return f"the call to @{op.form.symbol}"
+    return "the loop" if isinstance(op.form, LoopForm) else f"`{op.name}`"
+
+
+def describe(op: Op) -> str:
+    """The remedy for an op that is not in the op table."""
+    if op.regions:
+        return f'if it only runs the ops in its regions, say so in a rule file: (op (sequential) "{op.name}")'
+    return f'say what it does in a rule file, such as (op (pure) "{op.name}") or (op (reads 0) "{op.name}")'
+
+
+def duration(nanoseconds: float) -> str:
+    for unit, size in (("s", 1e9), ("ms", 1e6), ("us", 1e3)):
+        if nanoseconds >= size:
+            return f"{nanoseconds / size:.4g} {unit}"
+    return f"{nanoseconds:.4g} ns"

@@ -1,0 +1,148 @@
+"""Loops that never reached the rules, or never in the same region."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import takewhile
+
+from eggfuse.frontend.ir import Block, ConstantForm, FunctionForm, LoopForm, Module, Op, Value
+from eggfuse.frontend.source import Source
+from eggfuse.lift.cuts import is_storable
+from eggfuse.lift.nests import MOST_AXES
+from eggfuse.lift.origins import Origins, ancestors, home
+from eggfuse.model.memory import Origin
+from eggfuse.model.program import Program
+from eggfuse.model.statement import PARALLEL
+from eggfuse.remarks.reason import Reason, describe, noun
+from eggfuse.report import Note, Remark
+from eggfuse.ruleset.ops import OpTable
+
+
+def _is_loop(op: Op) -> bool:
+    return isinstance(op.form, LoopForm)
+
+
+class Census:
+    """Which region each loop of a file was read in."""
+
+    def __init__(self, source: Source, table: OpTable) -> None:
+        self._source, self._table = source, table
+        self._homes: dict[Op, Program | None] = {}
+
+    def enter(self, program: Program) -> None:
+        opaque = set(program.opaque)
+        self._homes.update({axis.op: program for statement in program.statements for axis in statement.axes})
+        pending = list(program.ops)
+        while pending:  # a loop that runs once is read, and leaves no axis
+            op = pending.pop()
+            if _is_loop(op) and op not in opaque:
+                self._homes[op] = program
+                pending += op.regions[0][0].ops
+
+    def give_up(self, first: Op) -> None:
+        """On the region that starts there, which has a remark of its own."""
+        for op in first.parent.ops:
+            if op.start >= first.start and op not in self._homes:
+                self._homes.update({inner: None for inner in op.walk() if inner not in self._homes})
+
+    def remarks(self, module: Module) -> Iterator[Remark]:
+        origins = Origins(module, self._table, False)
+        pending: list[tuple[Block, bool]] = [(module.body, False)]
+        while pending:
+            block, runs = pending.pop()
+            loops = [op for op in block.ops if _is_loop(op)] if runs else []
+            yield from self._parted(block, loops, origins)
+            for op in loops:
+                if op not in self._homes:
+                    yield self._opaque(op, origins).remark(
+                        self._source.place(op.start), "this loop is left alone"
+                    )
+            for op in (op for op in block.ops if op.regions):
+                entered = not self._table[op.name].flags.isdisjoint(("sequential", "launches"))
+                enters = isinstance(op.form, FunctionForm) or (runs and entered)
+                if not enters and (runs or block is module.body or not _is_loop(op)):
+                    yield from self._hidden(op, runs)
+                pending += [(inner, enters) for inner in op.blocks()]
+
+    def _hidden(self, op: Op, in_function: bool) -> Iterator[Remark]:
+        place = self._source.place(op.start)
+        if in_function and any(map(_is_loop, op.walk())):
+            reason = Reason("unknown-op", "nothing says when its regions run", describe(op))
+            yield reason.remark(place, f"the loops inside `{op.name}` are left alone")
+        elif not in_function and (
+            _is_loop(op) or any(_is_loop(o) for block in op.blocks() for o in block.ops)
+        ):
+            if not any(isinstance(outer.form, FunctionForm) for outer in ancestors(op)):
+                reason = Reason("region", "they are not in a `func.func` or a `gpu.func`", "put them in one")
+                yield reason.remark(place, "the loops here are left alone")
+
+    def _parted(self, block: Block, loops: list[Op], origins: Origins) -> Iterator[Remark]:
+        """Neighbours that were read in different regions."""
+        if len({self._homes.get(op) for op in loops} - {None}) < 2:
+            return
+        earlier, between = None, []
+        for op in block.ops:
+            if not (_is_loop(op) and self._homes.get(op)):
+                between.append(op)
+                continue
+            if earlier and self._homes[earlier] is not self._homes[op]:
+                reason = self._barrier([*between, earlier, op], origins) or Reason(
+                    "effort", "this block has too many dependences to be one region, and is cut here"
+                )
+                subject = f"not fused with the loop on line {self._source.place(earlier.start).line}"
+                yield reason.remark(self._source.place(op.start), subject)
+            earlier, between = op, []
+
+    def _barrier(self, ops: list[Op], origins: Origins) -> Reason | None:
+        beyond: tuple[Origin, ...] = (origins.world, origins.callees)
+        for op in (inner for outer in ops for inner in outer.walk()):
+            if any(target in beyond for target, _ in origins.touched(op)):
+                call = "calls" in self._table[op.name].flags
+                clause = f"{noun(op)} could make threads wait for each other, so nothing moves across it"
+                note = Note(self._source.place(op.start), "nothing says what this does")
+                remedy = "inline the function" if call else describe(op)
+                return Reason("call" if call else "unknown-op", clause, remedy, (note,))
+        return None
+
+    def _opaque(self, op: Op, origins: Origins) -> Reason:
+        form = op.form
+        assert isinstance(form, LoopForm)
+        for index in (dimension.index for dimension in form.ranges):
+            if index.type and index.type.kind != "index":
+                remedy = "count with an `index`, and cast it in the body"
+                return Reason("form", f"{index.name} is `{index.type.text}`, and could wrap around", remedy)
+        if form.unsigned:
+            return Reason("form", "it compares its bounds as unsigned numbers", "use a signed loop")
+        for result in (result for result in op.results if not is_storable(result)):
+            if result.type and result.type.kind == "tensor":
+                return Reason("form", "it works on tensors", "bufferize first, with --one-shot-bufferize")
+            what = f"a `{result.type.text}`" if result.type else "a value of unknown type"
+            return Reason("form", f"it carries {what}, and only numbers and vectors can be followed")
+        nest = list(_nest(op))
+        if barrier := self._barrier([loop for loop in nest if loop.name in PARALLEL], origins):
+            return barrier
+        outer = list(takewhile(_is_loop, ancestors(op)))
+        if len(outer) >= MOST_AXES and all(map(self._homes.get, outer)):
+            return Reason("effort", f"it is more than {MOST_AXES} loops deep")
+
+        def varies(value: int | Value) -> bool:
+            if isinstance(value, int) or isinstance(getattr(value.owner, "form", None), ConstantForm):
+                return False
+            return home(value).parent in outer
+
+        if any(varies(dimension.step) for dimension in form.ranges):
+            return Reason("range", "its step is worked out inside the loops around it")
+        if any(varies(v) for r in form.ranges for v in (*r.lower.operands, *r.upper.operands)):
+            return Reason("range", "its bounds are not affine in the indices of the loops around it")
+        if op.results:
+            clause = "it runs at most once, or what it carries cannot be followed through its body"
+            return Reason("form", clause)
+        return Reason("range", "it runs at most once, or its step does not go with its bounds")
+
+
+def _nest(op: Op) -> Iterator[Op]:
+    """A loop, and the loops that stand directly in it or in those."""
+    pending = [op]
+    while pending:
+        yield (loop := pending.pop())
+        pending += [inner for block in loop.blocks() for inner in block.ops if _is_loop(inner)]
