@@ -73,6 +73,7 @@ class Sweep:
             loops = sum(isinstance(op.form, LoopForm) for op in module.walk())
             self.report.loops_before += loops
             self.report.loops_after += loops
+            self.remarks.read(module)
             walk = Walk(module, self.session)
             self._spans[walk.document] = start, end
             for region in walk.regions():
@@ -104,14 +105,14 @@ def run(source: Source, options: Options, *, reasons: bool = True) -> Result:
         if options.pick == 1:
             for _, region, choice in sweep.decisions():
                 sweep.remarks.record(region, choice, reasons=reasons)
-            return Result(sweep.text({}), sweep.report)
+            return Result(sweep.text({}), sweep.remarks.finish(reasons=reasons))
 
         from eggfuse.alternatives.numbering import Numbering
 
         picked = Numbering(sweep).compose(options.pick)
         for region, choice in picked.choices:
             sweep.remarks.record(region, choice, reasons=reasons)
-        return Result(picked.text, sweep.report)
+        return Result(picked.text, sweep.remarks.finish(reasons=reasons))
 
 
 def optimize(text: str, *, filename: str = "<input>", **settings: Unpack[Settings]) -> Result:
