@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import ChainMap, defaultdict
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager, suppress
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
+from eggfuse.alternatives.detours import BIASES, Detour, Sidetrack
 from eggfuse.alternatives.likeness import Likeness, Nests, likeness, shaping_rules
 from eggfuse.analysis.sets import TooHard
 from eggfuse.check.proof import Proof
@@ -16,23 +16,21 @@ from eggfuse.cost.objectives import Cost
 from eggfuse.frontend.ir import FunctionForm
 from eggfuse.model.schedule import Plan, Variant, loops_in
 from eggfuse.region import Choice, Region
-from eggfuse.ruleset.loader import without
 from eggfuse.search.levels import Trace
-from eggfuse.search.session import Session
 
 MOST = 12  # rewritten schedules of one region
-ENOUGH = 5  # with fewer outlines than this, schedules that only group the nests differently are listed too
-COSTLY = 400  # subproblems solved; beyond so many, a region is searched again only if it has few others
-FEW = 2
-VARIANTS = 4  # a wide search has so many times its width go through the checker
+ENOUGH = 4  # besides the best; short of it, the search is biased and mere regroupings are listed too
+# In subproblems solved. Each further search is made only while the region has fewer others than this.
+PATIENCE = ((400, MOST), (2000, 2), (math.inf, 1))
 
 
 class Breadth(NamedTuple):
     width: int  # schedules that extraction keeps for each variant of the program
+    proved: int  # how many of them all go through the checker
     omissions: int  # further searches, each without one rule
 
 
-THOROUGH, QUICK = Breadth(8, 5), Breadth(2, 3)
+THOROUGH, QUICK, NARROW = Breadth(8, 32, 5), Breadth(2, 4, 3), Breadth(1, 1, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,59 +38,33 @@ class Candidate:
     choice: Choice
     cost: Cost
     likeness: Likeness
-    omitted: str | None = None  # the rule that the search did without to find it
+    detour: Detour | None = None  # that the search took to find it
 
 
-class _Overlay(ChainMap[Hashable, Any]):
-    """Reads what the sweep has solved and adds nothing to it. Retiring a rule makes both layers stale."""
+def candidates(sidetrack: Sidetrack, region: Region, nests: Nests, best: Choice) -> list[Candidate]:
+    """`best`, then others that are neither like it nor like the input, cheapest first."""
 
-    def clear(self) -> None:
-        self.maps = [{}]
-
-
-class Scout:
-    """Searches beside a sweep, and leaves its session as it was."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._memos: dict[Hashable, dict[Hashable, Any]] = defaultdict(dict)
-
-    def candidates(self, region: Region, nests: Nests, best: Choice) -> list[Candidate]:
-        """`best`, then others that are neither like it nor like the input, cheapest first."""
-        breadth = THOROUGH if region.base.thorough else QUICK
-        first, written = (candidate(region, nests, choice) for choice in (best, as_input(region)))
-        found = self._search(region, nests, best, breadth.width)
-        spent = len(self._session.memo)
-        for rule in shaping_rules(best.proof.plan, nests)[: breadth.omissions]:
-            few = len(_distinct(region, found, first, written)) < FEW
-            if spent > COSTLY and not few:
-                break
-            found += self._search(region, nests, best, breadth.width if few else 1, rule)
-            spent += len(self._memos[self._session.ruleset, rule])
-        return [first, *_distinct(region, found, first, written)]
-
-    def _search(
-        self, region: Region, nests: Nests, best: Choice, width: int, omitted: str | None = None
-    ) -> list[Candidate]:
+    def search(breadth: Breadth, detour: Detour | None) -> list[Candidate]:
         found = []
-        with self._aside(omitted), suppress(TooHard):
-            for choice in islice(region.choices(width), width * VARIANTS if width > 1 else 1):
-                if choice.emitted and _interchangeable(region, best, choice):
-                    found.append(candidate(region, nests, choice, omitted))
+        with sidetrack.taking(detour), suppress(TooHard):
+            rewritten = (choice for choice in region.choices(breadth.width) if choice.emitted)
+            for choice in islice(rewritten, breadth.proved):
+                if _interchangeable(region, best, choice):
+                    found.append(candidate(region, nests, choice, detour))
         return found
 
-    @contextmanager
-    def _aside(self, omitted: str | None) -> Iterator[None]:
-        session = self._session
-        ruleset, memo, faults = session.ruleset, session.memo, session.faults
-        own = self._memos[ruleset, omitted]
-        session.ruleset = without(ruleset, frozenset(ruleset.rules.keys() & {omitted}))
-        session.memo = cast("dict[Hashable, Any]", _Overlay(own) if omitted else _Overlay(own, memo))
-        session.faults = []
-        try:
-            yield
-        finally:
-            session.ruleset, session.memo, session.faults = ruleset, memo, faults
+    breadth = THOROUGH if region.base.thorough else QUICK
+    first, written = (candidate(region, nests, choice) for choice in (best, as_input(region)))
+    found, spent = search(breadth, None), sidetrack.solved(None)
+    omissions = [Detour("without", rule) for rule in shaping_rules(best.proof.plan, nests)]
+    for detour in (*omissions[: breadth.omissions], *(BIASES if region.base.hot else ())):
+        others = len(_distinct(region, found, first, written))
+        wanted = next(count for effort, count in PATIENCE if spent <= effort)
+        if others >= (min(wanted, ENOUGH) if detour in BIASES else wanted):
+            break
+        found += search(breadth if others < ENOUGH < wanted else NARROW, detour)
+        spent += sidetrack.solved(detour)
+    return [first, *_distinct(region, found, first, written)]
 
 
 def as_input(region: Region) -> Choice:
@@ -101,10 +73,10 @@ def as_input(region: Region) -> Choice:
     return Choice(Proof(plan, {}, ()), region.base, None, Trace())
 
 
-def candidate(region: Region, nests: Nests, choice: Choice, omitted: str | None = None) -> Candidate:
+def candidate(region: Region, nests: Nests, choice: Choice, detour: Detour | None = None) -> Candidate:
     plan = choice.proof.plan
     cost = region.cost(choice.analysis, plan.nodes, choice.emitted.tests if choice.emitted else 0)
-    return Candidate(choice, cost, likeness(plan, nests), omitted)
+    return Candidate(choice, cost, likeness(plan, nests), detour)
 
 
 def _interchangeable(region: Region, best: Choice, other: Choice) -> bool:
@@ -134,4 +106,4 @@ def _distinct(region: Region, found: list[Candidate], *listed: Candidate) -> lis
             (regrouped if other.likeness.outline in outlines else novel).append(other)
             outlines.add(other.likeness.outline)
             placements.add(other.likeness.placement)
-    return sorted(novel + regrouped[: max(ENOUGH - 1 - len(novel), 0)], key=price)[: MOST - 1]
+    return sorted(novel + regrouped[: max(ENOUGH - len(novel), 0)], key=price)[: MOST - 1]

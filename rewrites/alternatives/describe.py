@@ -54,7 +54,7 @@ def _alternative(menu: Menu, candidate: Candidate) -> Alternative:
         ),
         _temporary_bytes(plan, target),
         dict(sorted(rules_of(choice).items())),
-        candidate.omitted,
+        str(candidate.detour) if candidate.detour else None,
         bool(choice.emitted and choice.emitted.tests),
         choice.emitted is None,
         tuple(tree for tree in trees if isinstance(tree, LoopTree)),

@@ -13,7 +13,7 @@ from eggfuse.model.schedule import Loop, Node, Plan, loops_in
 from eggfuse.model.statement import Statement
 from eggfuse.search.plans import Analysis
 
-HOT = 0.04  # of the work of a region's heaviest nest
+HOT, NOTICEABLE = 0.04, 0.005  # of the work of a region's heaviest nest
 
 
 class Nests:
@@ -32,23 +32,27 @@ class Nests:
         for statement in statements:
             steps = len(statement.accesses) + sum(work.times for work in statement.shape.work)
             work[statement.axes[-1].op] += steps * math.prod(trips(statement.shape.domain, base.time.target))
-        least = HOT * max(work.values()) if base.hot else 0
-        self._light = {op for op, amount in work.items() if amount < least}
+        heaviest = max(work.values())
+        self._shares = {op: amount / heaviest for op, amount in work.items()} if base.hot and heaviest else {}
 
     def of(self, statement: Statement) -> Op:
         """The outermost loop around it that does not also hold other nests."""
         ops = [axis.op for axis in statement.axes]
         return next((op for op in ops if op not in self._shared), ops[-1]) if ops else statement.top
 
+    def share(self, statement: Statement) -> float:
+        """Of the heaviest nest's work. Where time does not matter, all nests count alike."""
+        return self._shares.get(statement.axes[-1].op, 1) if statement.axes else 0
+
     def is_hot(self, statement: Statement) -> bool:
-        return bool(statement.axes) and statement.axes[-1].op not in self._light
+        return self.share(statement) >= HOT
 
 
 class Likeness(NamedTuple):
-    """Neither counts light loops, the order of siblings, shifts, storage or runtime checks."""
+    """Neither counts tiny loops, the order of siblings, shifts, storage or runtime checks."""
 
     outline: Hashable  # the tree of hot loops: their axes and strips, and whether work is repeated
-    placement: Hashable  # the same, with the nests that each loop runs, and whether it is peeled
+    placement: Hashable  # the same for all noticeable nests, with where each runs and what is peeled
 
 
 def originals(plan: Plan) -> dict[int, Statement]:
@@ -62,29 +66,22 @@ def likeness(plan: Plan, nests: Nests) -> Likeness:
     def bag(items: Iterable[Hashable]) -> Hashable:
         return frozenset(Counter(items).items())
 
-    def hot_parts(statement: Statement) -> set[tuple[Op, Hashable]]:
-        sources = [(original[part.key[0]], part.key[1]) for part in statement.parts]
-        return {(nests.of(source), at) for source, at in sources if nests.is_hot(source)}
+    def described(nodes: Sequence[Node], least: float, detailed: bool) -> Hashable:
+        def parts(statement: Statement) -> set[tuple[Op, Hashable]]:
+            sources = [(original[part.key[0]], part.key[1]) for part in statement.parts]
+            return {(nests.of(source), at) for source, at in sources if nests.share(source) >= least}
 
-    def described(nodes: Sequence[Node]) -> Likeness | None:
-        parts = {part for node in nodes if isinstance(node, Statement) for part in hot_parts(node)}
-        copies = Counter(nest for nest, _ in parts)
+        own = {part for node in nodes if isinstance(node, Statement) for part in parts(node)}
+        copies = Counter(nest for nest, _ in own)
         loops = []
         for loop in nodes:
-            if isinstance(loop, Loop) and (inner := described(loop.body)):
-                bands = frozenset((b.axis, b.strip, b.point) for s, b in loop.bands.items() if hot_parts(s))
-                loops.append(((bands, loop.unrolled), loop.peeled, inner))
-        if not (parts or loops):
-            return None
-        return Likeness(
-            (max(copies.values(), default=0), bag((header, inner.outline) for header, _, inner in loops)),
-            (
-                frozenset(copies.items()),
-                bag((header, peeled, inner.placement) for header, peeled, inner in loops),
-            ),
-        )
+            if isinstance(loop, Loop) and (inner := described(loop.body, least, detailed)):
+                bands = frozenset((b.axis, b.strip, b.point) for s, b in loop.bands.items() if parts(s))
+                loops.append((bands, loop.unrolled, detailed and loop.peeled, inner))
+        code = bag(copies.elements()) if detailed else max(copies.values(), default=0)
+        return (code, bag(loops)) if own or loops else None
 
-    return described(plan.nodes) or Likeness(None, None)
+    return Likeness(described(plan.nodes, HOT, False), described(plan.nodes, NOTICEABLE, True))
 
 
 def shaping_rules(plan: Plan, nests: Nests) -> list[str]:

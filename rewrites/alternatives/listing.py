@@ -88,7 +88,7 @@ class Alternative:
     cost: Breakdown
     temporary_bytes: int
     rules: Mapping[str, int]
-    found_without: str | None  # a rule that the search had to leave out to come upon it
+    detour: str | None  # how the search came upon it, such as "without tile" or "favouring fusion"
     runtime_check: bool
     as_written: bool
     loops: tuple[LoopTree, ...]

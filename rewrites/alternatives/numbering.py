@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from eggfuse.alternatives.candidates import Candidate, Scout, as_input, candidate
+from eggfuse.alternatives.candidates import Candidate, as_input, candidate, candidates
+from eggfuse.alternatives.detours import Sidetrack
 from eggfuse.alternatives.likeness import Nests
 from eggfuse.emit.document import Document
 from eggfuse.emit.region import emit
@@ -47,12 +48,12 @@ class Numbering:
     def __init__(self, sweep: Sweep) -> None:
         self._sweep = sweep
         self.menus: list[Menu] = []
-        scout = Scout(sweep.session)
+        sidetrack = Sidetrack(sweep.session)
         for document, region, best in sweep.decisions():
             nests = Nests(region.base)
-            candidates = scout.candidates(region, nests, best)
-            written = candidate(region, nests, as_input(region)) if best.emitted else candidates[0]
-            self.menus.append(Menu(document, region, nests, candidates, written))
+            found = candidates(sidetrack, region, nests, best)
+            written = candidate(region, nests, as_input(region)) if best.emitted else found[0]
+            self.menus.append(Menu(document, region, nests, found, written))
         depth = max((len(menu.candidates) for menu in self.menus), default=1)
         first, *others = (
             [menu.candidates[min(k, len(menu.candidates) - 1)] for menu in self.menus] for k in range(depth)

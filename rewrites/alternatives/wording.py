@@ -87,8 +87,8 @@ def cost_line(alternative: Alternative) -> str:
 def origin(alternative: Alternative) -> str:
     if alternative.as_written:
         return "the input as written"
-    without = f" (found without {alternative.found_without})" if alternative.found_without else ""
-    return rule_list(alternative.rules) + without
+    detour = f" (found {alternative.detour})" if alternative.detour else ""
+    return rule_list(alternative.rules) + detour
 
 
 def tree(loops: Sequence[LoopTree], known: Sequence[LoopTree] = (), most: int = MOST_SIBLINGS) -> list[Line]:

@@ -76,9 +76,18 @@ def test_after_the_first_the_cheapest_come_first():
 
 def test_a_rule_left_out_is_named_and_not_used():
     (region,) = explore(BICG, top=100).regions
-    searched_again = [alternative for alternative in region.alternatives if alternative.found_without]
-    assert searched_again
-    assert all(alternative.found_without not in alternative.rules for alternative in searched_again)
+    omitted = [(a.detour.split()[1], a.rules) for a in region.alternatives if "without" in (a.detour or "")]
+    assert omitted
+    assert all(rule not in rules for rule, rules in omitted)
+
+
+def test_a_region_with_few_schedules_is_searched_with_a_bias():
+    heat = (ROOT / "benchmarks/workloads/fresh/science-heat-3d.mlir").read_text()
+    found = explore(heat, top=100, disabled_rules=["unroll-and-jam", "tile"])
+    biased = [a for region in found.regions for a in region.alternatives if "favouring" in (a.detour or "")]
+    assert biased
+    for alternative in biased:
+        assert not any("favours" in rule or rule == "tile" for rule in alternative.rules)
 
 
 def test_settings_reach_every_schedule():
