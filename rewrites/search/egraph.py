@@ -58,6 +58,7 @@ class Outcome(NamedTuple):
     alternatives: tuple[Alternative, ...]
     progress: tuple[Progress, ...] = ()
     runaway: str | None = None  # the rule that used up the budget
+    forbidden: tuple[Term, ...] = ()  # bodies
 
 
 def text(term: Term | str | int) -> str:
@@ -182,7 +183,7 @@ class Engine:
             if probe and not (runaway or (runaway := self._explosive(graph, own))):
                 graph.run_program(*commands["probe"])
                 snapshot = _Snapshot(graph, self._ruleset)
-            outcome = Outcome(snapshot.alternatives(root), snapshot.progress(), runaway)
+            outcome = Outcome(snapshot.alternatives(root), snapshot.progress(), runaway, snapshot.forbidden())
         finally:
             graph.run_program(*commands["pop"])
         self._dialogues[key] = outcome
@@ -295,6 +296,9 @@ class _Snapshot:
                 Alternative(term, tuple(rules), sum(penalties[p] for p in parts), "".join(vetoes[:1]))
             )
         return tuple(sorted(found, key=lambda option: (len(option.rules), repr(option))))
+
+    def forbidden(self) -> tuple[Term, ...]:
+        return tuple([body for (body,), _ in self._rows("e.forbid")])
 
     def progress(self) -> tuple[Progress, ...]:
         reached = [row for count in range(3) for row, _ in self._rows(f"reached.{count}")]

@@ -19,6 +19,7 @@ from eggfuse.search import buffers
 from eggfuse.search.levels import Solution, Trace, outermost, solve
 from eggfuse.search.refine import THE_LOOP
 from eggfuse.search.session import Problem, Session
+from eggfuse.search.vetoes import is_vetoed
 
 SMALL_REGION = 4096  # instances; below it, time does not matter and the fewest loops win
 THOROUGH_STATEMENTS = 64
@@ -89,6 +90,7 @@ def propose(base: Analysis, assumed: Analysis, count: int) -> list[Proposal]:
         appetites: Sequence[buffers.Appetite] = ("free", "eager") if base.hot else ("free",)
         variants = [whole, *(buffers.recompute(session, whole, time, appetite) for appetite in appetites)]
     variants = list({tuple(step.producer.order for step in v.recomputations): v for v in variants}.values())
+    variants = [v for v in variants if not is_vetoed(analyses[whole.split].problem(base), v)] or [whole]
     for variant in variants[:2] if base.hot and base.thorough else ():
         analysis = analyses.setdefault(variant.program, Analysis(session, variant.program))
         variants += buffers.in_strips(session, variant, analysis.dependences)

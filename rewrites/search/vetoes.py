@@ -1,0 +1,28 @@
+"""`forbid` for recomputation, which moves a producer into its readers without any rule about loops."""
+
+from __future__ import annotations
+
+from eggfuse.model.schedule import Variant
+from eggfuse.search.levels import grouped, outermost
+from eggfuse.search.offers import orient, saturate_sequence, sequence
+from eggfuse.search.session import Problem
+
+
+def is_vetoed(problem: Problem, variant: Variant) -> bool:
+    """Whether a producer may not share a loop with a reader. `problem` is that of `variant.split`."""
+    rules = problem.session.ruleset.rules.values()
+    if not (variant.recomputations and any("forbid" in rule.makes() for rule in rules if not rule.built_in)):
+        return False
+    level, statements = outermost(problem, 0), problem.program.statements
+    for step in variant.recomputations:
+        for reader in (reader for reader, _ in step.consumers if reader.axes):
+            both = [statements[step.producer.order], statements[reader.order]]
+            edges = list(problem.dependences.among(both))
+            first, second = grouped([[statement] for statement in both], edges)
+            orient(level, first)
+            orient(level, second)
+            crossing = [edge for edge in edges if [edge.source, edge.sink] == both]
+            outcome = saturate_sequence(level, first, second, sequence(level, first, second, crossing))
+            if any(body[0] in ("Leaf", "Join") for body in outcome.forbidden):
+                return True
+    return False
