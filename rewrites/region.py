@@ -16,8 +16,9 @@ from eggfuse.lift.origins import Origins
 from eggfuse.lift.regions import lift
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Loop, Node, Variant, statements_of
+from eggfuse.search.completion import complete
 from eggfuse.search.levels import Trace
-from eggfuse.search.plans import Analysis, Proposal, complete, propose
+from eggfuse.search.plans import Analysis, Proposal, propose
 from eggfuse.search.session import Session
 from eggfuse.search.versions import assumptions
 
@@ -110,10 +111,10 @@ class Region:
         base = self.base
         if base.program.parameters:
             return True
+        edges = [edge for edge in base.dependences.edges if edge.source.axes and edge.sink.axes]
+        linked = {(edge.source, edge.sink) for edge in edges if not edge.aliased}
         hindered = {
-            edge.sink
-            for edge in base.dependences.edges
-            if edge.aliased and edge.source.axes and edge.sink.axes
+            e.sink for e in edges if e.aliased and (e.source is e.sink or (e.source, e.sink) in linked)
         }
         shares = [
             (sum(s.most_instances() for s in statements_of(n)), not hindered.isdisjoint(statements_of(n)))

@@ -11,7 +11,7 @@ import islpy as isl
 from eggfuse.analysis.dependences import Dependence, Relation
 from eggfuse.analysis.sets import bounds_of, question, timing, with_zeros
 from eggfuse.model.affine import Interval
-from eggfuse.model.schedule import Path, Paths
+from eggfuse.model.schedule import Path, Paths, relative
 
 NO_DISTANCE: Interval = (math.inf, -math.inf)
 
@@ -45,8 +45,9 @@ def distance(edges: Iterable[Dependence], paths: Paths, *, ordered: bool = False
     least, most = NO_DISTANCE
     for source, sink, relation, _ in edges:
         if relation:
+            origin, racy = paths[source], relation.ordered is not relation.pairs
             low, high = _distance(
-                relation, paths[source], paths[sink], ordered and relation.ordered is not relation.pairs
+                relation, relative(origin, origin), relative(paths[sink], origin), ordered and racy
             )
             least, most = min(least, low), max(most, high)
     return least, most

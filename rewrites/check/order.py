@@ -10,8 +10,9 @@ import islpy as isl
 from eggfuse.analysis.dependences import Dependence, Relation
 from eggfuse.analysis.sets import question, timing
 from eggfuse.check.violation import Violation
-from eggfuse.model.bounds import hull, ranges
-from eggfuse.model.schedule import Loop, Node, Path, common_prefix, loops_in, statements_of
+from eggfuse.model.affine import variables_of
+from eggfuse.model.bounds import counters, hull, ranges
+from eggfuse.model.schedule import Loop, Node, Path, Paths, common_prefix, loops_in, statements_of
 from eggfuse.model.statement import KINDS, PARALLEL, Statement
 from eggfuse.ruleset.policies import Policies
 
@@ -22,12 +23,28 @@ def _rules(loops: Iterable[Loop]) -> list[str]:
     return [rule for loop in loops for rule in loop.rules]
 
 
+def _is_one_op(loop: Loop, paths: Paths) -> bool:
+    """Whether a loop and those merged into it are perfectly nested, parallel, and free of its index."""
+    index = f"t{len(next(iter(paths.values()))) - 1}"
+    while loop.merged:
+        child, *others = loop.body
+        if others or not (loop.parallel and isinstance(child, Loop) and child.kind == loop.kind):
+            return False
+        loop, paths = child, child.enter(paths)
+        starts = [s.axes[p[-1].axis].header.start.substitute(counters(p)) for s, p in paths.items()]
+        if index in variables_of([*starts, *(e for r in ranges(paths) for e in (*r.lower, *r.upper))]):
+            return False
+    return True
+
+
 def check_instances(statements: Sequence[Statement], nodes: Sequence[Node], around: Chains) -> None:
     """Time is one-to-one on each domain if every counter is placed by exactly one band with a scale."""
     for loop, paths in loops_in(nodes):
         below = Counter(statement for child in loop.body for statement in statements_of(child))
         if below != Counter(loop.bands.keys()) or loop.kind not in KINDS or hull(ranges(paths)) is None:
             raise Violation("has a loop that does not fit its body", next(iter(loop.bands)).op, loop.rules)
+        if not _is_one_op(loop, paths):
+            raise Violation("merges loops that cannot be one op", next(iter(loop.bands)).op, loop.rules)
     if Counter(statement for node in nodes for statement in statements_of(node)) != Counter(statements):
         raise Violation("loses or repeats a statement", statements[0].op, ())
     for statement, loops in around.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from eggfuse.analysis.dependences import Dependence, Dependences
@@ -15,7 +15,17 @@ from eggfuse.cost.target import Target
 from eggfuse.model.bounds import extent, ranges
 from eggfuse.model.memory import Buffer
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Band, Loop, Node, Path, Paths, chains, remaining_axes, statements_of
+from eggfuse.model.schedule import (
+    Band,
+    Loop,
+    Node,
+    Path,
+    Paths,
+    chains,
+    relative,
+    remaining_axes,
+    statements_of,
+)
 from eggfuse.model.statement import COPY, PARALLEL, STRIDED, Shape, Statement
 
 MOST_UNROLLED = 32  # copies of a statement that short loops may make
@@ -103,6 +113,7 @@ class PredictedTime:
         self._program = program
         self._dependences = dependences
         self._by_order = {statement.order: statement for statement in program.statements}
+        self._nests: dict[Hashable, Cost] = {}
         self._alone: dict[tuple[Shape, Path], float] = {}
 
     def caches(self, outer: Paths) -> int:
@@ -146,7 +157,27 @@ class PredictedTime:
     def cost(self, node: Node, outer: Paths, caches: int) -> Cost:
         if isinstance(node, Statement):
             return Cost(straight_line(node, self.target) if node.accesses else 0, (0,) * caches)
-        outer = {statement: outer.get(statement, ()) for statement in node.bands}
+        if outer and outer[next(iter(node.bands))]:
+            return self._cost(node, {statement: outer[statement] for statement in node.bands}, caches)
+        key = (self._anonymous(node), caches)
+        if key not in self._nests:
+            self._nests[key] = self._cost(node, dict.fromkeys(node.bands, ()), caches)
+        return self._nests[key]
+
+    def _anonymous(self, nest: Loop) -> Hashable:
+        """Equal for the nests of repeated layers."""
+        numbers: dict[object, int] = {}
+        local, temporaries = set(self._local(nest.bands)), self._program.temporaries
+
+        def tree(node: Node) -> Hashable:
+            if isinstance(node, Loop):
+                return node.kind, node.unrolled, node.peeled, *node.bands.values(), *map(tree, node.body)
+            own = [(numbers.setdefault(b, len(numbers)), b in temporaries, b in local) for b in node.buffers]
+            return node.shape, *own, *(numbers.setdefault(axis, len(numbers)) for axis in node.axes)
+
+        return tree(nest), tuple([s.shape for s in nest.bands])
+
+    def _cost(self, node: Loop, outer: Paths, caches: int) -> Cost:
         whole = self._footprint(outer)
         live = dict(whole.bytes)
         owners: dict[Buffer, Loop] = {}
@@ -171,6 +202,7 @@ class PredictedTime:
 
         One that recomputes producers is taken to have the dependences of the statement that it replaces.
         """
+        path = relative(path, path)
         key = (statement.shape, path)
         if key not in self._alone:
             domain, remaining = statement.shape.domain, remaining_axes(statement, path)
@@ -231,7 +263,7 @@ class PredictedTime:
         total: dict[Buffer, float] = {}
         written = set()
         for statement, path in paths.items():
-            found = sizes.footprint(statement.shape, path, self.target)
+            found = sizes.footprint(statement.shape, relative(path, path), self.target)
             for buffer, slot, size in zip(statement.buffers, statement.shape.slots, found, strict=True):
                 if size > total.get(buffer, 0):
                     total[buffer] = size
@@ -280,7 +312,8 @@ class PredictedTime:
             paths = loop.enter(outer)
             step = self._window(paths).bytes
             for buffer in local:
-                live[buffer], owners[buffer] = min(live[buffer], step[buffer]), loop
+                scalar = step[buffer] <= self.target.line_bytes  # it takes no room at all
+                live[buffer], owners[buffer] = 0 if scalar else min(live[buffer], step[buffer]), loop
             for child in loop.body:
                 if isinstance(child, Loop):
                     self._contract(child, paths, live, owners)

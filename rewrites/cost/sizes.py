@@ -47,6 +47,14 @@ def short_axes(domain: Domain) -> frozenset[int]:
     return frozenset(k for k, span in spans if not span.terms and span.constant < SHORT_TRIPS)
 
 
+@lru_cache(SHAPES_KEPT)
+def reduces(shape: Shape) -> bool:
+    """Whether it writes the same elements throughout some long loop."""
+    short = short_axes(shape.domain)
+    counters = {f"i{k}" for k in range(len(shape.domain.headers)) if k not in short}
+    return any(p.write and not counters <= p.variables for slot in shape.slots for p in slot.patterns)
+
+
 def band_trips(domain: Domain, path: Path, target: Target) -> float:
     """In how many iterations of the last loop of `path` the statement runs."""
     band = path[-1]
@@ -64,6 +72,7 @@ def slope(expression: Affine, name: str) -> float:
     )
 
 
+@lru_cache(SHAPES_KEPT)
 def strides(slot: Slot, target: Target) -> list[float]:
     """In elements."""
     sizes = [max(expected(extent, target), 1) for extent in slot.extents]

@@ -25,7 +25,7 @@ from eggfuse.emit.code import (
     walk,
 )
 from eggfuse.emit.syntax import location
-from eggfuse.emit.writer import Atom, Writer
+from eggfuse.emit.writer import Atom, Stepped, Writer
 from eggfuse.frontend.ir import LoopForm, Op, Type
 from eggfuse.frontend.text import attribute_dictionary
 from eggfuse.frontend.types import memref_of
@@ -228,7 +228,7 @@ class Printer:
         types = ", ".join(v.type.text for v in carried)
         start = len(out.lines)
         out.line("")
-        saved = dict(out.atoms), dict(out.stepped)
+        saved = dict(out.atoms), out.stepped
         with out.block():
             indices = ", ".join(self._bind(dimension, kind) for dimension in loop.dimensions)
             if kind not in PARALLEL:
@@ -256,7 +256,7 @@ class Printer:
         out, atom = self._out, dimension.counter
         if (dimension.start, dimension.step) != (ZERO, 1):
             atom = f"u{atom[1:]}"
-            out.stepped[dimension.counter] = (atom, out.printable(dimension.start), dimension.step)
+            out.stepped += (Stepped(dimension.counter, atom, out.printable(dimension.start), dimension.step),)
         out.atoms[atom] = Atom(
             out.names.claim(dimension.name), "dimension" if kind.startswith("affine.") else "neither"
         )

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from eggfuse.frontend.ir import Module, Op, Type
 from eggfuse.frontend.text import expand_aliases
 from eggfuse.model.affine import Affine, Quotient
+from eggfuse.model.memory import SHAPES_KEPT
 
 
 def spelled(expression: Affine, atom: Callable[[str], str]) -> str:
@@ -32,6 +34,13 @@ def spelled(expression: Affine, atom: Callable[[str], str]) -> str:
     if text and expression.constant:
         return f"{text} {'+' if expression.constant > 0 else '-'} {abs(expression.constant)}"
     return text or str(expression.constant)
+
+
+@lru_cache(SHAPES_KEPT)
+def template(expression: Affine) -> tuple[str, list[str]]:
+    """Its spelling as a format string, and the variables that go into that."""
+    names = sorted(expression.variables())
+    return spelled(expression, lambda name: f"{{{names.index(name)}}}"), names
 
 
 def _operand(expression: Affine, atom: Callable[[str], str]) -> str:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.emit.code import Array, Operand, Temp, Variable
 from eggfuse.emit.document import Document
 from eggfuse.emit.names import Names, names_in, stem
-from eggfuse.emit.syntax import spelled, zero
+from eggfuse.emit.syntax import spelled, template, zero
 from eggfuse.frontend.ir import ConstantForm, Op, Value
 from eggfuse.frontend.text import rename
 from eggfuse.model.affine import Affine, variable
+from eggfuse.model.memory import SHAPES_KEPT
 from eggfuse.model.program import Program
 
 INDENT = "  "
@@ -21,6 +23,25 @@ INDENT = "  "
 class Atom(NamedTuple):
     name: str
     role: str  # "dimension", "symbol" or "neither", as for a parameter
+
+
+class Stepped(NamedTuple):
+    """A loop whose printed index is `start + step * counter`."""
+
+    counter: str
+    printed: str
+    start: Affine
+    step: int
+
+
+@lru_cache(SHAPES_KEPT)
+def _in_steps(expression: Affine, loops: tuple[Stepped, ...]) -> Affine:
+    for counter, printed, start, step in reversed(loops):
+        distance, factor = variable(printed) - start, expression.coefficient(counter)
+        whole = 0 if factor % step else factor // step
+        expression = (expression - variable(counter) * (whole * step)).substitute({counter: distance // step})
+        expression += distance * whole
+    return expression
 
 
 class Writer:
@@ -35,7 +56,7 @@ class Writer:
         self.renamed: dict[Value, str] = {}
         self.bound: dict[Temp | Variable | Array, str | Affine] = {}
         self.atoms: dict[str, Atom] = {}
-        self.stepped: dict[str, tuple[str, Affine, int]] = {}  # a counter's printed index, start and step
+        self.stepped: tuple[Stepped, ...] = ()  # outermost first
         self._at_hand: frozenset[Value] = frozenset()
         self._constants: dict[int, Value] = {}
         self._hoisted: dict[object, str] = {}
@@ -126,33 +147,19 @@ class Writer:
 
     def printable(self, expression: Affine) -> Affine:
         """In terms of the printed indices of loops that have a step."""
-        for counter in (
-            sorted(expression.variables().intersection(self.stepped), reverse=True) if self.stepped else ()
-        ):
-            index, start, step = self.stepped[counter]
-            whole = (
-                expression.coefficient(counter) // step if expression.coefficient(counter) % step == 0 else 0
-            )
-            rest = (expression - variable(counter) * (whole * step)).substitute(
-                {counter: (variable(index) - start) // step}
-            )
-            expression = rest + (variable(index) - start) * whole
-        return expression
+        return _in_steps(expression, self.stepped) if self.stepped else expression
 
     def is_affine(self, expressions: Sequence[Affine]) -> bool:
         """Whether an affine op accepts them."""
         return all(
-            self.atom(name).role != "neither" for e in expressions for name in self.printable(e).variables()
+            self.atom(name).role != "neither" for e in expressions for name in template(self.printable(e))[1]
         )
 
     def inline(self, expression: Affine) -> str:
         """As the subscript of an affine op."""
-
-        def atom(name: str) -> str:
-            found = self.atom(name)
-            return f"symbol({found.name})" if found.role == "symbol" else found.name
-
-        return spelled(self.printable(expression), atom)
+        text, names = template(self.printable(expression))
+        atoms = map(self.atom, names)
+        return text.format(*[f"symbol({name})" if role == "symbol" else name for name, role in atoms])
 
     def applied(self, expressions: Sequence[Affine]) -> tuple[str, list[str], str]:
         """The header of an affine map or set, its results, and its operands."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 Interval: TypeAlias = tuple[float, float]
@@ -39,7 +40,7 @@ class Affine(NamedTuple):
 
     def __add__(self, other: Affine | int) -> Affine:  # type: ignore[override]
         if isinstance(other, int):
-            return Affine(self.terms, self.constant + other)
+            return Affine(self.terms, self.constant + other) if other else self
         if not (self.terms and other.terms):
             return Affine(self.terms or other.terms, self.constant + other.constant)
         terms = dict(self.terms)
@@ -60,6 +61,8 @@ class Affine(NamedTuple):
 
     def __floordiv__(self, divisor: int) -> Affine:
         """Rounds down; `divisor` is positive."""
+        if divisor == 1:
+            return self
         whole, remainder = divmod(self.constant, divisor)
         exact = Affine(tuple((a, f // divisor) for a, f in self.terms if f % divisor == 0), whole)
         rest = [(atom, factor) for atom, factor in self.terms if factor % divisor]
@@ -100,6 +103,11 @@ class Affine(NamedTuple):
         return variables_of(atom.dividend for atom, _ in self.terms if isinstance(atom, Quotient))
 
     def substitute(self, values: Mapping[str, Affine]) -> Affine:
+        if not (values and self.terms):
+            return self
+        if len(self.terms) == 1 and type(self.terms[0][0]) is str:  # nearly every subscript
+            ((name, factor),) = self.terms
+            return values[name] * factor + self.constant if name in values else self
         total = Affine((), self.constant)
         for atom, factor in self.terms:
             if isinstance(atom, Quotient):
@@ -136,6 +144,7 @@ def _atom_interval(atom: str, box: Mapping[str, Interval]) -> Interval:
     return low, high
 
 
+@cache
 def variable(name: str) -> Affine:
     return Affine(((name, 1),), 0)
 

@@ -114,6 +114,8 @@ def ranges(paths: Paths) -> list[Range]:
 
 def hull(members: Sequence[Range]) -> Range | None:
     """A range around them all, if their bounds differ only by constants."""
+    if len(members) == 1:
+        return members[0] if members[0].lower and members[0].upper else None
 
     def widest(sides: list[tuple[Affine, ...]], sign: int) -> tuple[Affine, ...]:
         tightest = [

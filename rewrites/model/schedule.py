@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import Affine, variable
-from eggfuse.model.memory import Buffer
+from eggfuse.model.memory import SHAPES_KEPT, Buffer
 from eggfuse.model.program import Program
 from eggfuse.model.statement import PARALLEL, Axis, Statement
 
@@ -120,14 +121,20 @@ class Plan:
     nodes: tuple[Node, ...]
     folds: Mapping[Buffer, Fold]
     untouched: frozenset[Op]  # their text can stay
+    rules: tuple[str, ...] = ()  # that apply to the region as a whole
 
     @property
     def program(self) -> Program:
         return self.variant.program
 
 
-def statements_of(node: Node) -> Iterable[Statement]:
+def statements_of(node: Node) -> Collection[Statement]:
     return node.bands if isinstance(node, Loop) else (node,)
+
+
+def top_of(node: Node) -> Op:
+    """The op of the region that its first statement comes from."""
+    return next(iter(statements_of(node))).top
 
 
 def loops_in(nodes: Iterable[Node], outer: Paths | None = None) -> Iterator[tuple[Loop, Paths]]:
@@ -157,6 +164,14 @@ def common_prefix(first: Sequence[object], second: Sequence[object]) -> int:
             break
         depth += 1
     return depth
+
+
+@lru_cache(SHAPES_KEPT)
+def relative(path: Path, to: Path) -> Path:
+    """Shifted so that `to` has no offsets. Where only distances matter, this lets answers be shared."""
+    return tuple(
+        [b if b.strip else Band(b.axis, b.scale, b.offset - o.offset) for b, o in zip(path, to, strict=True)]
+    )
 
 
 def remaining_axes(statement: Statement, path: Path) -> list[int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 
+from eggfuse.cost import sizes
 from eggfuse.model.memory import Buffer
 from eggfuse.search.graph import Graph, Group
 from eggfuse.search.offers import fuse
@@ -12,6 +13,8 @@ from eggfuse.search.session import Level
 
 REACH = 2  # how many earlier users of a buffer each group is offered with
 SPARE_ROUNDS = 12  # beyond two for each halving
+LONGEST_PIPELINE = 32  # statements
+TOLL = 0.01  # between schedules whose costs are this close, the one with fewer loops wins
 PATIENCE = 0.25  # a group waits for a better partner rather than take under this share of that one's gain
 
 
@@ -27,6 +30,16 @@ def neighbours(level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[t
         yield from ((partner, group) for partner in partners)
 
 
+def _too_large(level: Level, first: Group, second: Group) -> bool:
+    """Long pipelines of reductions gain little from one more stage, and every inner level would grow."""
+    if level.problem.thorough or not level.problem.objective.hot:
+        return False
+    groups = (first, second)
+    return sum(len(g.statements) for g in groups) > LONGEST_PIPELINE and all(
+        any(sizes.reduces(statement.shape) for statement in group.statements) for group in groups
+    )
+
+
 def coarsen(level: Level, graph: Graph, enough: int) -> list[Group]:
     """Until at most `enough` groups with loops are left, or no fusion gains anything."""
     offers: dict[tuple[Group, Group], tuple[float, Group | None]] = {}
@@ -38,10 +51,10 @@ def coarsen(level: Level, graph: Graph, enough: int) -> list[Group]:
         gains = []
         for first, second in neighbours(level, graph, loops):
             if (first, second) not in offers:
-                blocked = graph.detour(first, second)[0]
+                blocked = _too_large(level, first, second) or graph.detour(first, second)[0]
                 both = None if blocked else fuse(level, first, second, graph.between(first, second))
                 offers[first, second] = (
-                    first.estimate + second.estimate - both.estimate if both else 0,
+                    first.estimate + second.estimate - both.estimate * (1 - TOLL) if both else 0,
                     both,
                 )
             gain, both = offers[first, second]

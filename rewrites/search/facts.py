@@ -164,6 +164,10 @@ class PairFacts:
             return NO_LAG
         return None if self.distance[0] == -float("inf") else -int(self.distance[0])
 
+    def spread(self) -> int | None:
+        least, most = self.distance
+        return int(most - least) if 0 <= most - least < float("inf") else None
+
     def head_start(self) -> int | None:
         if self.depends() or not (self.x.range and self.y.range):
             return None
@@ -179,7 +183,7 @@ class PairFacts:
 
     def ranges_meet(self) -> bool:
         x, y = self.x.range, self.y.range
-        around = x and y and hull([x, y])
+        around = x and y and hull([x] if x == y else [x, y])
         if not (x and y and around):
             return False
         whole, first, second = around.trips(), x.trips(), y.trips()

@@ -12,7 +12,7 @@ from eggfuse.analysis.dependences import Dependence
 from eggfuse.model.schedule import Band
 from eggfuse.model.statement import Statement
 
-LONGEST_SEARCH = 400  # groups visited in looking for a path; beyond it, we take it that there is one
+LONGEST_SEARCH = 48  # groups visited in looking for a path; beyond it, we take it that there is one
 _Item = TypeVar("_Item", bound=Hashable)
 
 

@@ -11,7 +11,7 @@ from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import still_open
 from eggfuse.model.schedule import Loop, Node, Paths, rejoined, relabelled, remaining_axes, statements_of
 from eggfuse.model.statement import PARALLEL, Statement
-from eggfuse.search.coarsen import coarsen
+from eggfuse.search.coarsen import TOLL, coarsen
 from eggfuse.search.extract import cheapest, enumerate_classes
 from eggfuse.search.graph import Candidate, Graph, Group, components, in_order
 from eggfuse.search.offers import orient
@@ -152,6 +152,8 @@ class _Search:
         """Finish only the loops that extraction asks for: estimates are cheap, and inner levels are not."""
         built, owner = self._built, {loop: group for group in classes.values() for loop in group.loops}
 
+        toll = TOLL * sum(classes[1 << k].estimate for k in range(len(before))) / len(before)
+
         def extract(optimism: float | None) -> list[tuple[float, frozenset[Candidate]]]:
             def priced(loop: Candidate) -> list[tuple[float, Candidate]]:
                 if loop not in built:
@@ -161,7 +163,8 @@ class _Search:
             options = {
                 mask: [p for loop in group.loops for p in priced(loop)] for mask, group in classes.items()
             }
-            return cheapest(options, before, self._count)
+            tolled = {mask: [(cost + toll, loop) for cost, loop in own] for mask, own in options.items()}
+            return [(cost - toll * len(way), way) for cost, way in cheapest(tolled, before, self._count)]
 
         for done in range(len(owner) + 1):
             ways = extract(self._effort.optimism) if len(owner) > 1 else [(0, frozenset(owner))]

@@ -14,7 +14,7 @@ from eggfuse.search.facts import BodyFacts, PairFacts
 from eggfuse.search.graph import Candidate, Group
 from eggfuse.search.session import Level, union
 
-MOST_LOOPS = 4  # kept for each group
+MOST_LOOPS = (2, 4)  # kept for each group, in a quick search and in a thorough one
 REORDERED = 1.03  # a different order of loops has to be better by this much
 LARGEST_BAND = 1 << 30
 Bands = Mapping[Statement, Band]
@@ -140,7 +140,9 @@ def orient(level: Level, unit: Group, inherited: tuple[str, ...] = ()) -> tuple[
         outcome = session.saturate("Loop", root, seed, offer.facts)
         written, *others = [Alternative(root, ()), *(a for a in outcome.alternatives if a.term != root)]
         found = offer.best(Outcome((written, *others)))
-        found = found[:MOST_LOOPS] + [f for f in found[MOST_LOOPS:] if not f.rules]
+        found = [
+            f for rank, f in enumerate(found) if rank < MOST_LOOPS[level.problem.thorough] or not f.rules
+        ]
         splits = [a.rules for a in others if a.term == ("Distribute", root[2]) and not a.forbidden_by]
         answer = session.memo[key] = found, splits[0] if splits else ()
     else:
@@ -174,7 +176,8 @@ def fuse(level: Level, first: Group, second: Group, crossing: Sequence[Dependenc
     loops = tuple([tuple([(c.kind, *c.bands.values()) for c in unit.loops]) for unit in (first, second)])
     key = (level.signature(group.statements, group.edges), tuple([s in own for s in group.statements]), loops)
     if (answer := memo.get(key)) is None:
-        answer = memo[key] = offer.best(saturate_sequence(level, first, second, offer))[:MOST_LOOPS]
+        answer = offer.best(saturate_sequence(level, first, second, offer))
+        answer = memo[key] = answer[: MOST_LOOPS[level.problem.thorough]]
     for found in answer:
         inherited = sum(((first, second)[unit].loops[k].rules for unit, k in found.leaves), ())
         group.loops.append(_candidate(found, group.statements, inherited))

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependences
 from eggfuse.cost.objectives import FewestLoops, Objective, PredictedTime
 from eggfuse.cost.target import for_vectors
-from eggfuse.frontend.ir import Op
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Loop, Node, Plan, Variant, as_written, layout, statements_of
-from eggfuse.model.statement import Statement
+from eggfuse.model.schedule import Node, Variant, as_written
 from eggfuse.search import buffers
 from eggfuse.search.levels import Solution, Trace, outermost, solve
-from eggfuse.search.refine import THE_LOOP
 from eggfuse.search.session import Problem, Session
 from eggfuse.search.vetoes import is_vetoed
 
@@ -102,63 +98,3 @@ def propose(base: Analysis, assumed: Analysis, count: int) -> list[Proposal]:
         solutions: list[Solution] = solve(level, count, trace)
         proposals += [Proposal(cost * weight, variant, analysis, nodes, trace) for cost, nodes in solutions]
     return proposals
-
-
-@dataclass
-class _FinalFacts:
-    is_hot: bool = field()
-
-    def rewritten(self) -> bool:
-        return True
-
-    def hot(self) -> bool:
-        return self.is_hot
-
-
-def untouched(program: Program, nodes: Sequence[Node]) -> dict[Op, list[Node]]:
-    """The ops whose loops stand in `nodes` just as the input has them."""
-    own: dict[Op, list[Statement]] = {}
-    for statement in program.statements:
-        own.setdefault(statement.top, []).append(statement)
-    found = {}
-    for top, stretch in groupby(nodes, lambda node: next(iter(statements_of(node))).top):
-        together, statements = list(stretch), own[top]
-        whole = sum(len(tuple(statements_of(node))) for node in together) == len(statements)
-        if whole and not any(statement.derived for statement in statements):
-            if (
-                not any(s.axes for s in statements)
-                and together == statements
-                or list(map(layout, together)) == list(map(layout, as_written(statements)))
-            ):
-                found[top] = together
-    return found
-
-
-def complete(base: Analysis, proposal: Proposal) -> Plan:
-    """Decide where the values of a schedule are kept."""
-    session, program = base.session, proposal.variant.program
-    kept = untouched(program, proposal.nodes)
-    loops = [node for node in proposal.nodes if isinstance(node, Loop)]
-    idle = {node for nodes in kept.values() for node in nodes}
-    folds = dict(
-        buffers.folds(
-            session,
-            program,
-            loops if base.hot else [n for n in loops if n not in idle],
-            base.time if base.hot else None,
-        )
-    )
-    for buffer in folds:
-        if not buffer.cell:
-            kept.pop(program.accessors[buffer][0].top, None)
-    idle = {node for nodes in kept.values() for node in nodes}
-
-    def finished(loop: Loop) -> Loop:
-        offered = {
-            a.term[0]: a.rules
-            for a in session.alternatives("Built", THE_LOOP, _FinalFacts(base.hot), loop.kind)
-        }
-        return replace(loop, forwarded=offered.get("Forward", ()), promoted=offered.get("Promote", ()))
-
-    nodes = tuple(finished(n) if isinstance(n, Loop) and n not in idle else n for n in proposal.nodes)
-    return Plan(proposal.variant, nodes, folds, frozenset(kept))

@@ -21,7 +21,6 @@ from eggfuse.model.schedule import (
     chains,
     common_prefix,
     loops_in,
-    rejoined,
     statements_of,
 )
 from eggfuse.model.statement import COPY, Statement
@@ -30,8 +29,11 @@ from eggfuse.search.facts import BodyFacts
 from eggfuse.search.session import Level
 
 CLEAR_GAIN = 0.9  # what a harder-to-read loop may cost at most, as a share of the plain one
+SOME_GAIN = 0.97
+LARGEST_NEST = (12, 48)  # statements that are refined as a whole, in a quick search and in a thorough one
 LONGEST_STRIP = 1 << 20
-MOST_JAMMED = 16
+MOST_JAMMED = 16  # copies of a statement
+MOST_JAMMED_OFTEN = 4  # in a large region, where many nests may be jammed
 THE_LOOP = ("Leaf", 0, 0)
 
 
@@ -123,10 +125,7 @@ def _serial_kind(kind: str) -> str:
 
 
 def _reduces(statement: Statement) -> bool:
-    short = sizes.short_axes(statement.shape.domain)
-    counters = {f"i{k}" for k in range(len(statement.axes)) if k not in short}
-    patterns = (pattern for slot in statement.shape.slots for pattern in slot.patterns)
-    return any(pattern.write and not counters <= pattern.variables for pattern in patterns)
+    return sizes.reduces(statement.shape)
 
 
 def _is_straight(node: Node) -> bool:
@@ -194,52 +193,64 @@ def _is_sensible(style: Alternative) -> bool:
     return style.term[0] in ("Merge", "Unroll", "Peel", "Expand")
 
 
-def refined(level: Level, nest: Loop, edges: Sequence[Dependence]) -> Loop:
-    """Tiling makes new inner loops, so what was innermost before may then be worth jamming."""
-    once = _restyled(level, nest, edges)
+def refined(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths | None = None) -> Loop:
+    """The nest with each loop in the form that makes it cheapest."""
+    outer = outer or {}
+    if (
+        level.problem.objective.hot
+        and len(nest.bands) > LARGEST_NEST[level.problem.thorough]
+        and any(map(_reduces, nest.bands))
+    ):
+        paths = nest.enter(outer)
+        inner = replace(level, caches=level.problem.objective.caches(paths))
+        body = tuple(
+            refined(inner, n, _among(edges, n), paths) if isinstance(n, Loop) else n for n in nest.body
+        )
+        merges = [style for style in _offered(level, nest, paths, edges) if style.term[0] == "Merge"]
+        nest = _with_body(nest, body)
+        return _styled(nest, outer, {nest: merges[:1]})
+    once = _restyled(level, nest, edges, outer)
+    # Tiling makes new inner loops, so what was innermost before may now be worth jamming.
     tiled = any(band.strip > MOST_JAMMED for loop, _ in loops_in([once]) for band in loop.bands.values())
-    return _restyled(level, once, edges) if tiled else once
+    return _restyled(level, once, edges, outer) if tiled else once
 
 
-def _restyled(level: Level, nest: Loop, edges: Sequence[Dependence]) -> Loop:
-    """Each loop in turn takes the form that makes the whole nest cheapest, given the forms of the others."""
-    session, objective = level.problem.session, level.problem.objective
-    styles: dict[Loop, Sequence[Alternative]] = {}
-    open_choices: list[tuple[Loop, list[Alternative]]] = []
-    for loop, paths in loops_in([nest]):
-        if loop.unrolled or any(band.strip for band in loop.bands.values()):
-            styles[loop] = ()
+def _among(edges: Sequence[Dependence], loop: Loop) -> list[Dependence]:
+    return [edge for edge in edges if edge.source in loop.bands and edge.sink in loop.bands]
+
+
+def _offered(level: Level, loop: Loop, paths: Paths, edges: Sequence[Dependence]) -> list[Alternative]:
+    if loop.unrolled or any(band.strip for band in loop.bands.values()):
+        return []
+    facts = BuiltFacts(level, loop, paths, _among(edges, loop))
+    return list(filter(_is_sensible, level.problem.session.alternatives("Built", THE_LOOP, facts, loop.kind)))
+
+
+def _restyled(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths) -> Loop:
+    """Each loop in turn takes its best form, given the forms of the others."""
+    objective, thorough = level.problem.objective, level.problem.thorough
+    offers = {loop: _offered(level, loop, paths, edges) for loop, paths in loops_in([nest], outer)}
+
+    def of_kind(*kinds: str) -> dict[Loop, list[Alternative]]:
+        return {loop: [s for s in offered if s.term[0] in kinds] for loop, offered in offers.items()}
+
+    plain = styles = {loop: merges[:1] for loop, merges in of_kind("Merge").items()}
+    best = _styled(nest, outer, styles) if any(styles.values()) else nest
+    # Short loops go first, and together: only once they are straight-line code can a strip sink past them.
+    unrolling = {loop: offered[:1] for loop, offered in of_kind("Unroll").items() if offered}
+    trials = [
+        {loop: [s]} for loop, offered in of_kind("Peel", "Expand", "Jam", "Tile").items() for s in offered
+    ]
+    price = objective.price(best, outer, level.caches) if unrolling or trials else 0
+    for trial in filter(None, [unrolling, *trials * (1 + thorough)]):
+        changed = {loop: plain[loop] + style for loop, style in trial.items()}
+        if any(styles[loop] == style for loop, style in changed.items()):
             continue
-        own = [edge for edge in edges if edge.source in paths and edge.sink in paths]
-        offered = session.alternatives("Built", THE_LOOP, BuiltFacts(level, loop, paths, own), loop.kind)
-        offered = list(filter(_is_sensible, offered))
-        styles[loop] = [style for style in offered if style.term[0] == "Merge"][:1]
-        if others := [style for style in offered if style.term[0] != "Merge"]:
-            open_choices.append((loop, others))
-    # Short loops go first: only once they are straight-line code can a strip sink past them.
-    short = [(loop, [s for s in offered if s.term[0] == "Unroll"]) for loop, offered in open_choices]
-    best = _styled(nest, {}, styles) if any(styles.values()) else nest
-    if not open_choices:
-        return best
-    price = objective.price(best, {}, level.caches)
-    plain = dict(styles)
-    trials = [{loop: offered[:1] for loop, offered in short if offered}]
-    for _ in range(2 if level.problem.thorough else 1):
-        trials += [
-            {loop: [style]}
-            for loop, offered in open_choices
-            for style in offered
-            if style.term[0] != "Unroll"
-        ]
-    for trial in filter(None, trials):
-        changed = {loop: [*plain[loop], *style] for loop, style in trial.items()}
-        if all(styles[loop] != style for loop, style in changed.items()):
-            tried = _styled(nest, {}, styles | changed)
-            if _most_copies(tried) > MOST_JAMMED:
-                continue
-            cost = objective.price(tried, {}, level.caches)
+        tried = _styled(nest, outer, styles | changed)
+        if _most_copies(tried) <= (MOST_JAMMED if thorough else MOST_JAMMED_OFTEN):
+            cost = objective.price(tried, outer, level.caches)
             cost *= 1 + sum(style.penalty for own in trial.values() for style in own) / 100
-            replaces = any(styles[loop] != plain[loop] for loop in trial)
-            if cost < price * (0.97 if replaces or trial is trials[0] else CLEAR_GAIN):
+            as_readable = trial is unrolling or any(styles[loop] != plain[loop] for loop in trial)
+            if cost < price * (SOME_GAIN if as_readable else CLEAR_GAIN):
                 best, price, styles = tried, cost, styles | changed
-    return rejoined(best) if best is nest else best
+    return best

@@ -10,7 +10,7 @@ from eggfuse.analysis.dependences import Dependence, Dependences
 from eggfuse.cost.objectives import Objective
 from eggfuse.cost.target import Target
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Path
+from eggfuse.model.schedule import Path, relative
 from eggfuse.model.statement import Statement
 from eggfuse.options import Options
 from eggfuse.ruleset.loader import RuleSet, without
@@ -90,7 +90,7 @@ class Level:
                 numbers.setdefault(part, len(numbers))
                 for part in (statement, *statement.buffers, *statement.axes)
             ]
-            shapes.append((statement.shape, outer[statement], *parts))
+            shapes.append((statement.shape, relative(outer[statement], outer[statements[0]]), *parts))
         storage = [
             b in program.temporaries and 1 + (n == len(program.accessors[b])) for b, n in counts.items()
         ]

@@ -11,6 +11,7 @@ from eggfuse.model.memory import REACHES, Buffer, Origin, Provenance, size_in_by
 from eggfuse.model.program import Assumptions, Program
 from eggfuse.search.session import Session
 
+THE_REGION = ("Region",)
 _TESTABLE = (Provenance.ARGUMENT, Provenance.GLOBAL, Provenance.UNKNOWN)
 
 
@@ -88,7 +89,7 @@ class _RegionFacts:
 def assumptions(session: Session, program: Program) -> list[Assumptions]:
     """What the rules allow to be assumed, the most first."""
     facts = _RegionFacts(session, program)
-    offered = {option.term[0]: option.rules for option in session.alternatives("Always", ("Region",), facts)}
+    offered = {option.term[0]: option.rules for option in session.alternatives("Always", THE_REGION, facts)}
     distinct = Assumptions(facts.testable, (), offered["IfDistinct"]) if "IfDistinct" in offered else None
     if "IfEqual" not in offered or not facts.equal:
         return [distinct] if distinct else []
