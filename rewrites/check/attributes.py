@@ -13,7 +13,7 @@ from typing import NamedTuple
 from eggfuse.check.violation import Violation
 from eggfuse.frontend.ir import Op
 from eggfuse.model.bounds import same_header
-from eggfuse.model.schedule import Band, Loop, Paths, Plan, loops_in
+from eggfuse.model.schedule import Band, Loop, Paths, Plan, chains, loops_in
 from eggfuse.model.statement import Attributes, Axis
 from eggfuse.ruleset.policies import Conflict, Policies
 
@@ -43,7 +43,13 @@ class AttributeCheck:
             for axis in step.producer.axes:
                 self._apply("recompute", [axis.header.attributes], axis.op, step.rules)
         for loop, paths in loops:
-            self.attributes[loop] = self._of(loop, paths)
+            try:
+                self.attributes[loop] = self._of(loop, paths)
+            except Violation as violation:  # a rule that moved an outer loop can be what displaced this one
+                outer = [
+                    rule for other in dict(chains(plan.nodes))[next(iter(paths))] for rule in other.rules
+                ]
+                raise Violation(violation.message, violation.op, [*outer, *violation.rules]) from None
         for loop, _ in reversed(list(loops_in(plan.nodes))) if loops else ():
             self._merge(loop)
 
