@@ -1,0 +1,120 @@
+"""`eggfuse opt` in place of `mlir-opt`."""
+
+from pathlib import Path
+
+import pytest
+
+from support.programs import allocations, assert_same, kernel, loops
+
+
+def function(name, nests):
+    return kernel(nests).replace("@kernel", f"@{name}")
+
+
+def pair(name, kind, second):
+    return function(name, f"{kind} i in 0..8: a[i] = x[i] * 2\n{kind} i in 0..8: y[i] = {second}")
+
+
+PAIRS = {
+    "producer": pair("producer", "affine.for", "a[i]"),
+    "sibling": pair("sibling", "affine.for", "x[i]"),
+    "parallel": pair("parallel", "scf.parallel", "a[i]"),
+}
+EVERYTHING, AFFINE = {"producer", "sibling", "parallel"}, {"producer", "sibling"}
+
+
+@pytest.mark.parametrize(
+    ("words", "fused"),
+    [
+        ([], EVERYTHING),
+        (["--affine-loop-fusion"], AFFINE),
+        (["-affine-loop-fusion"], AFFINE),
+        (["-scf-parallel-loop-fusion"], {"parallel"}),
+        (["-affine-loop-fusion", "--scf-parallel-loop-fusion"], EVERYTHING),
+        (["--affine-loop-fusion=mode=greedy"], AFFINE),
+        (["--affine-loop-fusion=mode=producer"], {"producer"}),
+        (["-affine-loop-fusion=mode=sibling fusion-maximal"], {"sibling"}),
+        (["-allow-unregistered-dialect", "-split-input-file", "-affine-loop-fusion"], AFFINE),
+        (["--pass-pipeline=builtin.module(func.func(affine-loop-fusion))"], AFFINE),
+        (
+            ["-pass-pipeline", "builtin.module(func.func(affine-loop-fusion{mode=producer maximal}))"],
+            {"producer"},
+        ),
+        (["--pass-pipeline=any(func.func(affine-loop-fusion), scf-parallel-loop-fusion)"], EVERYTHING),
+    ],
+)
+def test_passes_and_modes_select_rules(opt, words, fused):
+    status, out, err = opt(*words, stdin="".join(PAIRS.values()))
+    assert (status, err) == (0, "")
+    assert {name for name, text in PAIRS.items() if text not in out} == fused
+
+
+@pytest.mark.parametrize(
+    ("setting", "left"), [("maximal", 1), ("fusion-maximal", 1), ("maximal=true", 1), ("maximal=0", 2)]
+)
+def test_maximal_fuses_even_where_nothing_is_gained(opt, setting, left):
+    program = kernel("""
+        affine.for i in 0..5000: a[i] = x[i] * 2
+        affine.for i in 1..5000: y[i] += y[i - 1]
+    """)
+    out = opt(f"--affine-loop-fusion={setting}", stdin=program).out
+    assert len(loops(out)) == left
+    assert_same(program, out)
+
+
+@pytest.mark.parametrize(("tolerance", "recomputed"), [("0", False), ("10", True)])
+def test_the_compute_tolerance_limits_recomputation(opt, tolerance, recomputed):
+    program = kernel("""
+        affine.for i in 0..n: t[i] = sqrt(x[i]) / 3
+        affine.for i in 0..n: y[i] = t[i] + t[n - 1 - i]
+    """)
+    Path("slow-memory.toml").write_text("miss_cycles_per_byte = [10, 10, 10]")
+    out = opt(
+        f"--affine-loop-fusion=compute-tolerance={tolerance}", "--target=slow-memory.toml", stdin=program
+    ).out
+    assert (allocations(out) == []) == recomputed
+
+
+@pytest.mark.parametrize(("kibibytes", "space"), [(4, ", 2"), (1, "")])
+def test_a_buffer_under_the_threshold_goes_into_fast_memory(opt, kibibytes, space):
+    program = kernel("""
+        affine.for i in 0..4, j in 0..512: t[i, j] = x[i, j] * 2
+        affine.for i in 0..4, j in 0..512: y[i, j] = t[i, j] + t[i, 511 - j]
+    """)
+    flag = f"--affine-loop-fusion=maximal fast-mem-space=2 local-buf-threshold={kibibytes}"
+    [buffer] = allocations(opt(flag, "--disable-rule=recompute", stdin=program).out)
+    assert buffer.endswith(f"1x512xf32{space}")
+
+
+@pytest.mark.parametrize(
+    ("words", "pipe"),
+    [
+        (["--canonicalize"], "mlir-opt --canonicalize FILE | eggfuse opt"),
+        (["-affine-loop-fusion", "-cse"], "mlir-opt --cse FILE | eggfuse opt"),
+        (["--pass-pipeline=any(affine-loop-fusion,cse)"], "mlir-opt --cse FILE | eggfuse opt"),
+        (["--some-pass=a=1 b=2"], "mlir-opt '--some-pass=a=1 b=2' FILE | eggfuse opt"),
+    ],
+)
+def test_another_pass_is_an_error_that_shows_the_pipe_to_use(opt, words, pipe):
+    status, out, err = opt(*words)
+    assert (status, out) == (2, "")
+    assert pipe in err
+
+
+@pytest.mark.parametrize(
+    ("word", "complaint"),
+    [
+        ("--affine-loop-fusion=mode=all", "`mode=all` is not an option"),
+        ("--affine-loop-fusion=maximal=perhaps", "`maximal=perhaps` is not an option"),
+        ("--affine-loop-fusion=compute-tolerance=-1", "`compute-tolerance=-1` is not an option"),
+        ("--affine-loop-fusion=compute-tolerance=nan", "`compute-tolerance=nan` is not an option"),
+        ("--affine-loop-fusion=fast-mem-space=two", "`fast-mem-space=two` is not an option"),
+        ("--scf-parallel-loop-fusion=maximal", "has no option `maximal`"),
+        ("--pass-pipeline=any(affine-loop-fusion", "cannot read the pass pipeline"),
+        ("--pass-pipeline=any(affine-loop-fusion{maximal)", "cannot read the pass pipeline"),
+    ],
+)
+def test_a_bad_pass_option_is_named(opt, word, complaint):
+    status, out, err = opt(word)
+    assert (status, out) == (2, "")
+    assert complaint in err

@@ -1,0 +1,300 @@
+import pytest
+
+from eggfuse import Source
+from support.programs import PARALLEL_KINDS, kernel, loops
+from support.rules import assert_fires, assert_protects, assert_refuses, assert_unused, only, rule_file
+
+
+def nest(outer, inner, body="y[i, j] = x[i, j] * 2", **types):
+    return kernel(
+        f"""
+        {outer}:
+            {inner}: {body}
+    """,
+        **types,
+    )
+
+
+class TestMergeParallel:
+    @pytest.mark.parametrize("kind", PARALLEL_KINDS)
+    def test_nested_parallel_loops_become_one(self, kind):
+        program = nest(f"{kind} i in 0..4", f"{kind} j in 0..6")
+        merged, written = assert_fires("merge-parallel", program)
+        assert (loops(merged), written) == ([kind], program)
+
+    def test_not_serial_loops(self):
+        assert_protects("merge-parallel", "(parallel k)", nest("scf.for i in 0..4", "scf.for j in 0..6"))
+
+    def test_not_loops_of_two_kinds(self):
+        assert_refuses("merge-parallel", "(perfect x)", nest("scf.parallel i in 0..4", "scf.for j in 0..6"))
+
+    def test_not_if_the_inner_bounds_use_the_outer_index(self):
+        program = nest("scf.parallel i in 0..4", "scf.parallel j in 0..i")
+        assert_refuses("merge-parallel", "(rectangular x)", program)
+
+    def test_not_a_loop_with_an_attribute(self):
+        program = nest("scf.parallel i in 0..4", "scf.parallel j in 0..6 {tag}")
+        assert_protects("merge-parallel", "(attributes-merge x)", program)
+
+
+def around_a_nest(end):
+    return kernel(f"""
+        affine.for i in 0..8: a[i] = x[i] * 2
+        affine.for i in 0..8: b[i] = a[i] + 1
+        affine.for i in 0..{end}: c[i] = b[7 - i]
+        affine.for i in 0..8: y[i] = c[0] * 2
+        affine.for i in 0..8: z[i] = y[i] + 1
+    """)
+
+
+class TestUnwrapUnitLoops:
+    ALONE = only("fuse-producer", "unwrap-unit-loops")
+
+    def test_a_nest_that_runs_once_loses_its_loops(self):
+        unwrapped, kept = assert_fires("unwrap-unit-loops", around_a_nest(1), disabled_rules=self.ALONE)
+        assert (len(loops(unwrapped)), len(loops(kept))) == (2, 3)
+
+    def test_not_a_nest_that_runs_twice(self):
+        assert_unused("unwrap-unit-loops", "(has-unit-nests r)", around_a_nest(2), disabled_rules=self.ALONE)
+
+
+def copy(size, layout):
+    nests = "memref.copy %x, %y : type(x) to type(y)"
+    return kernel(nests, x=f"{size}x{size}xf32{layout}", y=f"{size}x{size}xf32")
+
+
+class TestExpandCopy:
+    def test_a_large_strided_copy_becomes_loops(self):
+        program = copy(64, ", strided<[100, 1]>")
+        expanded, written = assert_fires("expand-copy", program)
+        assert (loops(expanded), written) == (["scf.for"] * 2, program)
+        assert "memref.copy" not in expanded
+
+    def test_not_a_small_one(self):
+        assert_refuses("expand-copy", "(hot x)", copy(4, ", strided<[100, 1]>"))
+
+    def test_not_a_contiguous_one(self):
+        assert_refuses("expand-copy", "(strided x)", copy(64, ""))
+
+
+def taps(outer="0..n", inner="0..3"):
+    return nest(f"affine.for i in {outer}", f"affine.for j in {inner}", "y[i] += x[i + j] * k[j]")
+
+
+class TestUnroll:
+    ALONE = only("unroll")
+
+    def test_filter_taps_become_straight_line_code(self):
+        unrolled, written = assert_fires("unroll", taps(), disabled_rules=self.ALONE)
+        assert (loops(unrolled), written) == (["affine.for"], taps())
+        assert unrolled.count("arith.mulf") == 3
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("unroll", "(hot x)", taps(outer="0..20"), disabled_rules=self.ALONE)
+
+    def test_not_an_outermost_loop(self):
+        program = kernel("""
+            affine.for i in 0..3: a[i] = 0
+            affine.for i in 0..n: y[i] = x[i] * 2
+        """)
+        assert_refuses("unroll", "(nested x)", program, disabled_rules=self.ALONE)
+
+    def test_not_around_a_long_loop(self):
+        program = kernel("affine.for i in 0..n, c in 0..3, j in 0..n: y[i, j] += x[c, j]")
+        assert_refuses("unroll", "(= (height x) 0)", program, disabled_rules=self.ALONE)
+
+    def test_not_a_long_loop(self):
+        assert_refuses("unroll", "(<= (trips x) 8)", taps(inner="0..9"), disabled_rules=self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        assert_protects("unroll", '(allows x "unroll")', taps(inner="0..3 {tag}"), disabled_rules=self.ALONE)
+
+
+def upsampling(header="0..n", factor=2):
+    return kernel(f"affine.for i in {header}: y[i] = x[i // {factor}] * 2")
+
+
+class TestUnrollPeriod:
+    ALONE = only("unroll-period")
+
+    def test_an_upsampling_loop_does_a_whole_period_at_a_time(self):
+        unrolled, written = assert_fires("unroll-period", upsampling(), disabled_rules=self.ALONE)
+        assert unrolled.count("affine.store") >= 2
+        assert written == upsampling()
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("unroll-period", "(hot x)", upsampling("0..20"), disabled_rules=self.ALONE)
+
+    def test_not_an_outer_loop(self):
+        program = kernel("affine.for i in 0..n, j in 0..n: y[i, j] = x[i // 2, j]")
+        assert_refuses("unroll-period", "(= (height x) 0)", program, disabled_rules=self.ALONE)
+
+    def test_not_from_an_unknown_start(self):
+        assert_refuses("unroll-period", "(uniform x)", upsampling("m..2 * n"), disabled_rules=self.ALONE)
+
+    def test_not_without_a_division(self):
+        program = kernel("affine.for i in 0..n: y[i] = x[i] * 2")
+        assert_refuses(
+            "unroll-period", "(= p (period x))", program, instead="(= p 2)", disabled_rules=self.ALONE
+        )
+
+    def test_not_for_a_long_period(self):
+        assert_refuses("unroll-period", "(<= p 8)", upsampling(factor=9), disabled_rules=self.ALONE)
+
+    def test_not_against_a_dependence_in_a_short_inner_loop(self):
+        program = kernel("affine.for i in 1..n, j in 0..3: y[i, j] = y[i - 1, j + 1] + x[i // 2]")
+        assert_refuses("unroll-period", "(sinkable x)", program, disabled_rules=self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        assert_protects(
+            "unroll-period", '(allows x "tile")', upsampling("0..n {tag}"), disabled_rules=self.ALONE
+        )
+
+
+def unequal(end="n", attributes=""):
+    return kernel(f"""
+        affine.for i in 0..{end}: t[i] = x[i] / 3
+        affine.for i in 1..{end}: y[i] = t[i] / x[i]
+        affine.for i in 2..{end} - 1{attributes}: z[i] = t[i] / y[i]
+    """)
+
+
+class TestPeel:
+    ALONE = only("fuse-producer", "contract", "forward-stores", "peel")
+
+    def test_the_main_part_of_a_fused_loop_has_no_guard(self):
+        peeled, _ = assert_fires("peel", unequal(), disabled_rules=self.ALONE)
+        [main] = [loop for loop in peeled.split("affine.for")[1:] if "%z[" in loop]
+        assert main.count("arith.divf") == 3
+        assert ".if" not in main
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("peel", "(hot x)", unequal(end=20), disabled_rules=self.ALONE)
+
+    def test_not_an_outer_loop(self):
+        program = kernel("""
+            affine.for i in 0..n, j in 0..n: t[i, j] = x[i, j] * 2
+            affine.for i in 1..n, j in 0..n: y[i, j] = t[i, j] + x[i, j]
+        """)
+        assert_refuses("peel", "(= (height x) 0)", program, disabled_rules=self.ALONE)
+
+    def test_not_without_guards(self):
+        program = kernel("affine.for i in 0..n: y[i] = x[i] * 2")
+        assert_refuses("peel", "(guarded x)", program, disabled_rules=self.ALONE)
+
+    def test_not_a_loop_whose_attribute_may_be_shifted_but_not_tiled(self):
+        policy = rule_file('(attribute "tag" (fuse keep) (shift keep))')
+        program = unequal(attributes=" {tag}")
+        assert_protects("peel", '(allows x "tile")', program, rules=[policy], disabled_rules=self.ALONE)
+
+
+def row_sums(rows="0..n", columns="0..n", body="y[i] += x[i, j]"):
+    return nest(f"affine.for i in {rows}", f"affine.for j in {columns}", body)
+
+
+ONE_ROW = Source("target.toml", "dynamic_extent = 1")
+SKEWED = "y[j] += y[j + 1] * x[j, i]"  # an iteration of `i` reads what the one before it stores later
+
+
+class TestUnrollAndJam:
+    ALONE = only("unroll-and-jam", "promote-reductions")
+
+    def test_several_rows_are_summed_side_by_side(self):
+        jammed, written = assert_fires("unroll-and-jam", row_sums(), disabled_rules=self.ALONE)
+        assert max(loop.count("arith.addf") for loop in jammed.split("affine.for")) >= 2
+        assert written == row_sums()
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("unroll-and-jam", "(hot x)", row_sums("0..20", "0..20"), disabled_rules=self.ALONE)
+
+    def test_not_an_innermost_loop(self):
+        program = kernel("affine.for i in 0..n: y[0] += x[i]")
+        assert_refuses("unroll-and-jam", "(>= (height x) 1)", program, disabled_rules=self.ALONE)
+
+    def test_not_far_from_the_innermost_loop(self):
+        program = kernel(
+            "affine.for i in 0..n, j in m..n, k in m..n, l in m..n: y[i] += x[j, l]", runs=["4,1"]
+        )
+        assert_refuses("unroll-and-jam", "(<= (height x) 2)", program, disabled_rules=self.ALONE)
+
+    def test_not_from_an_unknown_start(self):
+        assert_refuses("unroll-and-jam", "(uniform x)", row_sums("m..2 * n"), disabled_rules=self.ALONE)
+
+    def test_not_a_pointwise_nest(self):
+        program = row_sums(body="y[i, j] = x[i, j] * 2")
+        assert_refuses("unroll-and-jam", "(reuses x)", program, disabled_rules=self.ALONE)
+
+    def test_not_against_a_dependence(self):
+        assert_protects("unroll-and-jam", "(sinkable x)", row_sums(body=SKEWED), disabled_rules=self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        assert_protects(
+            "unroll-and-jam", '(allows x "tile")', row_sums("0..n {tag}"), disabled_rules=self.ALONE
+        )
+
+    def test_only_by_a_listed_factor(self):
+        assert_refuses(
+            "unroll-and-jam",
+            "(jam-factor f)",
+            row_sums(),
+            instead="(= f 1)",
+            target=ONE_ROW,
+            disabled_rules=self.ALONE,
+        )
+
+    def test_not_by_more_than_the_trip_count(self):
+        assert_refuses(
+            "unroll-and-jam",
+            "(>= (expected-trips x) f)",
+            row_sums(),
+            target=ONE_ROW,
+            disabled_rules=self.ALONE,
+        )
+
+
+def column_sums(columns="0..1100", rows="0..n", body="y[i] += x[j, i]"):
+    return kernel(
+        f"""
+        affine.parallel i in {columns}:
+            affine.for j in {rows}: {body}
+    """,
+        runs=["2,2", "0,0"],
+    )
+
+
+class TestTile:
+    ALONE = only("tile")
+
+    def test_a_strip_of_a_parallel_loop_goes_innermost(self):
+        tiled, written = assert_fires("tile", column_sums(), disabled_rules=self.ALONE)
+        assert loops(tiled)[:3] == ["affine.parallel", "affine.for", "affine.for"]
+        assert written == column_sums()
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("tile", "(hot x)", column_sums("0..100", "0..20"), disabled_rules=self.ALONE)
+
+    def test_not_an_innermost_loop(self):
+        program = kernel("affine.for i in 0..n: y[0] += x[i]")
+        assert_refuses("tile", "(>= (height x) 1)", program, disabled_rules=self.ALONE)
+
+    def test_not_from_an_unknown_start(self):
+        assert_refuses("tile", "(uniform x)", row_sums("m..2 * n"), disabled_rules=self.ALONE)
+
+    def test_not_a_pointwise_nest(self):
+        assert_refuses(
+            "tile", "(reuses x)", row_sums(body="y[j, i] = x[j, i] * 2"), disabled_rules=self.ALONE
+        )
+
+    def test_not_against_a_dependence(self):
+        assert_protects("tile", "(sinkable x)", row_sums(body=SKEWED), disabled_rules=self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        program = row_sums("0..n {tag}", body="y[i] += x[j, i]")
+        assert_protects("tile", '(allows x "tile")', program, disabled_rules=self.ALONE)
+
+    def test_only_to_a_listed_length(self):
+        program = row_sums("0..40")
+        assert_refuses("tile", "(strip-length w)", program, instead="(= w 16)", disabled_rules=self.ALONE)
+
+    def test_not_a_loop_that_fits_in_one_strip(self):
+        assert_refuses("tile", "(> (expected-trips x) w)", row_sums("0..40"), disabled_rules=self.ALONE)

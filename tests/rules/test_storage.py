@@ -1,0 +1,214 @@
+from support.programs import allocations, enclosing, kernel, loops, nests, optimized
+from support.rules import assert_fires, assert_protects, assert_refuses, assert_unused, only
+
+POINTWISE = kernel("""
+    affine.for i in 0..8: t[i] = x[i] * 2
+    affine.for i in 0..8: y[i] = t[i] + x[i]
+""")
+
+
+class TestForwardStores:
+    def test_a_load_takes_the_value_that_was_just_stored(self):
+        program = kernel("""
+            affine.for i in 0..8: a[i] = x[i] * 2
+            affine.for i in 0..8: y[i] = a[i] + x[i]
+        """)
+        forwarded, plain = assert_fires("forward-stores", program)
+        assert [forwarded.count(op) for op in ("load %a", "load %x", "affine.store")] == [0, 1, 2]
+        assert [plain.count(op) for op in ("load %a", "load %x", "affine.store")] == [1, 2, 2]
+
+    def test_not_past_a_store_that_may_hit_the_same_element(self):
+        program = kernel("""
+            affine.for i in 0..9: a[i] = x[i] * 2; a[8 - i] = 3; y[i] = a[i]
+            affine.for i in 0..9: b[i] = x[i]
+        """)
+        text = optimized(program).text
+        assert (loops(text), text.count("load %a")) == (["affine.for"], 1)
+
+    def test_not_in_a_nest_that_is_left_as_written(self):
+        program = kernel("affine.for i in 0..8: a[i] = x[i] * 2; y[i] = a[i] + x[i]")
+        assert_refuses("forward-stores", "(rewritten x)", program)
+
+
+def row_sums(rows):
+    return kernel(f"""
+        affine.for i in 0..{rows}, j in 0..200: t[i, j] = x[i, j] * 2
+        affine.for i in 0..{rows}, j in 0..200: y[i] += t[i, j]
+    """)
+
+
+class TestPromoteReductions:
+    ALONE = only("fuse-producer", "contract", "forward-stores", "promote-reductions")
+
+    def test_a_running_total_is_carried_by_the_loop(self):
+        promoted, plain = assert_fires("promote-reductions", row_sums("n"), disabled_rules=self.ALONE)
+        assert "iter_args" in promoted
+        assert (max(map(len, enclosing(promoted, "%y["))), max(map(len, enclosing(plain, "%y[")))) == (1, 2)
+
+    def test_not_in_a_nest_that_is_left_as_written(self):
+        program = kernel("affine.for i in 0..n, j in 0..200: y[i] += x[i, j]")
+        assert_refuses("promote-reductions", "(rewritten x)", program, disabled_rules=self.ALONE)
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("promote-reductions", "(hot x)", row_sums(2), disabled_rules=self.ALONE)
+
+
+class TestSplitBuffer:
+    def test_each_value_of_a_reused_buffer_is_stored_on_its_own(self):
+        program = kernel("""
+            affine.for i in 0..8: t[i] = x[i] * 2
+            affine.for i in 0..8: a[i] = t[i] + 1
+            affine.for i in 0..8: t[7 - i] = x[i] * 3
+            affine.for i in 0..8: b[i] = t[7 - i] + 1
+        """)
+        split, whole = assert_fires("split-buffer", program, disabled_rules=["recompute"])
+        assert (loops(split), allocations(split)) == (["affine.for"], [])
+        assert len(loops(whole)) == 2
+
+    def test_not_while_a_value_is_live(self):
+        program = kernel("""
+            affine.for i in 0..8: t[i] = x[i] * 2
+            affine.for i in 0..8: a[i] = t[i] + 1
+            affine.for i in 0..7: t[i] = x[i] * 3
+            affine.for i in 0..8: b[i] = t[7 - i] + 1
+        """)
+        assert_unused("split-buffer", "(>= (live-ranges b) 2)", program)
+
+
+MIRRORED = kernel("""
+    affine.for i in 0..8: t[i] = x[i] * 2
+    affine.for i in 0..8: y[i] = t[7 - i] + 1
+""")
+
+
+class TestRecompute:
+    def test_a_reader_that_cannot_fuse_works_the_value_out_itself(self):
+        recomputed, written = assert_fires("recompute", MIRRORED)
+        assert (loops(recomputed), allocations(recomputed), written) == (["affine.for"], [], MIRRORED)
+
+    def test_not_a_producer_with_another_effect(self):
+        program = kernel("""
+            affine.for i in 0..8: t[i] = x[i] * 2; a[i] = t[i]
+            affine.for i in 0..8: y[i] = t[7 - i] + 1
+        """)
+        assert_unused("recompute", "(pure-producer b)", program)
+
+    def test_not_if_another_nest_also_stores_what_is_read(self):
+        program = kernel("""
+            affine.for i in 0..8: t[i] = x[i] * 2
+            affine.for i in 0..4: t[2 * i] = 5
+            affine.for i in 0..8: y[i] = t[7 - i] + 1
+        """)
+        assert_unused("recompute", "(read-back b)", program)
+
+    def test_not_once_an_input_is_overwritten(self):
+        program = kernel("""
+            affine.for i in 0..8: t[i] = x[i] * 2
+            affine.for i in 0..8: x[i] = t[7 - i] + 1
+        """)
+        assert_protects("recompute", "(inputs-unchanged b)", program)
+
+    def test_not_parallel_work_in_a_serial_loop(self):
+        program = kernel("""
+            scf.parallel i in 0..8: t[i] = x[i] * 2
+            scf.for i in 0..8: total[0] += t[7 - i]
+        """)
+        assert_protects("recompute", "(stays-parallel b)", program)
+
+
+def stencil(kind, reach=2, runs=("70,70", "33,33", "3,3", "0,0")):
+    return kernel(
+        f"""
+        {kind} i in 0..n, j in 0..n: t[i, j] = exp(x[i, j])
+        {kind} i in 0..n - {reach}, j in 0..n: y[i, j] = t[i, j] + t[i + {reach}, j]
+    """,
+        runs=runs,
+    )
+
+
+class TestOverlapStrips:
+    def test_parallel_stencils_share_strips_that_each_have_a_window(self):
+        program = stencil("scf.parallel")
+        strips, apart = assert_fires("overlap-strips", program, disabled_rules=["recompute"])
+        assert (nests(strips), apart) == (["scf.parallel"], program)
+        assert enclosing(strips, "memref.alloc(") == [["scf.parallel"]]
+        assert allocations(strips) != allocations(program)
+
+    def test_not_serial_loops(self):
+        assert_unused("overlap-strips", "(= h (halo b))", stencil("scf.for", runs=["5,5"]))
+
+    def test_not_without_a_halo(self):
+        assert_refuses("overlap-strips", "(> h 0)", stencil("scf.parallel", 0, ["5,5"]))
+
+    def test_not_with_a_wide_halo(self):
+        assert_refuses("overlap-strips", "(<= h 8)", stencil("scf.parallel", 9, ["12,12"]))
+
+
+def short_rows(second):
+    """Each parallel iteration has too little work to pay for an allocation."""
+    return kernel(f"""
+        scf.parallel i in 0..n:
+            scf.for j in 0..12: t[i, j] = exp(x[i, j])
+            scf.for j in 0..11: y[i, j] = {second}
+    """)
+
+
+class TestContract:
+    def test_a_pointwise_temporary_goes_away(self):
+        small, whole = assert_fires("contract", POINTWISE, disabled_rules=["recompute"])
+        assert (allocations(small), allocations(whole)) == ([], ["alloc 8xf32"])
+
+    def test_a_temporary_shrinks_to_a_row(self):
+        program = kernel("""
+            affine.for i in 0..4, j in 0..6: t[i, j] = x[i, j] * 2
+            affine.for i in 0..4, j in 0..6: y[i, j] = t[i, 5 - j] + t[i, j]
+        """)
+        small, _ = assert_fires("contract", program, disabled_rules=["recompute"])
+        assert allocations(small) == ["alloca 1x6xf32"]
+
+    def test_not_deeper_than_elements_are_private(self):
+        program = kernel("""
+            affine.for i in 0..8: t[i] = x[i] * 2
+            affine.for i in 1..8: y[i] = t[i - 1] + t[i]
+        """)
+        disabled = ["recompute", "slide-window"]
+        assert_protects(
+            "contract", "(= d (private-depth b))", program, instead="(= d 1)", disabled_rules=disabled
+        )
+
+    def test_not_if_iterations_share_elements(self):
+        program = kernel("""
+            affine.for i in 0..8: t[i] = x[i] * 2
+            affine.for i in 1..8: y[i] = t[i - 1] + t[i]
+        """)
+        assert_refuses("contract", "(> d 0)", program, disabled_rules=["recompute"])
+
+    def test_not_if_allocating_costs_more_than_it_saves(self):
+        assert_refuses("contract", "(affordable b)", short_rows("t[i, j] + t[i, 11 - j]"))
+
+
+class TestSlideWindow:
+    def test_only_the_live_rows_are_kept(self):
+        program = stencil("affine.for", runs=["9,9", "2,2"])
+        window, whole = assert_fires("slide-window", program, disabled_rules=["recompute"])
+        assert nests(window) == ["affine.for"]
+        assert allocations(window) in (["alloc 3x?xf32"], ["alloc 4x?xf32"])
+        assert allocations(whole) == ["alloc ?x?xf32"]
+
+    def test_not_fewer_than_are_live(self):
+        program = kernel("""
+            affine.for i in 0..8: t[i] = x[i] * 2
+            affine.for i in 0..8: y[i] = t[0] + t[i]
+        """)
+        assert_refuses(
+            "slide-window", "(= w (live-slices b))", program, instead="(= w 2)", disabled_rules=["recompute"]
+        )
+
+    def test_not_if_allocating_costs_more_than_it_saves(self):
+        program = kernel("""
+            scf.parallel i in 0..n:
+                scf.for j in 1..5, k in 0..9:
+                    t[i, j, k] = exp(x[i, j, k])
+                    scf.for l in 0..1: y[i, j, k] = t[i, j, k] + t[i, j // 2 * 2, k]
+        """)
+        assert_refuses("slide-window", "(affordable b)", program, disabled_rules=only("slide-window"))

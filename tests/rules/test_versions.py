@@ -1,0 +1,52 @@
+from support.programs import kernel, loops, sides
+from support.rules import assert_fires, assert_refuses
+
+MAP_AND_REDUCTION = """
+    affine.for i in 0..10: y[i] = x[i] * 2
+    affine.for i in 0..10: total[0] += x[i]
+"""
+TWO_EXTENTS = """
+    affine.for i in 0..n: a[i] = x[i] * 2
+    affine.for i in 0..m: y[i] = a[i] + x[i]
+"""
+
+
+class TestCheckOverlap:
+    def test_unmarked_arguments_are_tested_once(self):
+        program = kernel(MAP_AND_REDUCTION, noalias=False)
+        checked, written = assert_fires("check-overlap", program)
+        assert [len(loops(side)) for side in sides(checked)] == [1, 2]
+        assert written == program
+
+    def test_not_arguments_that_are_marked(self):
+        assert_refuses("check-overlap", "(may-overlap r)", kernel(MAP_AND_REDUCTION))
+
+    def test_not_in_another_memory_space(self):
+        program = kernel(MAP_AND_REDUCTION, noalias=False, x="10xf32, 1", y="10xf32, 1", total="1xf32, 1")
+        assert_refuses("check-overlap", "(host r)", program)
+
+    def test_not_if_checks_are_forbidden(self):
+        program = kernel(MAP_AND_REDUCTION, noalias=False)
+        assert_refuses("check-overlap", "(checks-allowed r)", program, runtime_checks=False)
+
+
+class TestCheckExtents:
+    def test_extents_of_loops_over_one_buffer_are_compared_once(self):
+        checked, written = assert_fires("check-extents", kernel(TWO_EXTENTS))
+        assert [len(loops(side)) for side in sides(checked)] == [1, 2]
+        assert checked.count("arith.cmpi eq") == 1
+        assert written == kernel(TWO_EXTENTS)
+
+    def test_not_extents_of_unrelated_loops(self):
+        program = kernel("""
+            affine.for i in 0..n: a[i] = x[i] * 2
+            affine.for i in 0..m: b[i] = y[i] + 1
+        """)
+        assert_refuses("check-extents", "(related-extents r)", program)
+
+    def test_not_in_another_memory_space(self):
+        program = kernel(TWO_EXTENTS, x="?xf32, 1", a="?xf32, 1", y="?xf32, 1")
+        assert_refuses("check-extents", "(host r)", program)
+
+    def test_not_if_checks_are_forbidden(self):
+        assert_refuses("check-extents", "(checks-allowed r)", kernel(TWO_EXTENTS), runtime_checks=False)

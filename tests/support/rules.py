@@ -1,0 +1,86 @@
+"""What the tests of a rule assert: that it fires, or that one of its guards keeps it from firing."""
+
+from unittest.mock import patch
+
+from eggfuse import Source
+from eggfuse.optimizer import run
+from eggfuse.options import options_from
+from eggfuse.ruleset.loader import load
+from eggfuse.search.session import Session
+from support.programs import assert_same, optimized
+
+BUILT_IN = load().rules
+FUSION = ["fuse-producer", "fuse-siblings", "fuse-parallel"]
+
+
+def only(*names):
+    """For `disabled_rules`: every rewriting rule but these."""
+    return [name for name, rule in BUILT_IN.items() if rule.premises and name not in names]
+
+
+def rule_file(text):
+    return Source("user.egg", text)
+
+
+def weakened(rule, guard, instead=""):
+    """A copy of a built-in rule, named `unguarded`, with `instead` in place of one premise."""
+    premises = list(map(str, BUILT_IN[rule].premises))
+    premises[premises.index(guard)] = instead
+    actions = map(str, BUILT_IN[rule].actions)
+    return rule_file(f'(rule ({" ".join(premises)}) ({" ".join(actions)}) :name "unguarded")')
+
+
+def _watched(program, **settings):
+    """The report of a run whose output is right, and the rules that put anything into an e-graph."""
+    matched, saturate = set(), Session.saturate
+
+    def watch(*arguments, **keywords):
+        outcome = saturate(*arguments, **keywords)
+        matched.update(rule for alternative in outcome.alternatives for rule in alternative.rules)
+        return outcome
+
+    with patch.object(Session, "saturate", watch):
+        # Finding reasons would also try the rules that are disabled.
+        text, report = run(Source("<input>", program), options_from(settings), reasons=False)
+    assert_same(program, text)
+    return report, matched
+
+
+def assert_fires(rule, program, *, disabled_rules=(), **settings):
+    """Returns the output with the rule, and the output without it."""
+    text, report = optimized(program, disabled_rules=disabled_rules, **settings)
+    assert rule in report.rules, text
+    other, report = optimized(program, disabled_rules=[*disabled_rules, rule], **settings)
+    assert rule not in report.rules
+    assert other != text
+    return text, other
+
+
+def assert_refuses(rule, guard, program, *, instead="", rules=(), disabled_rules=(), **settings):
+    """The rule does not match, and without `guard` it would. Returns the report of that second run.
+
+    A guard that binds a variable cannot just go, and `instead` is a premise that binds it blindly.
+    """
+    report, matched = _watched(program, rules=rules, disabled_rules=disabled_rules, **settings)
+    assert rule not in matched
+    assert not report.warnings
+    rules, disabled_rules = [*rules, weakened(rule, guard, instead)], [*disabled_rules, rule]
+    report, matched = _watched(program, rules=rules, disabled_rules=disabled_rules, **settings)
+    assert "unguarded" in matched, "something other than this guard keeps the rule from matching"
+    return report
+
+
+def assert_protects(rule, guard, program, **settings):
+    """Also, without `guard` the rule is wrong: the checker stops it, names it, and the output is right."""
+    report = assert_refuses(rule, guard, program, **settings)
+    assert [(warning.cause, warning.rules) for warning in report.warnings] == [("unsound", ("unguarded",))]
+    assert "`unguarded`" in report.warnings[0].message
+    assert "unguarded" not in report.rules
+
+
+def assert_unused(rule, guard, program, **settings):
+    """The rule does not match. For a guard without which the search would still find no use for it."""
+    assert guard in map(str, BUILT_IN[rule].premises)
+    report, matched = _watched(program, **settings)
+    assert rule not in matched
+    assert not report.warnings
