@@ -89,7 +89,9 @@ class Offer:
             return None
         bodies = [found] if isinstance(found, BodyFacts) else [found.x, found.y]
         meaning = tuple([tuple(body.bands.items()) for body in bodies])
-        return found if self._spellings.setdefault(meaning, subject) == subject else None
+        # Matching rates scales one side by 1, and the fusion rules still have to ask about that side.
+        idle = len(subject) == 1 and any(part[::2] == ("Scale", 1) for part in subterms(subject[0]))
+        return found if self._spellings.setdefault((meaning, idle), subject) == subject else None
 
     def price(self, alternative: Alternative) -> _Found | None:
         _, kind, term = alternative.term
