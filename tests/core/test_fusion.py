@@ -6,7 +6,16 @@ import pytest
 
 from eggfuse import optimize
 from eggfuse.verify.toolchain import run_tool
-from support.programs import KINDS, PARALLEL_KINDS, SERIAL_KINDS, enclosing, kernel, loops, optimized
+from support.programs import (
+    KINDS,
+    PARALLEL_KINDS,
+    SERIAL_KINDS,
+    assert_same,
+    enclosing,
+    kernel,
+    loops,
+    optimized,
+)
 
 CHAIN = """
     {kind} i in 0..{end}, j in 0..6: t[i, j] = x[i, j] * 2
@@ -209,6 +218,16 @@ class TestReductions:
         {kind} i in 0..8: y[i] = a[i] / sum * 2
         """)
         assert optimized(program, maximal=True).text == program
+
+    @pytest.mark.parametrize("kind", SUMS)
+    def test_also_if_the_loops_are_inner_ones_that_run_once(self, kind):
+        once = self.SUMS[kind].replace("8", "1").replace("\n", "\n    ")
+        program = kernel(f"""
+        affine.for k in 0..4:
+            {once}
+            {kind} i in 0..1: y[k, i] = a[i] / sum * 2
+        """)
+        assert_same(program, optimize(program).text)
 
 
 class TestSpellings:

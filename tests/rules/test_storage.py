@@ -86,6 +86,14 @@ class TestRecompute:
         recomputed, written = assert_fires("recompute", MIRRORED)
         assert (loops(recomputed), allocations(recomputed), written) == (["affine.for"], [], MIRRORED)
 
+    def test_a_chain_of_producers_that_store_backward_from_an_unknown_end(self):
+        program = kernel("""
+            affine.for i in 0..n: t[n - 1 - i] = x[i] * 2
+            affine.for i in 0..n: u[i] = t[i] + 1
+            affine.for i in 0..n: y[i] = u[n - 1 - i] * 3
+        """)
+        assert allocations(optimized(program).text) == []
+
     def test_not_a_producer_with_another_effect(self):
         program = kernel("""
             affine.for i in 0..8: t[i] = x[i] * 2; a[i] = t[i]
