@@ -71,7 +71,8 @@ class Report:
             return self.outcome()
         cause, _ = Counter(remark.cause for remark in missed).most_common(1)[0]
         first = next(remark for remark in missed if remark.cause == cause)
-        return f"{self.outcome()}; {len(missed)} missed, as on line {first.place.line}: {printable(first.message)}"
+        example = f"as on line {first.place.line}: {printable(first.message)}"
+        return f"{self.outcome()}; {len(missed)} missed, {example}"
 
     def to_json(self) -> dict[str, Any]:
         """docs/explain.md has the schema."""

@@ -21,7 +21,7 @@ from eggfuse.ruleset.sexpr import Atom, Expression, Form, printable
 from eggfuse.verify.compare import verify
 from eggfuse.verify.generate import generate
 
-PROGRAMS = 160
+PROGRAMS = 96
 RIVALS = 3  # failing programs that are shrunk for each rule; the smallest result is kept
 
 
@@ -53,7 +53,7 @@ class RuleCheck:
         count = f"{len(self.rules)} rule{'s' * (len(self.rules) != 1)}"
         shown = [finding for finding in self.findings if finding.counterexample]
         lines = [str(finding) for finding in self.findings if not finding.counterexample]
-        lines.append(f"{count} tried on {self.programs} programs: {verdict}")
+        lines.append(f"{count} tried on {self.programs} program{'s' * (self.programs != 1)}: {verdict}")
         examples = "\n// -----\n\n".join(f"// {finding}\n{finding.counterexample}" for finding in shown)
         return examples + "\n".join(f"// {line}" if shown else line for line in lines)
 
@@ -68,7 +68,7 @@ def _place(at: Expression) -> Place:
 def _generated(count: int) -> Iterator[Source]:
     """Small and plain ones first. Every fourth is large enough for the rules that ask for `hot`."""
     for seed in range(count):
-        size = min(1 + seed // 24, 4)
+        size = min(1 + seed // 16, 4)
         yield Source("<generated>", generate(Random(seed), size, plain=seed % 3 == 0, large=seed % 4 == 3))
 
 
@@ -85,25 +85,31 @@ def _trusted(file: Source) -> Iterator[Finding]:
             yield Finding("note", _place(form), message)
 
 
-def _try_example(example: Source, file: Source, options: Options) -> Finding:
+def _try_example(example: Source, file: Source, options: Options) -> Iterator[Finding]:
     """What the file does to the input that sits beside it."""
     place = Place(example.name, 1, 1)
     text, report = run(example, options, reasons=False)
     others = replace(options, rules=options.rules[: options.rules.index(file)])
-    if text == run(example, others, reasons=False).text:
+    if text != run(example, others, reasons=False).text:
+        verdict = verify(example, text)
+        if verdict.status == "different":
+            yield Finding(
+                "error", place, f"this example computes something else afterwards: {verdict.message}"
+            )
+        else:
+            ran = (
+                "it computes the same" if verdict.status == "same" else f"it was not run ({verdict.message})"
+            )
+            yield Finding("note", place, f"{report.outcome()}; {ran}")
+    elif not report.warnings:
         message = f"{file.name} makes no difference to this example; `eggfuse explain --rules` says why"
-        return Finding("note" if report.warnings else "warning", place, message)
-    verdict = verify(example, text)
-    if verdict.status == "different":
-        return Finding("error", place, f"this example computes something else afterwards: {verdict.message}")
-    ran = "it computes the same" if verdict.status == "same" else f"it could not be run ({verdict.message})"
-    return Finding("note", place, f"{report.outcome()}; {ran}")
+        yield Finding("warning", place, message)
 
 
 def _never_fired(rule: Rule, bench: Bench) -> Iterator[Finding]:
     advice = "put an input that it should match beside the file, as NAME.mlir"
     if not rule.premises and rule.name not in bench.policies_used:
-        message = f"policy `{rule.name}` never fired: no loop with its attribute was transformed"
+        message = f"policy `{rule.name}` never fired: no program had its attribute on a loop that changed"
         yield Finding("warning", _place(rule.form), message, rule.name)
     elif (passed := bench.progress[rule.name]) < len(rule.premises):
         premise = rule.premises[passed]
@@ -116,18 +122,17 @@ def _never_fired(rule: Rule, bench: Bench) -> Iterator[Finding]:
         yield Finding("warning", _place(premise), message, rule.name)
 
 
-def _counterexample(bench: Bench, rule: Rule, programs: Sequence[Source]) -> Finding:
-    def failure(text: str) -> Failure | None:
-        found = bench.failures(Source("<counterexample>", text), [rule.name])
-        return next((failure for failure in found if failure.rule == rule.name), None)
+def _counterexample(bench: Bench, rule: Rule, found: Sequence[tuple[Failure, Source]]) -> Finding:
+    """For the first way in which the rule went wrong, which is on the plainest program."""
+    failure = found[0][0]
 
-    shrunk = [shrink(program.text, lambda text: failure(text) is not None) for program in programs]
-    text = min(shrunk, key=len).strip() + "\n"
-    found = failure(text)
-    deed = found.deed if found else "goes wrong together with other rules"
-    return Finding(
-        "error", _place(rule.form), f"rule `{rule.name}` {deed}, on this program:", rule.name, text
-    )
+    def fails(text: str) -> bool:
+        return failure in bench.failures(Source("<counterexample>", text), [rule.name])
+
+    rivals = sorted((program.text for other, program in found if other == failure), key=len)[:RIVALS]
+    text = min((shrink(text, fails) for text in rivals), key=len).strip() + "\n"
+    message = f"rule `{rule.name}` {failure.deed}, on this program:"
+    return Finding("error", _place(rule.form), message, rule.name, text)
 
 
 def check_rules(files: Sequence[str | Path | Source] = (), *, programs: int = PROGRAMS) -> RuleCheck:
@@ -144,26 +149,25 @@ def check_rules(files: Sequence[str | Path | Source] = (), *, programs: int = PR
         result.findings += _trusted(file)
         if not isinstance(given, Source) and (beside := Path(given).with_suffix(".mlir")).is_file():
             examples.append(Source.read(beside))
-            result.findings.append(_try_example(examples[-1], file, options))
+            result.findings += _try_example(examples[-1], file, options)
     for rule in rules.values():
         if not rule.built_in and rule.name in load().rules:
             result.findings.append(
                 Finding("note", _place(rule.form), f"this replaces the built-in `{rule.name}`")
             )
-    failing: dict[str, list[Source]] = {}
+    failing: dict[str, list[tuple[Failure, Source]]] = {}
     names = [name for name, rule in rules.items() if rule.premises]
-    for program in (*examples, *_generated(programs if rules else 0)):
+    for program in (*examples, *_generated(programs if names else 0)):
         # Among many rules each is favoured in turn, or else they would only compete as usual.
         favoured = names[result.programs % 4 :: 4] if len(names) > 4 else names
         result.programs += 1
-        for name in {failure.rule for failure in bench.failures(program, favoured)}:
-            failing.setdefault(name, []).append(program)
+        for failure in dict.fromkeys(bench.failures(program, favoured)):
+            failing.setdefault(failure.rule, []).append((failure, program))
         if failing and all(len(failing.get(name, ())) >= RIVALS for name in names):
             break
     for name, rule in rules.items():
         if name in failing:
-            smallest = sorted(failing[name], key=lambda program: len(program.text))[:RIVALS]
-            result.findings.append(_counterexample(bench, rule, smallest))
+            result.findings.append(_counterexample(bench, rule, failing[name]))
         else:
             result.findings += _never_fired(rule, bench)
     return result

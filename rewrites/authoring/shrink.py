@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from eggfuse.frontend.ir import FunctionForm, Op
 from eggfuse.frontend.parser import parse
@@ -39,6 +40,17 @@ def _smaller(text: str) -> Iterator[str]:
                 yield text[: op.start] + re.sub(pattern, "", text[op.start :], count=1)
 
 
+def _swept(text: str) -> str:
+    """Without unused values: a load that nothing depends on would make a poor witness."""
+    ops = [op for op in parse(Source("", text)).walk() if op.results and not op.regions]
+    dead: set[Op] = set()
+    for op in reversed(ops):
+        if all(dead.issuperset(result.users) for result in op.results):
+            dead.add(op)
+            text = _without(text, op, text[op.end :])
+    return text
+
+
 def shrink(text: str, holds: Callable[[str], bool]) -> str:
     """No single op can be taken from the result, unless the tries run out first."""
     text = re.sub(r"(?m)^[ \t]*//.*\n", "", text)
@@ -47,18 +59,12 @@ def shrink(text: str, holds: Callable[[str], bool]) -> str:
         candidates = list(_smaller(text))
         for position in range(skipped, min(len(candidates), skipped + MOST_TRIES - tries)):
             tries += 1
-            if len(candidates[position]) < len(text) and _survives(candidates[position], holds):
-                text, skipped, progressed = candidates[position], position, True
-                break
+            with suppress(InputError):
+                if len(candidate := _swept(candidates[position])) < len(text) and holds(candidate):
+                    text, skipped, progressed = candidate, position, True
+                    break
         else:
             if not progressed:
                 break
             skipped, progressed = 0, False
     return text
-
-
-def _survives(text: str, holds: Callable[[str], bool]) -> bool:
-    try:
-        return holds(text)
-    except InputError:
-        return False

@@ -1,4 +1,4 @@
-"""Why loops of the chosen schedule stay apart: each pair is put to the rules again, and the rules are watched."""
+"""Why loops of the chosen schedule stay apart: each pair is put to the rules again, with probes on."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from eggfuse.model.schedule import Band, Loop, Node, remaining_axes, statements_
 from eggfuse.model.statement import Statement
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.conflicts import in_between
-from eggfuse.remarks.guards import UNRELATED, Stop, not_fused, not_merged, stops
+from eggfuse.remarks.declined import declined
+from eggfuse.remarks.guards import UNRELATED, Stop, crosswise, not_fused, not_merged, stops
 from eggfuse.remarks.reason import Reason, Setting, duration, noun
 from eggfuse.report import Note, Remark
 from eggfuse.ruleset.loader import RuleSet
@@ -29,7 +30,8 @@ from eggfuse.search.refine import THE_LOOP, BuiltFacts
 from eggfuse.search.session import Level, Session
 
 ALL_PAIRS = 12  # loops in a level; beyond it, each is paired only with the last to touch each of its buffers
-MOST_WORK = 6000  # statements of one region that are put to the rules again
+# How many statements of a region are put to the rules again, in all and for each that it has.
+FREE_WORK, WORK_PER_STATEMENT = 6000, 10
 _AS_CHOSEN = (("Leaf", 0, 0), ("Leaf", 1, 0))
 
 
@@ -49,8 +51,17 @@ def _whole(loop: Loop) -> dict[Statement, Band]:
     return {statement: band._replace(strip=0) for statement, band in loop.bands.items()}
 
 
-def _is_own_loop(node: Node) -> bool:
-    return isinstance(node, Loop) and not next(iter(node.bands.values())).point
+def _contents(loop: Loop) -> Iterator[Node]:
+    """Its body as it was before the loop over a strip was sunk into it."""
+    for node in loop.body:
+        if isinstance(node, Loop) and next(iter(node.bands.values())).point:
+            yield from _contents(node)
+        else:
+            yield node
+
+
+def _inner_loops(loop: Loop) -> list[Loop]:
+    return [node for node in _contents(loop) if isinstance(node, Loop)]
 
 
 def _buffers(group: Group) -> dict[Buffer, None]:
@@ -101,13 +112,15 @@ class Inquiry:
         self._region, self._choice, self._enabled = region, choice, enabled
         self._session = _aside(region.base.session)
         self._setting = Setting(source, choice.analysis.program, self._session.options)
-        self._work = MOST_WORK
+        self._work = FREE_WORK + WORK_PER_STATEMENT * len(choice.analysis.program.statements)
         self._skipped: list[Op] = []
 
     def remarks(self) -> Iterator[Remark]:
         base, setting = self._region.base, self._setting
         level = outermost(self._choice.analysis.problem(base), base.caches if base.hot else 0)
-        yield from self._level(_with_session(level, self._session), self._choice.proof.plan.nodes)
+        level, nodes = _with_session(level, self._session), self._choice.proof.plan.nodes
+        yield from self._level(level, nodes)
+        yield from declined(setting, level, nodes)
         start = setting.place(next(statement.op for statement in base.program.statements if statement.axes))
         for clause in dict.fromkeys(self._region.unprintable):
             yield Reason("unprintable", clause).remark(start, "a cheaper schedule could not be printed")
@@ -120,7 +133,7 @@ class Inquiry:
 
     def _level(self, level: Level, nodes: Sequence[Node]) -> Iterator[Remark]:
         groups = grouped([sorted(statements_of(node), key=lambda s: s.order) for node in nodes], level.edges)
-        loops = {g: n for g, n in zip(groups, nodes, strict=True) if isinstance(n, Loop) and _is_own_loop(n)}
+        loops = {g: n for g, n in zip(groups, nodes, strict=True) if isinstance(n, Loop)}
         for group, loop in loops.items():
             bands = _whole(loop)
             group.loops = [Candidate(loop.kind, {s: bands[s] for s in group.statements}, (), 0)]
@@ -132,7 +145,7 @@ class Inquiry:
             yield from self._nested(level, group, loop)
             if _is_worth_entering(loop):
                 paths = {s: (*level.outer[s], band) for s, band in group.loops[0].bands.items()}
-                yield from self._level(inside(level, loop.kind, paths, group.edges), loop.body)
+                yield from self._level(inside(level, loop.kind, paths, group.edges), list(_contents(loop)))
 
     def _neighbours(self, level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[Remark]:
         oriented: set[Group] = set()
@@ -185,9 +198,7 @@ class Inquiry:
         """The rule that came closest on the loops as they stand, or on shifted or scaled copies of them."""
         pair, setting = offer.pair(_AS_CHOSEN), self._setting
         if pair and not pair.lined_up():
-            return Reason(
-                "order", "in the orders chosen for them, their loops do not walk the same dimension"
-            )
+            return crosswise(setting, pair)
         plain = [stop for stop in found if stop.bodies == _AS_CHOSEN]
         if not plain:
             return Reason("guard", "no rule matches these two loops")
@@ -246,7 +257,7 @@ class Inquiry:
         else:
             figures = f"counted as {fused:.3g} loops fused, {apart:.3g} apart"
         if fused >= apart * (1 - 1e-9):
-            remedy = "`eggfuse explore` lists the alternatives; --target, or a rule with a `penalty`, changes costs"
+            remedy = "`eggfuse explore` lists the alternatives; --target and `penalty` change the costs"
             return Reason("cost", f"it is legal, but does not pay ({figures})", remedy, rules=rules)
         return self._passed_over(f"it is legal and would pay ({figures})")._replace(rules=rules)
 
@@ -258,12 +269,12 @@ class Inquiry:
         if self._region.rejections:
             return Reason("unsound", f"{opening}, but the checker refused a schedule of this region")
         remedy = "`eggfuse explore` lists the alternatives"
-        return Reason("effort", f"{opening}, but the search did not get to this pair", remedy)
+        return Reason("effort", f"{opening}, but the search is not exhaustive, and passed it over", remedy)
 
     def _nested(self, level: Level, group: Group, loop: Loop) -> Iterator[Remark]:
         """Parallel loops, one inside the other, that remain two ops."""
         children = [child for child in loop.body if isinstance(child, Loop) and child.parallel]
-        if not loop.parallel or loop.merged or not children:
+        if not loop.parallel or loop.merged or not children or _whole(loop) != loop.bands:
             return
         inner, outer = children[0].axes()[0].op, loop.axes()[0].op
         if any(axis.op is inner for axis in loop.axes()):
@@ -282,9 +293,7 @@ class Inquiry:
         ]
         if any(alternative.term[0] == "Merge" for alternative in outcome.alternatives):
             clause = "it is legal, but the inner loop is unrolled or cut into strips instead"
-            styled = any(
-                child.unrolled or child.peeled or _whole(child) != child.bands for child in (loop, *children)
-            )
+            styled = any(child.unrolled or child.peeled or _whole(child) != child.bands for child in children)
             reason = self._veto(outcome, "Merge") or (
                 Reason("cost", clause) if styled else self._passed_over("it is legal")
             )
@@ -315,7 +324,9 @@ class Inquiry:
                         "kind", "it is not written as loops", "lower it with --convert-linalg-to-loops"
                     )
                 line = self._setting.place(users[shared[0]].statements[0].op).line
-                subject = f"`{op.name}` shares {shared[0].name} with the loop on line {line}, but is not fused with it"
+                subject = (
+                    f"`{op.name}` is not fused with the loop on line {line}, which uses {shared[0].name}"
+                )
                 yield reason.remark(self._setting.place(op), subject)
 
 
@@ -331,10 +342,8 @@ def _is_about_chosen(stop: Stop) -> bool:
 
 def _is_worth_entering(loop: Loop) -> bool:
     """Whether two loops stand side by side in it, or two parallel ones one inside the other."""
-    children = [child for child in loop.body if isinstance(child, Loop) and _is_own_loop(child)]
-    unmerged = any(
-        child.parallel and not child.merged and any(map(_is_own_loop, child.body)) for child in children
-    )
+    children = _inner_loops(loop)
+    unmerged = any(child.parallel and not child.merged and _inner_loops(child) for child in children)
     return len(children) > 1 or unmerged or any(map(_is_worth_entering, children))
 
 

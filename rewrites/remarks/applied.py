@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from eggfuse.frontend.ir import Op
+from eggfuse.model.affine import Affine
 from eggfuse.model.bounds import counters
+from eggfuse.model.memory import Buffer
 from eggfuse.model.schedule import Loop, Node, Plan, as_written, chains, loops_in, statements_of
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.reason import Setting
@@ -16,16 +19,18 @@ MOST_NOTES = 8
 
 def _revisits(nest: Loop) -> bool:
     """Whether a load could take a value that is at hand: the rule is offered to nests where none can."""
-    seen = set()
+    seen: dict[Buffer, set[tuple[Affine | None, ...]]] = defaultdict(set)
     for statement, around in chains([nest]):
         path = tuple([loop.bands[statement] for loop in around])
-        unrolled = any(loop.unrolled for loop in around)
+        unrolled = {f"i{loop.bands[statement].axis}" for loop in around if loop.unrolled}
         for access in statement.accesses:
             if access.plain and not access.buffer.cell:
                 index = tuple([e and e.substitute(counters(path)) for e in access.pattern.index])
-                if not access.write and (unrolled or (access.buffer, index) in seen):
+                earlier = seen[access.buffer]
+                repeated = unrolled and (earlier or not unrolled <= access.pattern.variables)
+                if not access.write and (repeated or index in earlier):
                     return True
-                seen.add((access.buffer, index))
+                earlier.add(index)
     return False
 
 
@@ -70,6 +75,7 @@ def rules_of(choice: Choice) -> Counter[str]:
     tops.update(step.producer.top for step in plan.variant.recomputations)
     rewritten = {axis.op for s in plan.variant.split.statements if s.top in tops for axis in s.axes}
     rules.update({decision.rule for decision in choice.proof.decisions if decision.op in rewritten})
+    rules.update(plan.rules)
     rules.update(plan.variant.strips.rules if plan.variant.strips else ())
     rules.update(plan.program.assumptions.rules if emitted.tests else ())
     return rules
@@ -122,6 +128,9 @@ def applied(setting: Setting, region: Region, choice: Choice) -> Iterator[Remark
     nests = [n for n in plan.nodes if isinstance(n, Loop) and next(iter(n.bands)).top not in plan.untouched]
     code = {nest: {part.key[0] for statement in nest.bands for part in statement.parts} for nest in nests}
     copies = Counter(order for orders in code.values() for order in orders)
+    policies: dict[Op, list[str]] = defaultdict(list)
+    for decision in choice.proof.decisions:
+        policies[decision.op].append(decision.rule)
     for nest in nests:
         first, *others = sorted({statement.op for statement in nest.bands}, key=lambda op: op.start)
         message = _change(nest, len(others), any(len(statement.parts) > 1 for statement in nest.bands))
@@ -132,6 +141,7 @@ def applied(setting: Setting, region: Region, choice: Choice) -> Iterator[Remark
             more = f" and {len(shrunk) - MOST_NOTES} more" * (len(shrunk) > MOST_NOTES)
             message += f"; smaller storage for {', '.join(list(shrunk)[:MOST_NOTES])}{more}"
         rules = [*(plan.variant.strips.rules if plan.variant.strips else ()), *rules_in(plan, nest)]
+        rules += [rule for s in nest.bands for axis in s.axes for rule in policies.get(axis.op, ())]
         notes = tuple(setting.note(op, "fused from here") for op in others[:MOST_NOTES])
         yield Remark("applied", setting.place(first), message, tuple(dict.fromkeys(rules)), notes=notes)
     if emitted.tests:

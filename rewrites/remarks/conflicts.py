@@ -170,7 +170,8 @@ def in_between(setting: Setting, graph: Graph, first: Group, second: Group, obst
             break
         chain.insert(0, earlier)
     hops = [_surest(edges)[0] for a, b in pairwise([first, *chain]) if (edges := graph.between(a, b))]
-    notes, doubts = [], []
+    notes = []
+    doubts: list[Reason] = []
     for edge in hops:
         if edge.buffers is None:
             values = sorted(value.name for value in edge.sink.uses() if value.owner is edge.source.top)
@@ -184,15 +185,19 @@ def in_between(setting: Setting, graph: Graph, first: Group, second: Group, obst
                     setting.note(access.op, f"this {_deed(access)}, and has to wait for line {line}")
                 )
     start = hops[0]
+    between = next(group for group in chain if start.sink in group.statements)
     reason = Reason("dependence", "", notes=tuple(notes), culprits=(start.source, hops[-1].sink))
-    if start.buffers and start.buffers[0].cell and start.source in first.statements and not chain[0].loops:
+    if start.buffers and start.buffers[0].cell and start.source in first.statements and not between.loops:
         name = start.buffers[0].name
         return reason._replace(clause=f"it depends on {name}, which is ready only when that loop has ended")
-    op = _accesses(start, None)[1].op if start.buffers and not chain[0].loops else start.sink.op
+    if between.loops:
+        op = start.sink.axes[between.loops[0].bands[start.sink].axis].op
+    else:
+        op = _accesses(start, None)[1].op if start.buffers else start.sink.op
     clause = f"{noun(op)} on line {setting.place(op).line} has to run between them"
-    for cause, why, remedy, *_ in doubts[:1]:
-        reason, clause = (
-            reason._replace(cause=cause, remedy=remedy),
-            f"{clause}, since {why.replace(noun(op), 'it')}",
-        )
-    return reason._replace(clause=clause)
+    if not doubts:
+        return reason._replace(clause=clause)
+    cause, why, remedy, *_ = doubts[0]
+    return reason._replace(
+        cause=cause, clause=f"{clause}, since {why.replace(noun(op), 'it')}", remedy=remedy
+    )

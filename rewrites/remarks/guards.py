@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from eggfuse.model.schedule import Loop
-from eggfuse.model.statement import Axis
+from eggfuse.model.statement import PARALLEL, Axis
 from eggfuse.remarks.conflicts import broken
 from eggfuse.remarks.reason import Reason, Setting
 from eggfuse.report import Note
@@ -137,6 +137,12 @@ def _lockstep(setting: Setting, pair: PairFacts) -> Reason | None:
     return reason and _without_delay(setting, pair, reason)
 
 
+def crosswise(setting: Setting, pair: PairFacts) -> Reason:
+    """For a pair that is not put to the rules, as one of them has its loops in a new order."""
+    reason = (_lockstep if {pair.x.kind, pair.y.kind} & PARALLEL else _order)(setting, pair)
+    return reason or Reason("order", "in the order chosen for their loops, they walk different dimensions")
+
+
 def _without_delay(setting: Setting, pair: PairFacts, reason: Reason) -> Reason:
     """With what stands in the way of the usual way out."""
     if reason.cause == "dependence" and pair.opposed():
@@ -196,8 +202,8 @@ _OF_A_PAIR: Mapping[str, Callable[[Setting, PairFacts], Reason | None]] = {
     "attributes-agree": _attributes,
     "ranges-meet": _ranges,
     "common-kind": _kinds,
-    "feeds": lambda _, pair: None if pair.shared or pair.edges else UNRELATED,
-    "siblings": lambda _, pair: None if pair.shared or pair.edges else UNRELATED,
+    "feeds": lambda _, pair: None if pair.shared else UNRELATED,
+    "siblings": lambda _, pair: None if pair.shared else UNRELATED,
 }
 
 
@@ -232,5 +238,5 @@ def not_merged(setting: Setting, stop: Stop, outer: Loop, inner: Loop, facts: Bo
         reason = Reason("kind", "a parallel reduction has to keep its dimensions")
     elif stop.fact == "attributes-merge":
         conflict = facts.policies.conflict("merge", [axis.header.attributes for axis in axes])
-        reason = conflict and _by_policy(setting, conflict, axes)
+        reason = _by_policy(setting, conflict, axes) if conflict else None
     return stop.credited(reason)

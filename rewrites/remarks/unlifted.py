@@ -69,12 +69,10 @@ class Census:
         if in_function and any(map(_is_loop, op.walk())):
             reason = Reason("unknown-op", "nothing says when its regions run", describe(op))
             yield reason.remark(place, f"the loops inside `{op.name}` are left alone")
-        elif not in_function and (
-            _is_loop(op) or any(_is_loop(o) for block in op.blocks() for o in block.ops)
-        ):
-            if not any(isinstance(outer.form, FunctionForm) for outer in ancestors(op)):
-                reason = Reason("region", "they are not in a `func.func` or a `gpu.func`", "put them in one")
-                yield reason.remark(place, "the loops here are left alone")
+        direct = _is_loop(op) or any(_is_loop(inner) for block in op.blocks() for inner in block.ops)
+        if direct and not any(isinstance(outer.form, FunctionForm) for outer in ancestors(op)):
+            reason = Reason("region", "they are not in a `func.func` or a `gpu.func`", "put them in one")
+            yield reason.remark(place, "the loops here are left alone")
 
     def _parted(self, block: Block, loops: list[Op], origins: Origins) -> Iterator[Remark]:
         """Neighbours that were read in different regions."""

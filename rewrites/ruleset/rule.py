@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -53,10 +53,10 @@ def written_out(expression: Expression, names: Mapping[str, Expression]) -> Expr
     return result
 
 
-def binding(form: Form, names: Mapping[str, Expression]) -> dict[str, Expression]:
+def binding(form: Form, names: Mapping[str, Expression], taken: Container[str] = ()) -> dict[str, Expression]:
     if len(form.arguments) != 2 or not is_name(form.arguments[0]):
         raise mistake(form, "expected (let NAME TERM)")
-    if str(form.arguments[0]) in names:
+    if str(form.arguments[0]) in names or str(form.arguments[0]) in taken:
         raise mistake(form.arguments[0], f"`{form.arguments[0]}` already has a value")
     return {str(form.arguments[0]): written_out(form.arguments[1], names)}
 
@@ -126,7 +126,7 @@ def read_rule(
     def checked() -> Iterator[Expression]:
         for action in wanted:
             if isinstance(action, Form) and action.head == "let":
-                names.update(binding(action, names | dict.fromkeys(scope.variables, action)))
+                names.update(binding(action, names, scope.variables))
             else:
                 action = written_out(action, names)
                 scope.action(action)

@@ -125,6 +125,8 @@ class Scope:
                     left, f"only a {' or '.join(EQUATABLE)} can be rewritten, not {_an(sort)}{hint}"
                 )
             self._term(right, sort, False, False)
+            if isinstance(left, Atom) and isinstance(right, Atom):
+                raise mistake(action, "one side of a `union` spells out a term, such as (Loop k (Join x y))")
         elif isinstance(action, Form) and action.head in ("serial", "parallel"):
             raise mistake(action, "the kinds of loop are fixed")
         elif isinstance(action, Form) and action.head != "=" and self._signature(action).kind == "relation":

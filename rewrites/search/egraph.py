@@ -23,11 +23,12 @@ from eggfuse.ruleset.translate import program
 from eggfuse.ruleset.typecheck import calls
 
 # The budget of one e-graph.
-MOST_NODES = 4000
-MOST_SUBJECTS = 1500
+MOST_NODES = 2000
+MOST_SUBJECTS = 300
 MOST_STEPS = 40
 MOST_MATCHES = 20_000  # of one rule in one step
 LARGEST_TERM = 100
+MOST_SALVAGED = 12  # of the terms in an e-graph that ran out of budget, the smallest
 MOST_DIALOGUES = 50_000
 _SUBJECTS = ("Body", "Buffer", "Code")
 
@@ -183,7 +184,10 @@ class Engine:
             if probe and not (runaway or (runaway := self._explosive(graph, own))):
                 graph.run_program(*commands["probe"])
                 snapshot = _Snapshot(graph, self._ruleset)
-            outcome = Outcome(snapshot.alternatives(root), snapshot.progress(), runaway, snapshot.forbidden())
+            alternatives = snapshot.alternatives(root)
+            if runaway:
+                alternatives = tuple(sorted(alternatives, key=lambda a: len(text(a.term)))[:MOST_SALVAGED])
+            outcome = Outcome(alternatives, snapshot.progress(), runaway, snapshot.forbidden())
         finally:
             graph.run_program(*commands["pop"])
         self._dialogues[key] = outcome
@@ -291,6 +295,9 @@ class _Snapshot:
                 rules = dict.fromkeys(
                     [*sorted(rule for rule, about in vouched if about <= set(parts)), *rules]
                 )
+            partial = root[0] == "Seq" and all(part[0] != "Join" for part in parts)
+            if partial and all(self._ruleset.rules[rule].built_in for rule in rules):
+                continue  # another rule equated the pair with one of its loops, and is blamed for that
             vetoes = sorted(rule for part in parts for rule in authors["forbid", part])
             found.append(
                 Alternative(term, tuple(rules), sum(penalties[p] for p in parts), "".join(vetoes[:1]))
