@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
@@ -72,17 +72,16 @@ def _generated(count: int) -> Iterator[Source]:
         yield Source("<generated>", generate(Random(seed), size, plain=seed % 3 == 0, large=seed % 4 == 3))
 
 
-def _trusted(file: Source) -> Iterator[Finding]:
+def _trusted(file: Source, rules: Container[str]) -> Iterator[Finding]:
     """What the checker takes on the file's word."""
-    for form in sexpr.read(file):
-        names = [f"`{name.string}`" for name in form.arguments if isinstance(name, Atom) and name.string]
-        if form.head == "op":
-            listed = ", ".join(names[:3]) + ", ..." * (len(names) > 3)
-            message = f"the description of {listed} is trusted: if it is wrong, the output can be"
-            yield Finding("note", _place(form), message)
-        elif form.head == "attribute":
-            message = f"the policy for {names[0]} is trusted: only you know what the attribute means"
-            yield Finding("note", _place(form), message)
+    forms = sexpr.read(file)
+    for head, what in (("op", "descriptions of"), ("attribute", "policies for")):
+        if own := [form for form in forms if form.head == head]:
+            named = [a.string for form in own for a in form.arguments if isinstance(a, Atom) and a.string]
+            names = [name for name in named if name not in rules]
+            listed = ", ".join(f"`{name}`" for name in names[:3]) + ", ..." * (len(names) > 3)
+            message = f"the {what} {listed} are trusted, not checked: a wrong one can make the output wrong"
+            yield Finding("note", _place(own[0]), message)
 
 
 def _try_example(example: Source, file: Source, options: Options) -> Iterator[Finding]:
@@ -146,7 +145,7 @@ def check_rules(files: Sequence[str | Path | Source] = (), *, programs: int = PR
     result, bench = RuleCheck(list(rules)), Bench(options, rules.keys())
     examples = []
     for given, file in dict(zip(files, options.rules, strict=True)).items():
-        result.findings += _trusted(file)
+        result.findings += _trusted(file, rules)
         if not isinstance(given, Source) and (beside := Path(given).with_suffix(".mlir")).is_file():
             examples.append(Source.read(beside))
             result.findings += _try_example(examples[-1], file, options)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 FLAGS = frozenset(
-    "pure traps allocates separates structured calls sequential terminates returns launches".split()  # noqa: SIM905
+    "pure traps aborts allocates separates structured calls sequential terminates returns launches".split()  # noqa: SIM905
 )
 OPERAND_ROLES = frozenset({"inspects", "loads", "stores", "reads", "writes", "frees", "views"})
 

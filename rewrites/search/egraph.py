@@ -123,18 +123,19 @@ class Engine:
             self._dialogues.clear()
         return self._converse(stage, probe, root, seed + text(root), start, answer)
 
-    def _asked_in(self, rules: Iterable[Rule]) -> Iterator[tuple[str, str, int]]:
-        """The facts that these rules need: name, method, and how many of its arguments are the subject."""
+    def _asked_in(self, rules: Iterable[Rule]) -> Iterator[tuple[str, str, list[str]]]:
+        """The facts that these rules need: name, method, and the sorts of its subject."""
         for name in sorted({call.head for rule in rules for p in rule.premises for call in calls(p)}):
             signature = load().signatures.get(name)
             if signature and signature.kind != "constructor":
-                yield name, name.replace("-", "_"), sum(sort in _SUBJECTS for sort in signature.parameters)
+                yield name, name.replace("-", "_"), [s for s in signature.parameters if s in _SUBJECTS]
 
     def _answer(self, stage: str, subject: Subject, facts: object) -> str:
         rows = []
         about = " ".join(map(text, subject))
-        for name, method, arity in self._facts[stage]:
-            if arity == len(subject) and hasattr(facts, method):
+        sorts = [self._signatures[term[0]].result for term in subject]
+        for name, method, wanted in self._facts[stage]:
+            if wanted == sorts and hasattr(facts, method):
                 value = getattr(facts, method)()
                 if self._signatures[name].kind == "function":
                     rows += [] if value is None else [f"(set (e.{name} {about}) {text(value)})"]

@@ -61,7 +61,7 @@ def test_a_rule_that_never_fired_is_pointed_at_its_premise():
 
 def test_what_is_trusted_is_said():
     result = check_rules([ROOT / "examples/dialect.egg", ROOT / "examples/unroll.egg"])
-    assert sum("is trusted" in message for message in messages(result, "note")) == 4
+    assert sum("are trusted" in message for message in messages(result, "note")) == 2
     assert result.passed and not messages(result, "warning")
 
 

@@ -153,6 +153,11 @@ def test_a_rule_that_never_stops_is_named_and_the_rest_goes_on(text):
     assert_same(CHAIN, output)
 
 
+def test_a_fact_is_asked_only_about_its_own_sort():
+    program = kernel("affine.for i in 0..8: t[i] = x[i]\naffine.for i in 0..8: z[i] = t[i]")
+    assert ruled(program, "(rule ((rewritten x)) ((penalty x 0)))").text == optimize(program).text
+
+
 def test_overflow_and_division_by_zero_only_fail_to_match():
     text = "(rule ((Loop _ x) (= t (trips x))) ((forbid x) (penalty x (+ (/ t 0) (* t 999999999999999999)))))"
     assert ruled(CHAIN, text) == optimize(CHAIN)
