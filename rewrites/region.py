@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from eggfuse.check.proof import Proof, prove
@@ -15,7 +15,7 @@ from eggfuse.emit.region import Emitted, emit
 from eggfuse.lift.origins import Origins
 from eggfuse.lift.regions import lift
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Loop, Node, Variant, statements_of
+from eggfuse.model.schedule import Loop, Node, Plan, Variant, statements_of
 from eggfuse.search.completion import complete
 from eggfuse.search.levels import Trace
 from eggfuse.search.plans import Analysis, Proposal, propose
@@ -65,7 +65,14 @@ class Region:
                     seen.add(text)
                     yield choice
             else:
-                return
+                break
+        if None not in seen:
+            yield self._as_written()
+
+    def _as_written(self) -> Choice:
+        base, program = self.base, self.base.program
+        plan = Plan(Variant(program, program, program), base.written, {}, frozenset(program.ops))
+        return Choice(prove(plan, base.dependences, self._session.policies), base, None, Trace())
 
     def analysis_of(self, program: Program) -> Analysis:
         return self._analyses.setdefault(program, Analysis(self._session, program))
@@ -87,10 +94,9 @@ class Region:
         base, program = self.base, self.base.program
         proposals = propose(base, base, count)
         for assumed in assumptions(self._session, program) if base.thorough or self._worth_assuming() else ():
-            analysis = Analysis(
-                self._session,
-                lift(program.ops, self._origins, self._document.added, assumed, program.parameters),
-            )
+            read = lift(program.ops, self._origins, self._document.added, assumed, program.parameters)
+            # Runs that pass the check and runs that fail it can alternate, and must agree on what is scratch.
+            analysis = Analysis(self._session, replace(read, confined=read.confined & program.confined))
             for proposal in propose(base, analysis, count):
                 tests = len(assumed.distinct) + len(assumed.equal)
                 cost = (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from eggfuse.analysis.dependences import TooDense
 from eggfuse.analysis.sets import TooHard
@@ -42,28 +42,21 @@ class Walk:
         for block in op.blocks():
             if block not in self._visited:
                 self._visited.add(block)
-                for ops in self._stretches(block) if runs else ():
-                    yield from self._region(ops)
-                for inner in () if runs and has_loops(block.ops) else block.ops:
-                    if inner.regions:
-                        yield from self._inside(inner, runs)
+                lifted = runs and has_loops(block.ops)
+                for in_region, ops in self._stretches(block) if lifted else [(False, block.ops)]:
+                    if in_region:
+                        yield from self._region(ops)
+                    else:
+                        yield from (
+                            region for inner in ops if inner.regions for region in self._inside(inner, runs)
+                        )
 
-    def _stretches(self, block: Block) -> Iterator[Sequence[Op]]:
-        """Where threads may wait for each other, nothing crosses an op that could be the barrier."""
-        if not has_loops(block.ops):
-            return
-        if not (
-            on_device(block.ops[0], self._origins)
-            or any(op.name in PARALLEL for op in ancestors(block.ops[0]))
-        ):
-            yield block.ops
-            return
-        for is_barrier, stretch in groupby(block.ops, self._may_synchronize):
-            yield from [[op] for op in stretch] if is_barrier else [list(stretch)]
-
-    def _may_synchronize(self, op: Op) -> bool:
-        beyond = (self._origins.world, self._origins.callees)
-        return any(target in beyond for inner in op.walk() for target, _ in self._origins.touched(inner))
+    def _stretches(self, block: Block) -> list[tuple[bool, Sequence[Op]]]:
+        """Where threads may wait for each other, an op that could be the barrier is in no region."""
+        first = block.ops[0]
+        if not (on_device(first, self._origins) or any(op.name in PARALLEL for op in ancestors(first))):
+            return [(True, block.ops)]
+        return [(not waits, list(ops)) for waits, ops in groupby(block.ops, self._origins.may_synchronize)]
 
     def _region(self, ops: Sequence[Op]) -> Iterator[Region]:
         try:
@@ -80,7 +73,7 @@ class Walk:
             loops = [k for k, op in enumerate(ops) if isinstance(op.form, LoopForm)]
             if isinstance(reason, TooDense) and len(loops) > WINDOW:
                 starts = [0, *loops[WINDOW::WINDOW], len(ops)]
-                for start, end in zip(starts, starts[1:], strict=False):
+                for start, end in pairwise(starts):
                     yield from self._region(ops[start:end])
             else:
                 self.given_up.append((ops[loops[0] if loops else 0], str(reason)))

@@ -7,7 +7,7 @@ That keeps the graph linear when every nest writes the same buffer.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -20,11 +20,12 @@ from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import variable
 from eggfuse.model.memory import REACHES, Buffer, Origin, Pattern, Provenance, pattern
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import common_prefix
+from eggfuse.model.schedule import Band, common_prefix
 from eggfuse.model.statement import PARALLEL, Domain, Slot, Statement
 
 PAIRS_PER_STATEMENT = 80
 FREE_PAIRS = 6000
+_BEYOND = (Provenance.WORLD, Provenance.CALLEES)
 _UNPLACED = (pattern((), (), False, False), pattern((), (), True, False))
 
 
@@ -45,7 +46,7 @@ class Relation:
 class Dependence(NamedTuple):
     source: Statement
     sink: Statement
-    relation: Relation | None  # None if the sink uses the source's SSA value
+    relation: Relation | None  # None if the sink uses the source's SSA value, or is guarded by it
     buffers: tuple[Buffer, Buffer] | None = (
         None  # the source's and the sink's; they differ if they may overlap
     )
@@ -53,6 +54,13 @@ class Dependence(NamedTuple):
     @property
     def aliased(self) -> bool:
         return self.buffers is not None and self.buffers[0] is not self.buffers[1]
+
+    def needs_result_of(self, bands: Mapping[Statement, Band]) -> bool:
+        """Whether it passes a parallel reduction's first or last value, so that its ends cannot share that loop."""
+        ends = (
+            () if self.source is self.sink or not self.buffers else zip(self[:2], self.buffers, strict=True)
+        )
+        return any(s.axes[bands[s].axis].header.reduces and s.reduces_into(b, bands[s].axis) for s, b in ends)
 
 
 def _precedes(ranks: tuple[int, int], depth: int, strictly: bool) -> isl.Map:
@@ -150,6 +158,8 @@ class Dependences:
         self._budget = FREE_PAIRS + PAIRS_PER_STATEMENT * len(program.statements)
         self._writers: dict[Buffer, list[_Use]] = defaultdict(list)
         self._readers: dict[Buffer, list[_Use]] = defaultdict(list)
+        self._assertion: Sequence[Statement] = []
+        self._exits: list[Statement] = []
         definers: dict[Op, Statement] = {}
         users: dict[Origin, dict[Statement, None]] = defaultdict(dict)
         for top, group in groupby(program.statements, lambda statement: statement.top):
@@ -164,6 +174,7 @@ class Dependences:
                 for buffer in statement.buffers:
                     users[buffer.origin][statement] = None
             definers[top] = nest[-1]
+            self._keep_guarded(nest, top in program.aborts)
             if top not in program.frees and (uses := [_Use(s, *slot) for s in nest for slot in s.slots()]):
                 self._add_nest(uses)
 
@@ -179,6 +190,16 @@ class Dependences:
     def among(self, statements: Sequence[Statement] | dict[Statement, object]) -> Iterator[Dependence]:
         members = set(statements)
         return (edge for s in statements for edge in self.leaving[s] if edge.sink in members)
+
+    def _keep_guarded(self, nest: Sequence[Statement], aborts: bool) -> None:
+        """Nothing overtakes an assertion, and nothing that can trap overtakes an op that may not return."""
+        for statement in nest:
+            traps = any(part.traps for part in statement.parts)
+            self.edges += [Dependence(s, statement, None) for s in (*self._assertion, *self._exits * traps)]
+        if aborts:
+            self._assertion = nest[-1:]
+        if exits := [s for s in nest if any(b.origin.provenance in _BEYOND for b in s.buffers)]:
+            self._exits = exits
 
     def _add_nest(self, uses: list[_Use]) -> None:
         for use in uses:
@@ -204,7 +225,7 @@ class Dependences:
         everything = not statement.axes and any(
             p.write and not p.where and not any(p.index) for p in writer.slot.patterns
         )
-        barrier = everything and buffer.origin.provenance in (Provenance.WORLD, Provenance.CALLEES)
+        barrier = everything and buffer.origin.provenance in _BEYOND
         hidden = (
             [b for b in self.overlaps.of(buffer) if b.origin.provenance is not Provenance.WORLD]
             if barrier

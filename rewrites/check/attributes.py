@@ -86,10 +86,9 @@ class AttributeCheck:
         axes, results = loop.axes(), []
         for axis in axes:
             header, attributes = axis.header, axis.header.attributes
-            rigid = header.reduces or header.stride or header.tied != (0, 0)
             for transformation in self._undergone(loop, paths, axis):
                 attributes = self._apply(transformation, [attributes], axis.op, loop.rules)
-                if rigid:
+                if header.rigid:
                     raise Violation(
                         f"would {transformation} a loop that has to keep its form", axis.op, loop.rules
                     )

@@ -120,6 +120,10 @@ def check_dependences(edges: Iterable[Dependence], around: Chains, policies: Pol
             fault = _fault(
                 relation, paths[source][: len(shared)], paths[sink][: len(shared)], demands, in_order
             )
+        if early := [
+            k for k, loop in enumerate(shared) if loop.parallel and edge.needs_result_of(loop.bands)
+        ]:
+            fault = early[0], "uses the result of a parallel reduction inside its loop"
         if fault:
             depth, message = fault
             nearby = shared[depth].rules if depth >= 0 and shared[depth].rules else ()

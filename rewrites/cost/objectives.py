@@ -28,7 +28,6 @@ from eggfuse.model.schedule import (
 )
 from eggfuse.model.statement import COPY, PARALLEL, STRIDED, Shape, Statement
 
-MOST_UNROLLED = 32  # copies of a statement that short loops may make
 USABLE = 0.75  # of a cache, before conflicts start to evict
 RESIDENT = 0.25  # a temporary that takes this share of a cache stays in it
 NEARBY = 8  # iterations
@@ -251,13 +250,7 @@ class PredictedTime:
         return max(sizes.band_trips(d, path, self.target) * abs(path[-1].scale) for d, path in members)
 
     def _only_short(self, statement: Statement, axes: Collection[int]) -> bool:
-        if not axes:
-            return True
-        counts, short = (
-            sizes.trips(statement.shape.domain, self.target),
-            sizes.short_axes(statement.shape.domain),
-        )
-        return short.issuperset(axes) and math.prod(counts[k] for k in axes) <= MOST_UNROLLED
+        return not axes or sizes.unrollable(statement.shape.domain, tuple(axes))
 
     def _footprint(self, paths: Paths) -> _Footprint:
         total: dict[Buffer, float] = {}

@@ -14,6 +14,7 @@ from eggfuse.model.memory import SHAPES_KEPT, Pattern
 from eggfuse.model.schedule import Path
 from eggfuse.model.statement import Domain, Shape, Slot
 
+MOST_UNROLLED = 32  # copies of a statement that short loops may make
 SHORT_TRIPS = 8  # LLVM unrolls such an inner loop before it looks for one to vectorize
 
 
@@ -45,6 +46,15 @@ def short_axes(domain: Domain) -> frozenset[int]:
         if len(h.lower) == len(h.upper) == 1
     ]
     return frozenset(k for k, span in spans if not span.terms and span.constant < SHORT_TRIPS)
+
+
+@lru_cache(SHAPES_KEPT)
+def unrollable(domain: Domain, axes: tuple[int, ...]) -> bool:
+    """Whether these loops together are as good as straight-line code."""
+    if not short_axes(domain).issuperset(axes):
+        return False
+    headers = [domain.headers[k] for k in axes]
+    return math.prod((header.upper[0] - header.lower[0]).constant + 1 for header in headers) <= MOST_UNROLLED
 
 
 @lru_cache(SHAPES_KEPT)

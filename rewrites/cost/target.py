@@ -76,7 +76,7 @@ def _read(source: Source) -> dict[str, Any]:
         figures = tomllib.loads(source.text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         where = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
-        line, column = map(int, where.groups()) if where else (1, 1)
+        line, column = map(int, where.groups()) if where else (source.text.rstrip().count("\n") + 1, 1)
         offset = sum(len(before) + 1 for before in source.text.split("\n")[: line - 1]) + column - 1
         raise source.error(offset, str(error).split(" (at ")[0]) from None
     known = [field.name for field in fields(Target)]
@@ -88,7 +88,7 @@ def _read(source: Source) -> dict[str, Any]:
                 if not (_are_numbers(cycles, 0) and 1 <= len(cycles) <= 2):  # type: ignore[arg-type]
                     raise _complaint(source, op, 'expected a table of "op" = [scalar cycles, vector cycles]')
         elif key in ("cache_bytes", "miss_cycles_per_byte"):
-            if not _are_numbers(value, 1e-9):
+            if not (value and _are_numbers(value, 1e-9)):
                 raise _complaint(
                     source, key, f"`{key}` must be a list of positive numbers, one for each cache"
                 )

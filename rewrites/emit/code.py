@@ -56,17 +56,11 @@ class Place(NamedTuple):
 
     def is_apart_from(self, other: Place) -> bool:
         """Whether the two certainly share no element of their storage."""
-        plain = self.type == other.type and self.storage is other.storage
-        lanes = (self.type.shape if self.type.kind == "vector" else None) or ()
-        if not plain or (lanes and not isinstance(self.storage, Array) and self.memref is not other.memref):
+        if self.type != other.type or self.storage is not other.storage:
             return False
-        widest = max((n or 1 for n in lanes), default=1)
-        if lanes and not isinstance(self.storage, Array) and self.index != self.subscripts:
-            return False  # a view can spread a vector out
-        return any(
-            a.terms == b.terms and abs(a.constant - b.constant) >= widest
-            for a, b in zip(self.index, other.index, strict=True)
-        )
+        widest = max((lanes or 1 for lanes in self.type.shape or ()), default=1)
+        pairs = zip(self.index, other.index, strict=True)
+        return any(a.terms == b.terms and abs(a.constant - b.constant) >= widest for a, b in pairs)
 
 
 class Read(NamedTuple):

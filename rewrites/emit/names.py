@@ -36,12 +36,17 @@ class Names:
             name not in self._released and any(name in names for names in self._visible)
         )
 
-    def claim(self, hint: str, *, outermost: bool = False) -> str:
+    def seal(self) -> None:
+        """From now on the released names are taken: the ops that define them are printed after all."""
+        self._released = set()
+
+    def claim(self, hint: str, *, early: bool = False) -> str:
+        """An `early` name is for the region's own block, ahead of the ops that are being rewritten."""
         name = hint = hint.replace("#", "_")
-        outermost = outermost or len(self._scopes) == 1
+        outermost = early or len(self._scopes) == 1
         if hint[1].isdigit() and not hint[1:].isdigit():
             name = hint = f"%v{hint[1:]}"
-        everywhere = outermost and name not in self._released
+        everywhere = early or (outermost and name not in self._released)
         while self.is_taken(name) or (everywhere and (name in self._in_function or name in self.created)):
             self._suffixes[hint] = self._suffixes.get(hint, 0) + 1
             name, everywhere = f"%{'v' * hint[1].isdigit()}{hint[1:]}_{self._suffixes[hint]}", True

@@ -26,7 +26,7 @@ from eggfuse.emit.code import (
 )
 from eggfuse.emit.syntax import location
 from eggfuse.emit.writer import Atom, Stepped, Writer
-from eggfuse.frontend.ir import LoopForm, Op, Type
+from eggfuse.frontend.ir import Application, LoopForm, Type, Value
 from eggfuse.frontend.text import attribute_dictionary
 from eggfuse.frontend.types import memref_of
 from eggfuse.lift.origins import home
@@ -58,7 +58,8 @@ class Printer:
         self._out = writer
         self._options = options
         self._stack = STACK_BUDGET if once else 0
-        self._kinds: list[str] = []
+        self._kinds: list[str] = []  # of the loops around, outermost first
+        self._origins: list[set[str]] = []  # and the dialects that the input had for each
         self._on_heap: set[Array] = set()
 
     def print(self, code: Sequence[Instruction]) -> None:
@@ -88,24 +89,30 @@ class Printer:
 
     def _compute(self, step: Compute) -> None:
         out = self._out
-        if not step.pure and not all(kind.startswith("affine.") for kind in self._kinds):
-            self._check_affine_operands(step)
+        self._check_dialect(step)
         mapping = {value.name: out.name(operand) for value, operand in step.inputs.items()}
         out.bound.update(
             zip(step.results.values(), out.copy(step.ops, mapping, list(step.results)), strict=True)
         )
 
-    def _check_affine_operands(self, step: Compute) -> None:
-        """An op that is copied as it is cannot leave the affine loops whose indices it may need."""
-        inner = (op for top in step.ops for op in top.walk())
-        if any(
-            op.name.startswith("affine.") and op.name not in ("affine.apply", "affine.yield") for op in inner
+    def _check_dialect(self, step: Compute) -> None:
+        """An affine op that is copied as it is can tell whether the loops around it are affine."""
+        changed = {
+            kind
+            for kind, was in zip(self._kinds, self._origins, strict=True)
+            if was - {kind.partition(".")[0]}
+        }
+        for op in (
+            (op for top in step.ops for op in top.walk() if op.name.startswith("affine.")) if changed else ()
         ):
-            for value, operand in step.inputs.items():
-                parent = value.owner.parent
-                was_affine = isinstance(parent, Op) and parent.name.startswith("affine.")
-                if was_affine and isinstance(operand, Affine) and not self._out.is_affine([operand]):
-                    raise Unprintable("an affine op would end up in a loop that is not affine")
+            if isinstance(op.form, Application):
+                symbols = op.form.operands[len(op.form.operands) - op.form.symbols :]
+                inner = any(not isinstance(step.inputs.get(symbol), Value) for symbol in symbols)
+                invalid = inner and any(kind.startswith("affine.") for kind in changed)
+            else:
+                invalid = any(kind.startswith("scf.") for kind in changed)
+            if invalid:
+                raise Unprintable("an affine op would end up in a loop of another dialect")
 
     def _type(self, array: Array) -> Type:
         buffer, options = array.buffer, self._options
@@ -241,8 +248,9 @@ class Printer:
                 )
             out.lines[start] += f"{kind} {header} {{"
             self._kinds.append(kind)
+            self._origins.append({op.name.partition(".")[0] for op in loop.origins if op.form})
             self.print([step for step in loop.body if not (reductions and isinstance(step, Reduce))])
-            self._kinds.pop()
+            del self._kinds[-1], self._origins[-1]
             if kind == "scf.parallel":
                 self._reduce(reductions, carried)
             else:

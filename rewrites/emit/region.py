@@ -122,9 +122,20 @@ class _Region:
     def _trimmed(self, items: list[Item]) -> list[Item]:
         """Without the ops at either end that stay where they are."""
         ops, head, tail = self._ops, 0, 0
-        while head < min(len(items), len(ops) - 1) and items[head].op is ops[head]:
+        assumed = {name for name, _ in self._program.assumptions.equal}  # what relies on them needs the check
+        held = {
+            s.top
+            for s in self._base.statements
+            if assumed
+            and s.accesses
+            and s.top not in self._base.frees
+            and not assumed.isdisjoint(s.parameters())
+        }
+        while head < min(len(items), len(ops) - 1) and items[head].op is ops[head] and ops[head] not in held:
             head += 1
-        while tail < min(len(items), len(ops) - 1) - head and items[-1 - tail].op is ops[-1 - tail]:
+        while (
+            tail < min(len(items), len(ops) - 1) - head and items[-1 - tail].op is ops[-1 - tail] not in held
+        ):
             tail += 1
         self._first, self._last = head, len(ops) - 1 - tail
         return items[head : len(items) - tail]
@@ -227,6 +238,7 @@ class _Region:
                 if v.owner not in self._place or self._place[v.owner] < self._first
             )
         )
+        out.names.seal()
         test = checks.condition(out, pairs, equal)
         defined = [value for op in span for value in op.results]
         live = [
@@ -245,6 +257,9 @@ class _Region:
             for value in uses
         ]
         hoisted = self._hoisted(span, live + symbols, early + (symbols if affine else []))
+        frees = [op for op in span if op in self._base.frees and self._base.frees[op].allocation in hoisted]
+        hoisted |= self._hoisted(span, (), [op.operands[0] for op in frees])
+        outside = hoisted.union(frees)
         yielded = [value for value in live if value.owner not in hoisted]
         if any(value.type is None for value in yielded):
             raise Unprintable("a value of unknown type would have to leave the runtime check")
@@ -253,9 +268,9 @@ class _Region:
         def ending(names: Sequence[str]) -> list[str]:
             return [f"scf.yield {', '.join(names)} : {types}"] if names else []
 
-        fast = self._sequence([item for item in items if item.op not in hoisted], with_preambles=False)
+        fast = self._sequence([item for item in items if item.op not in outside], with_preambles=False)
         fast += ending([out.renamed.get(value, value.name) for value in yielded])
-        slow = [line for op in span if op not in hoisted for line in self._verbatim(op, renaming=False)]
+        slow = [line for op in span if op not in outside for line in self._verbatim(op, renaming=False)]
         slow += ending([value.name for value in yielded])
         out.renamed = {v: v.name if "#" not in v.name else out.names.claim(v.name) for v in yielded}
         results = f"{', '.join(out.renamed.values())} = " if yielded else ""
@@ -269,6 +284,7 @@ class _Region:
             "} else {",
             *_indented(slow),
             "}",
+            *(self._document.text([op]) for op in frees),
         ]
 
 

@@ -35,12 +35,11 @@ from eggfuse.model.schedule import common_prefix
 from eggfuse.model.statement import PARALLEL
 
 MOST_REGISTERS = 64  # for one buffer
-_Key = tuple[tuple[Affine, ...], Type, object]
+_Key = tuple[tuple[Affine, ...], Type]
 
 
 def _key(place: Place) -> _Key:
-    """Two views can start a vector at the same element and still lay it out differently."""
-    return place.index, place.type, place.memref if place.type.kind == "vector" else None
+    return place.index, place.type
 
 
 def _rivals(storage: Buffer | Array, overlaps: Overlaps) -> Sequence[Buffer]:

@@ -113,7 +113,7 @@ class Writer:
 
     def _hoist(self, key: object, hint: str, text: str) -> str:
         if key not in self._hoisted:
-            self._hoisted[key] = self.names.claim(hint, outermost=True)
+            self._hoisted[key] = self.names.claim(hint, early=True)
             self.preamble.append(f"{self._hoisted[key]} = {text}")
         return self._hoisted[key]
 
@@ -126,7 +126,7 @@ class Writer:
         assert isinstance(op, Op)
         if value not in self._hoisted:
             mapping = {operand.name: self._early(operand) for operand in op.operands}
-            self._hoisted[value] = mapping[value.name] = self.names.claim(value.name, outermost=True)
+            self._hoisted[value] = mapping[value.name] = self.names.claim(value.name, early=True)
             self.preamble.append(rename(self.document.text([op]), mapping))
         return self._hoisted[value]
 

@@ -20,7 +20,7 @@ from eggfuse.frontend.ir import (
 )
 from eggfuse.lift.origins import Origins
 from eggfuse.lift.views import Index, View, Views
-from eggfuse.model.affine import Affine, constant, variable
+from eggfuse.model.affine import Affine, constant, variable, variables_of
 from eggfuse.model.memory import Access, Origin, Provenance, anywhere, pattern
 
 # For each predicate, the `(sign, slack)` for which it means `sign * (left - right) - slack >= 0`.
@@ -40,6 +40,13 @@ class Context(NamedTuple):
         return position, Context(where, self.hidden + 1, self.certain)
 
 
+def _is_contiguous(access: Access, lanes: tuple[int | None, ...]) -> bool:
+    """Whether a vector lies along the last dimensions of the buffer, and not only of the view."""
+    index = access.pattern.index
+    found = [sorted((n, e.coefficient(n)) for n in e.variables() if n[0] == "e") for e in index if e]
+    return found == [[]] * (len(index) - len(lanes)) + [[(f"e{k}", 1)] for k in range(len(lanes))]
+
+
 class Accesses:
     def __init__(self, origins: Origins, views: Views) -> None:
         self.constraints: tuple[Affine, ...] = ()  # on the counters of the loops being lifted
@@ -52,11 +59,14 @@ class Accesses:
         form = op.form
         if not isinstance(form, AccessForm) or op.attributes or form.mask or form.permutation is not None:
             return None
-        if not self._origins.table[op.name].roles or self._short_lived(self._origins.of(form.memref)):
+        origin = self._origins.of(form.memref)
+        if not self._origins.table[op.name].roles or (origin.value and self._indices.inside(origin.value)):
             return None
         subscripts = self._indices.apply(form.index)
         access = self._element(op, form, subscripts, Context())
         if None in subscripts or not access.pattern.certain or access.buffer.element is None:
+            return None
+        if form.type != access.buffer.element and not _is_contiguous(access, form.type.shape or ()):
             return None
         return Access(access.buffer, access.pattern, op, form.type, form.memref, subscripts)  # type: ignore[arg-type]
 
@@ -129,7 +139,14 @@ class Accesses:
             given = tuple(map(self._indices.of, op.operands[position + 1 :][:rank]))
             if len(given) == rank and not op.name.startswith("affine."):
                 return self._access(op, view, given, write, context._replace(certain=False))
-        whole = op.name == "memref.copy" or "structured" in behaviour.flags
+        summary = self._origins.summary(op) if "calls" in behaviour.flags else None
+        if summary and summary.reinterprets:
+            self._views.exceeded.add(view.buffer.origin)
+        whole = (
+            op.name == "memref.copy"
+            or "structured" in behaviour.flags
+            or (summary and not summary.reinterprets)
+        )
         if not whole or memref.type is None or memref.type.shape is None:
             return Access(view.buffer, anywhere(len(view.buffer.extents), write), op)
         subscripts = []
@@ -176,11 +193,34 @@ class Accesses:
         for k in reversed(range(1, len(old.index))):
             subscript, extent = old.index[k], access.buffer.extents[k]
             wide = subscript is None or any(name[0] == "e" for name in subscript.variables())
-            if wide and not (
-                subscript and extent and entails(self.constraints + old.where, extent - 1 - subscript)
-            ):
+            fits = (
+                wide
+                and subscript
+                and extent
+                and entails(self.constraints + old.where, extent - 1 - subscript)
+            )
+            if wide and not (fits or self._repeats_in_last_row(access, k)):
                 return access._replace(pattern=anywhere(len(old.index), old.write))
         return access
+
+    def _repeats_in_last_row(self, access: Access, dimension: int) -> bool:
+        """If so, running past the end of any row means running past the end of the buffer, which no program does."""
+        index, extents = access.pattern.index, access.buffer.extents
+        rows = variables_of(index[:dimension])
+        plain = {variable(name) for name in rows if name[0] == "i"} == set(index[:dimension]) and len(
+            rows
+        ) == dimension
+        if not (access.pattern.certain and plain and rows.isdisjoint(variables_of(index[dimension:]))):
+            return False
+        ends = {
+            extent - 1 - row
+            for row, extent in zip(index[:dimension], extents, strict=False)
+            if row and extent
+        }
+        about_rows = {
+            c for c in self.constraints + access.pattern.where if not rows.isdisjoint(c.variables())
+        }
+        return len(ends) == dimension and about_rows == ends | set(index[:dimension])
 
     def _mask(self, mask: Value | None) -> list[Affine] | None:
         """How many leading lanes of each dimension are on."""

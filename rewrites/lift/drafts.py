@@ -20,13 +20,14 @@ class Draft:
     uses: set[Value] = field(default_factory=set)
     opaque_work: list[Work] = field(default_factory=list)
     affine_only: bool = False
+    traps: bool = False
     needed: bool = False  # it does more than work out values that their users work out again
 
     def finish(self, top: Op, order: int) -> Statement:
         counters = tuple([variable(f"i{k}") for k in range(len(self.axes))])
         work = (*self._work(), *self.opaque_work) if self.axes else tuple(self.opaque_work)
         indices, uses = tuple(self.indices.items()), frozenset(self.uses)
-        part = Part((order, counters), tuple(self.steps), indices, work, uses, self.affine_only)
+        part = Part((order, counters), tuple(self.steps), indices, work, uses, self.affine_only, self.traps)
         return Statement(top, order, self.axes, (part,))
 
     def _work(self) -> list[Work]:

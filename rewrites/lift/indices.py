@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Literal
 
 from eggfuse.frontend.ir import (
@@ -45,6 +46,7 @@ _TRUNCATING = {
     **dict.fromkeys(("arith.divsi", "arith.divui", "index.divs", "index.divu"), "floordiv"),
     **dict.fromkeys(("arith.remsi", "arith.remui", "index.rems", "index.remu"), "mod"),
 }
+_EXTREMA = ("arith.minsi", "arith.maxsi", "arith.minui", "arith.maxui", "index.mins", "index.maxs")
 _SIGNED_CASTS = ("arith.index_cast", "index.casts")
 
 
@@ -98,7 +100,7 @@ class Indices:
         named: Mapping[str, Parameter],
         equal: Mapping[str, str],
     ) -> None:
-        self.parameters = dict(named)
+        self.parameters = {name: replace(p, value=None) if p.extent_of else p for name, p in named.items()}
         self.box: dict[str, Interval] = {}  # of the counters in scope, and of extents
         self.nest: Op | None = None  # values defined inside it can change from one iteration to the next
         self._table = table
@@ -212,14 +214,19 @@ class Indices:
     def _number(self, value: Value, depth: int) -> Hashable | None:
         """Equal for values that are computed alike from equal values. None if it varies within the nest."""
         op = value.owner
-        if isinstance(op, Op) and depth < 4 and "pure" in self._table[op.name].flags and len(op.results) == 1:
+        flags = self._table[op.name].flags if isinstance(op, Op) and len(op.results) == 1 else frozenset()
+        if (
+            isinstance(op, Op)
+            and depth < 4
+            and ("pure" in flags or ("traps" in flags and not self.inside(value)))
+        ):
             operands = [self._number(operand, depth + 1) for operand in op.operands]
             if None not in operands:
                 if isinstance(op.form, Application) and not any(map(_may_trap, op.form.results)):
                     return op.name, op.form.results, *operands
                 if isinstance(op.form, ConstantForm) and value.type:
                     return op.form.literal, value.type
-                if op.name in _SIGNED_CASTS or op.name in _OPERATORS:
+                if op.name in (*_SIGNED_CASTS, *_OPERATORS, *_TRUNCATING, *_EXTREMA):
                     return op.name, value.type, *operands
         return None if self.inside(value) else value
 
@@ -230,7 +237,9 @@ class Indices:
 
     def _role(self, value: Value, depth: int = 0) -> Literal["symbol", "dimension", "neither"]:
         parent, op = home(value).parent, value.owner
-        if parent is None or isinstance(parent.form, FunctionForm):
+        if self.nest and self.inside(value):  # it will be worked out again in front of the nest
+            parent = self.nest.parent.parent
+        if parent is None or isinstance(parent.form, FunctionForm) or parent.name == "gpu.launch":
             return "symbol"
         if isinstance(op, Block):
             form = parent.form
@@ -241,6 +250,8 @@ class Indices:
                 else "neither"
             )
         if depth > 8 or "pure" not in self._table[op.name].flags:
+            return "neither"
+        if op.name != "memref.dim" and any(not (v.type and v.type.kind == "index") for v in op.operands):
             return "neither"
         roles = {self._role(operand, depth + 1) for operand in op.operands}
         if roles <= {"symbol"}:

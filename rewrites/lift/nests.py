@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from eggfuse.frontend.ir import AccessForm, Block, ConstantForm, LoopForm, Op, Range, Value
+from eggfuse.frontend.ir import AccessForm, Application, Block, ConstantForm, LoopForm, Op, Range, Value
 from eggfuse.lift import cuts
 from eggfuse.lift.accesses import Accesses
 from eggfuse.lift.drafts import Draft
@@ -73,21 +73,13 @@ class NestLifter:
 
     def lift(self) -> list[Draft]:
         top = self._indices.nest = self._top
-        if self._loop(top, ()):
-            if top.results:
-                draft = self._open(())
-                draft.steps += [
-                    Move(result, self._cells[result].access(top, False)) for result in top.results
-                ]
-        else:
+        if not self._loop(top, ()):
             self._op(top, self._open(()))
-        drafts = [draft for draft in self.drafts if draft.needed]
-        if any(_is_barrier(draft) for draft in drafts):
-            self.drafts, self.opaque = [], []
-            self._views.forget(top)
-            self._op(top, self._open(()))
-            return self.drafts
-        drafts = drafts or [self._open(())]
+        elif top.results:
+            self._open(()).steps += [
+                Move(value, self._cells[value].access(top, False)) for value in top.results
+            ]
+        drafts = [draft for draft in self.drafts if draft.needed] or [self._open(())]
         drafts[0].uses.update(
             *(draft.uses for draft in self.drafts if not draft.needed)
         )  # its text may be kept
@@ -104,7 +96,8 @@ class NestLifter:
         if not isinstance(form, LoopForm) or not self._is_regular(op, form):
             return False
         marks = len(self.drafts), len(self.opaque)
-        for whole in [False] if op.results else [True] if self._is_time_loop(op, form) else [False, True]:
+        inseparable = self._is_time_loop(op, form) or self._has_barrier(op)
+        for whole in [False] * (not inseparable) + [True] * (not op.results):
             axes = self._axes(op, form, outer)
             if axes is None:
                 break
@@ -120,11 +113,24 @@ class NestLifter:
         self._views.forget(op)
         return False
 
+    def _has_barrier(self, op: Op) -> bool:
+        """An unknown op in a parallel loop may make iterations wait for each other, which no schedule models."""
+        if op.name not in PARALLEL:
+            return False
+        ops = [
+            inner
+            for inner in op.regions[0][0].ops
+            if not (self._is_pure(inner) or inner.name in _TERMINATORS)
+        ]
+        perfect = len(ops) == 1 and ops[0].name in PARALLEL
+        return not perfect and any(map(self._origins.may_synchronize, ops))
+
     def _is_time_loop(self, op: Op, form: LoopForm) -> bool:
         """It repeats several nests on the same data and has scratch buffers, which only its body can shrink."""
         block = op.regions[0][0]
         if (
             op is not self._top
+            or op.results
             or op.name in PARALLEL
             or sum(isinstance(o.form, LoopForm) for o in block.ops) < 2
         ):
@@ -138,7 +144,7 @@ class NestLifter:
         return any(o.allocation and all(op.start <= user.start < op.end for user in o.users) for o in origins)
 
     def _is_regular(self, op: Op, form: LoopForm) -> bool:
-        if form.unsigned or len(op.regions[0]) != 1 or not self._table[op.name].known:
+        if form.unsigned or not form.ranges or len(op.regions[0]) != 1 or not self._table[op.name].known:
             return False
         if not all(map(cuts.is_storable, op.results)):
             return False
@@ -195,6 +201,7 @@ class NestLifter:
         header = Header(
             op.name, lower, upper, ZERO, 1, None, tuple(sorted(op.attributes.items())), reduces, tied
         )
+        header = header._replace(waits=op.name in PARALLEL and self._origins.may_synchronize(op))
         if step.terms:
             return header._replace(stride=step) if all(n[0] == "p" for n in step.variables()) else None
         if step.constant == 1:
@@ -301,6 +308,10 @@ class NestLifter:
             draft.uses.update([value for value in op.operands if not self._indices.inside(value)])
             draft.steps.append(Move(op.form.stored or op.results[0], access))
             draft.needed = True
+        elif index := self._respelled(op):
+            self._counters[op.results[0]] = index
+            draft.uses.update([value for value in op.operands if not self._indices.inside(value)])
+            return
         else:
             self._run([op], draft)
             draft.needed |= bool(op.attributes) or not (self._is_repeatable(op) and op.results[0].users)
@@ -310,13 +321,29 @@ class NestLifter:
             draft.defined.add(result)
             self._authors[result] = draft
 
+    def _respelled(self, op: Op) -> Affine | None:
+        """An `affine.apply` can take an `scf` loop's index as a symbol, which would not hold in an affine loop."""
+        if (
+            op.name != "affine.apply"
+            or op.attributes
+            or not isinstance(op.form, Application)
+            or not op.form.symbols
+        ):
+            return None
+        return (
+            self._indices.of(op.results[0])
+            if any(map(self._indices.inside, op.form.operands[-op.form.symbols :]))
+            else None
+        )
+
     def _run(self, ops: Sequence[Op], draft: Draft, depth: int = 0) -> None:
         inputs = free_values(ops, self._added)
-        if len(ops) > 1 and ops[0].parent.parent in self._added:
+        if ops and ops[0].parent.parent in self._added and ops[0].parent.parent in self.opaque:
             inputs = (*inputs, *self._added[ops[0].parent.parent])
         for value in inputs:
             self._need(value, draft, depth)
         if len(ops) == 1 and self._is_pure(ops[0]):
+            draft.traps |= "traps" in self._table[ops[0].name].flags
             draft.steps.append(Run(tuple(ops), inputs, (), True))
             return
         draft.steps.append(Run(tuple(ops), inputs, tuple(a for op in ops for a in self._accesses.of(op))))
@@ -324,6 +351,7 @@ class NestLifter:
         for op in ops:
             executions = self._accesses.executions(op)
             draft.opaque_work += [Work(name, everything, times) for name, times in executions.items()]
+            draft.traps |= any("traps" in self._table[name].flags for name in executions)
             draft.affine_only |= any(
                 n.startswith("affine.") and not self._table[n].movable for n in executions
             )
@@ -359,13 +387,3 @@ class NestLifter:
 
 def _terminator(block: Block) -> Op | None:
     return block.ops[-1] if block.ops and block.ops[-1].name in _TERMINATORS else None
-
-
-def _is_barrier(draft: Draft) -> bool:
-    """An unknown op in a parallel loop may make iterations wait for each other, which no schedule models."""
-    return any(axis.header.kind in PARALLEL for axis in draft.axes) and any(
-        access.buffer.origin.provenance in (Provenance.WORLD, Provenance.CALLEES)
-        for step in draft.steps
-        if isinstance(step, Run)
-        for access in step.accesses
-    )

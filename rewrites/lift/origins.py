@@ -29,6 +29,7 @@ class Summary:
     reads: set[int | Origin] = field(default_factory=set)
     writes: set[int | Origin] = field(default_factory=set)
     captured: set[int] = field(default_factory=set)
+    reinterprets: bool = False  # it may reach outside the views that it is given
 
 
 def ancestors(op: Op) -> Iterator[Op]:
@@ -168,7 +169,7 @@ class Origins:
         elif "structured" in behaviour.flags and isinstance(op.form, StructuredForm):
             yield from ((value, False) for value in op.form.inputs if may_be_memref(value))
             yield from ((value, True) for value in op.form.outputs if may_be_memref(value))
-        elif not behaviour.known or "structured" in behaviour.flags:
+        elif not (behaviour.known and behaviour.flags.isdisjoint(("structured", "aborts"))):
             yield self.world, True
         else:
             for role, position in behaviour.roles:
@@ -176,6 +177,12 @@ class Origins:
                     yield self.world, True
                 elif role not in ("inspects", "views") and may_be_memref(op.operands[position]):
                     yield op.operands[position], role not in ("loads", "reads")
+
+    def may_synchronize(self, op: Op) -> bool:
+        """Whether it holds an op that could be a barrier between threads."""
+        return any(
+            t is self.world or t is self.callees for inner in op.walk() for t, _ in self.touched(inner)
+        )
 
     def summary(self, call: Op) -> Summary | None:
         """None if the callee is external or recursive. Its operands have then escaped."""
@@ -198,6 +205,8 @@ class Origins:
         }
         summary = Summary(captured=captured)
         for op in callee.walk():
+            inner = self.summary(op) if "calls" in self.table[op.name].flags else None
+            summary.reinterprets |= op.name == "memref.reinterpret_cast" or bool(inner and inner.reinterprets)
             for target, write in self.touched(op) if op is not callee else ():
                 origin = target if isinstance(target, Origin) else self.of(target)
                 found = summary.writes if write else summary.reads

@@ -38,8 +38,9 @@ def lift(
     for op in ops:
         behaviour = origins.table[op.name]
         views.indices.nest = None
-        if not op.regions and (behaviour.movable or behaviour.flags == {"allocates"}):
+        if not op.regions and (behaviour.movable or behaviour.flags in ({"allocates"}, {"aborts"})):
             drafts = [Draft((), [Run((op,), tuple(op.operands), (), True)], uses=set(op.operands))]
+            drafts[0].traps = not behaviour.flags.isdisjoint(("traps", "aborts"))
         elif freed := _privately_freed(op, origins):
             frees[op] = freed
             continue
@@ -65,15 +66,24 @@ def lift(
     touched = {buffer.origin for statement in statements for buffer in statement.buffers}
     device = (
         on_device(ops[0], origins)
-        or any(origin.type and origin.type.space for origin in touched)
+        or any(b.origin.type and b.origin.type.space for s in statements if s.axes for b in s.buffers)
         or any(key == "mapping" for s in statements for axis in s.axes for key, _ in axis.header.attributes)
     )
     confined = frozenset(origin for origin in touched if _is_confined(origin, ops, origins, statements))
-    return Program(ops, statements, views.indices.parameters, confined, frees, opaque, device, assumptions)
+    aborts = frozenset(op for op in ops if origins.table[op.name].flags == {"aborts"})
+    parameters, exceeded = views.indices.parameters, frozenset(views.exceeded)
+    return Program(
+        ops, statements, parameters, confined, frees, opaque, device, exceeded, aborts, assumptions
+    )
 
 
 def _privately_freed(op: Op, origins: Origins) -> Origin | None:
-    if origins.table[op.name].roles != (("frees", 0),) or len(op.operands) != 1 or op.results:
+    if (
+        origins.table[op.name].roles != (("frees", 0),)
+        or len(op.operands) != 1
+        or op.results
+        or op.attributes
+    ):
         return None
     origin = origins.of(op.operands[0])
     return origin if origin.provenance is Provenance.PRIVATE else None

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from eggfuse.frontend.ir import Op, ReshapeForm, SliceForm, TransposeForm, Type, Value
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.origins import Origins
-from eggfuse.model.affine import ZERO, Affine, Interval, constant, variable
-from eggfuse.model.memory import Buffer, Origin, size_in_bytes
+from eggfuse.model.affine import UNBOUNDED, ZERO, Affine, Interval, constant, variable
+from eggfuse.model.memory import Buffer, Origin, Provenance, size_in_bytes
 from eggfuse.model.program import Parameter
 
 Index = tuple[Affine | None, ...]
@@ -21,6 +21,7 @@ class View(NamedTuple):
     buffer: Buffer
     index: Index  # into the buffer, in terms of the view's subscripts `v0`, `v1`...
     extents: Index
+    reinterpreted: bool = False  # its strides may be anything
 
     def at(self, subscripts: Index, box: Mapping[str, Interval]) -> Index:
         if self.index == _identity(len(subscripts)):
@@ -60,10 +61,12 @@ def _delinearize(position: Affine, extents: Index) -> Index | None:
     return (position, *reversed(index)) if extents else ()
 
 
-def _overlaps_itself(type: Type) -> bool:
-    """MLIR forbids layouts that do, but broadcasts are spelled that way. Run-time strides are trusted."""
+def _overlaps_itself(type: Type, trusted: bool) -> bool:
+    """MLIR forbids layouts that do, but broadcasts are spelled that way. A `trusted` one obeys unless we see otherwise."""
     if type.strides is None or type.shape is None:
-        return bool(type.layout)
+        return bool(type.layout) and not trusted
+    if type.layout and None in type.strides and not trusted:
+        return True
     reach = 0
     for stride, size in sorted(
         (abs(s), n or 2) for s, n in zip(type.strides, type.shape, strict=True) if s is not None
@@ -90,6 +93,7 @@ def _dropped_dimensions(sizes: Sequence[int | Value], shape: Sequence[int | None
 class Views:
     def __init__(self, origins: Origins, named: Mapping[str, Parameter], equal: Mapping[str, str]) -> None:
         self.indices = Indices(origins.table, self._extent, named, equal)
+        self.exceeded: set[Origin] = set()  # accesses may lie outside the shape of these
         self._origins = origins
         self._views: dict[Value, View] = {}
         self._buffers: dict[object, Buffer] = {}
@@ -148,12 +152,12 @@ class Views:
             if origin.value is None
             else Buffer(value.name, origin, type and type.element, extents)
         )
-        exact = (
-            type is not None
-            and not _overlaps_itself(type)
-            and not (origin.value and self.indices.inside(value))
+        trusted = origin.provenance is not Provenance.UNKNOWN
+        varies = origin.value is not None and self.indices.inside(value)
+        exact = type is not None and not (varies or _overlaps_itself(type, trusted))
+        return View(
+            buffer, _identity(len(extents)) if exact else (None,) * len(buffer.extents), extents, not trusted
         )
-        return View(buffer, _identity(len(extents)) if exact else (None,) * len(buffer.extents), extents)
 
     def _derive(self, value: Value, source: View) -> View:
         op, type = value.owner, value.type
@@ -176,14 +180,28 @@ class Views:
         elif isinstance(form, SliceForm) and op.name == "memref.subview":
             subscripts, sizes = self._slice(form, type.shape, sizes)
         elif isinstance(form, SliceForm) and op.name == "memref.reinterpret_cast":
-            if index := self._reinterpret(form, type, source.buffer, sizes):
-                return View(source.buffer, index, self._extents(value, sizes))
+            index = self._reinterpret(form, type, source.buffer, sizes)
+            self._note_reach(source.buffer, index, sizes)
+            if index:
+                return View(source.buffer, index, self._extents(value, sizes), True)
+            strides = tuple(map(self.indices.either, form.strides))
+            source = source._replace(
+                reinterpreted=not (len(sizes) == 2 and strides == (sizes[1], constant(1)))
+            )
         elif not isinstance(form, SliceForm) and "separates" not in self._origins.table[op.name].flags:
             sizes = ()
         extents = self._extents(value, sizes)
         if subscripts is not None and len(subscripts) == len(source.extents):
-            return View(source.buffer, source.at(subscripts, self._box(extents)), extents)
+            return View(
+                source.buffer, source.at(subscripts, self._box(extents)), extents, source.reinterpreted
+            )
         return self._detach(value, source, extents)
+
+    def _note_reach(self, buffer: Buffer, index: Index | None, sizes: Index) -> None:
+        low, high = index[0].interval(self._box(sizes)) if index and index[0] else UNBOUNDED
+        rows = buffer.extents[0] if buffer.extents else None
+        if not (rows and not rows.terms and low >= 0 and high < rows.constant):
+            self.exceeded.add(buffer.origin)
 
     def _box(self, extents: Index) -> dict[str, Interval]:
         return {f"v{k}": (0, e.constant - 1) for k, e in enumerate(extents) if e and not e.terms}
@@ -230,6 +248,8 @@ class Views:
         base = buffer.origin.type
         if base is None or base.layout or base.shape is None or buffer.name != buffer.origin.name:
             return None
+        if buffer.origin.value and self.indices.inside(buffer.origin.value):
+            return None
         start, strides = (
             self.indices.either(form.offsets[0]),
             _constants(list(map(self.indices.either, form.strides))),
@@ -244,7 +264,7 @@ class Views:
         """A view that we cannot undo is a buffer of its own, which overlaps the others of its origin."""
         op, type, parent = value.owner, value.type, source.buffer
         assert isinstance(op, Op)
-        if self.indices.inside(value) or type is None or _overlaps_itself(type):
+        if self.indices.inside(value) or type is None or _overlaps_itself(type, not source.reinterpreted):
             whole = self._buffers.setdefault(
                 (parent.origin, None), Buffer(value.name, parent.origin, None, ())
             )
@@ -260,4 +280,6 @@ class Views:
             if known and (width := size_in_bytes(type.element)) and source.index == _identity(1):
                 buffer.bytes = (known[0], known[0] + width * math.prod(known[1:]))
                 key = (parent, buffer.bytes, type)
-        return View(self._buffers.setdefault(key, buffer), _identity(len(extents)), extents)
+        return View(
+            self._buffers.setdefault(key, buffer), _identity(len(extents)), extents, source.reinterpreted
+        )

@@ -44,6 +44,8 @@ class Program:
     frees: Mapping[Op, Origin]  # of private allocations
     opaque: Sequence[Op]  # ops whose blocks are regions of their own
     device: bool
+    exceeded: frozenset[Origin]  # memory that is reached beyond the shape of its memref
+    aborts: frozenset[Op]  # assertions: what follows may rely on them
     assumptions: Assumptions = field(default_factory=Assumptions)
 
     @cached_property

@@ -36,11 +36,17 @@ class Header(NamedTuple):
     attributes: Attributes = ()
     reduces: bool = False
     tied: tuple[int, int] = (0, 0)  # how many dimensions before and after it must stay in the same op
+    waits: bool = False  # its iterations may wait for each other
+
+    @property
+    def rigid(self) -> bool:
+        """Whether it can only fuse and merge, whatever the policies for its attributes say."""
+        return bool(self.reduces or self.stride or self.waits or self.tied != (0, 0))
 
     @property
     def pinned(self) -> bool:
         """Whether the loop has to be printed with exactly this range."""
-        return bool(self.attributes or self.reduces or self.stride)
+        return bool(self.attributes or self.reduces or self.stride or self.waits)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -130,6 +136,7 @@ class Part(NamedTuple):
     work: tuple[Work, ...]
     uses: frozenset[Value]  # defined outside the nest
     affine_only: bool = False  # it holds ops that are valid only under affine loops
+    traps: bool = False  # it must not run unless the input gets to it
     result: Value | None = None  # of a recomputed part
 
     def accesses(self) -> list[Access]:
@@ -156,7 +163,10 @@ class Part(NamedTuple):
             return key[0], tuple([e.substitute(counters) for e in key[1]])
 
         steps = self.map_accesses(lambda access: access.substitute(counters)).steps
-        varies = {w.varies: frozenset(variables_of(counters[name] for name in w.varies)) for w in self.work}
+        varies = {
+            w.varies: frozenset(n for n in variables_of(map(counters.get, w.varies)) if n[0] == "i")
+            for w in self.work
+        }
         return self._replace(
             key=moved(self.key),
             steps=tuple([s._replace(key=moved(s.key)) if isinstance(s, Reuse) else s for s in steps]),
@@ -222,6 +232,13 @@ class Statement:
         """Whether its outermost loop is."""
         return bool(self.axes) and self.axes[0].header.kind in PARALLEL
 
+    def reduces_into(self, buffer: Buffer, axis: int) -> bool:
+        """Whether `buffer` holds a result of that parallel loop, which exists only once the loop has ended."""
+        steps = [step for step in self.parts[-1].steps if isinstance(step, Combine)]
+        return any(
+            s.access.buffer is buffer and s.terminator.parent.parent is self.axes[axis].op for s in steps
+        )
+
     def uses(self) -> frozenset[Value]:
         return frozenset().union(*(part.uses for part in self.parts))
 
@@ -242,7 +259,7 @@ class Statement:
 
     def most_instances(self) -> float:
         """An upper bound, infinite unless it is known at compile time."""
-        inner = max((work.times for work in self.shape.work), default=1)
+        inner = max([1, *(work.times for work in self.shape.work)])
         return inner * math.prod(max(high - low + 1, 1) for low, high in self.shape.domain.box.values())
 
 

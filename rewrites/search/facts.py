@@ -69,7 +69,7 @@ class BodyFacts:
             header = axis.header
             if header.pinned:
                 conflict = self.policies.conflict(transformation, [header.attributes])
-                if conflict or header.reduces or header.stride or header.tied != (0, 0):
+                if conflict or header.rigid:
                     return axis, conflict
         return None
 
@@ -157,7 +157,10 @@ class PairFacts:
         return bool(wanted) and not self.feeds()
 
     def lockstep(self) -> bool:
-        return self.distance[0] >= 0 >= self.distance[1]
+        bands = {**self.x.bands, **self.y.bands}
+        return self.distance[0] >= 0 >= self.distance[1] and not any(
+            e.needs_result_of(bands) for e in self.edges
+        )
 
     def lag(self) -> int | None:
         if not self.depends():

@@ -18,6 +18,7 @@ from eggfuse.search.offers import orient
 from eggfuse.search.refine import refined
 from eggfuse.search.session import Level, Problem
 
+DEEPEST_SEARCH = 4  # inner levels that try several loops; the work is exponential in their number
 DISTRIBUTED = 1.03  # taking a nest apart has to be better by this much
 
 
@@ -110,7 +111,9 @@ def _distributed(level: Level, unit: Group) -> list[Group]:
 class _Search:
     def __init__(self, level: Level, count: int, trace: Trace | None) -> None:
         self._level, self._count, self._trace = level, count, trace
-        self._effort = QUICK if not level.problem.thorough else INNER if level.depth else OUTERMOST
+        deep = max(len(statement.axes) for statement in level.outer) - DEEPEST_SEARCH
+        thorough = level.problem.thorough and not 0 < level.depth <= deep
+        self._effort = QUICK if not thorough else INNER if level.depth else OUTERMOST
         self._built: dict[Candidate, tuple[float, Loop] | None] = {}
 
     def run(self, units: list[Group], plain: list[Group]) -> list[Solution]:

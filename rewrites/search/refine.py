@@ -101,11 +101,24 @@ class BuiltFacts(BodyFacts):
     def height(self) -> int:
         def long(statement: Statement, around: Sequence[Loop]) -> int:
             axes = [loop.bands[statement].axis for loop in around]
-            while axes and axes[-1] in sizes.short_axes(statement.shape.domain):
-                axes.pop()
-            return len(axes)
+            return next(
+                k for k in range(len(axes) + 1) if sizes.unrollable(statement.shape.domain, tuple(axes[k:]))
+            )
 
         return max(long(statement, around) for statement, around in chains(self._loop.body))
+
+    def copies(self) -> int | None:
+        def runs(statement: Statement, around: Sequence[Loop]) -> float:
+            box = statement.shape.domain.box
+            spans = [box[f"i{loop.bands[statement].axis}"] for loop in around]
+            counts = [
+                loop.bands[statement].strip or high - low + 1
+                for loop, (low, high) in zip(around, spans, strict=True)
+            ]
+            return math.prod(counts) * max([1, *(work.times for work in statement.shape.work)])
+
+        most = max(runs(statement, around) for statement, around in chains([self._loop]))
+        return int(most) if most < LONGEST_STRIP else None
 
     def period(self) -> int | None:
         divisors = {

@@ -22,15 +22,15 @@ class _RegionFacts:
     @cached_property
     def testable(self) -> frozenset[Origin]:
         """Memory whose address range can be worked out before the region starts."""
-        ops = self._program.ops
+        program = self._program
+        start, end = next(s.top.start for s in program.statements if s.axes), program.ops[-1].end
 
         def known(origin: Origin) -> bool:
             type, owner = origin.type, origin.value and origin.value.owner
             definer = owner if isinstance(owner, Op) or owner is None else owner.parent
-            early = definer is None or not ops[0].start <= definer.start < ops[-1].end
-            return (
-                early and type is not None and type.strides is not None and bool(size_in_bytes(type.element))
-            )
+            early = definer is None or not start <= definer.start < end
+            shaped = type is not None and type.strides is not None and bool(size_in_bytes(type.element))
+            return early and shaped and origin not in program.exceeded
 
         origins = {buffer.origin for buffer in self._program.shared}
         return frozenset(origin for origin in origins if origin.provenance in _TESTABLE and known(origin))
@@ -39,7 +39,7 @@ class _RegionFacts:
     def equal(self) -> tuple[tuple[str, str], ...]:
         """Parameters that bound loops over the same dimension of a buffer, if they are extents or it is written."""
         program = self._program
-        bounds: dict[tuple[Buffer, int, int], list[str]] = defaultdict(list)
+        bounds: dict[tuple[Buffer, int, int, str], list[str]] = defaultdict(list)
         written = {buffer for s in program.statements for buffer, slot in s.slots() if slot.written}
         for statement in program.statements:
             for k, header in enumerate(statement.shape.domain.headers):
@@ -48,13 +48,18 @@ class _RegionFacts:
                     for atom, factor in header.upper[0].terms
                     if factor == 1 and atom in program.parameters
                 ]
-                if len(header.upper) == len(header.upper[0].terms) == len(names) == 1 and not header.pinned:
+                if len(header.upper) == len(header.upper[0].terms) == len(names) == 1:
                     for buffer, slot in statement.slots():
                         likely = program.parameters[names[0]].extent_of or buffer in written
                         for pattern in slot.patterns if likely else ():
                             for dimension, subscript in enumerate(pattern.index):
                                 if subscript == variable(f"i{k}"):
-                                    bounds[buffer, dimension, header.upper[0].constant] += names
+                                    bounds[
+                                        buffer,
+                                        dimension,
+                                        header.upper[0].constant,
+                                        program.parameters[names[0]].role,
+                                    ] += names
         leader: dict[str, str] = {}
 
         def find(name: str) -> str:

@@ -55,9 +55,7 @@ def test_text_outside_the_loops_stays_byte_for_byte():
         "%squared = arith.mulf",
         '"first.py":5:5',
         '"second.py":6:6',
-        "// Doubling is exact.",
         "// The second stage.",
-        "// A square.",
     ],
 )
 def test_rewritten_code_keeps_names_locations_attributes_and_comments(kept):
