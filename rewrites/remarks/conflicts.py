@@ -98,6 +98,8 @@ def _doubt(setting: Setting, first: Access, second: Access) -> Reason | None:
             )
             return Reason("call", clause, "inline the function, so that its subscripts can be seen")
         if access.buffer.origin.provenance in _BEYOND:
+            if setting.ops[op.name].known:
+                return Reason("unknown-op", f"`{op.name}` has effects that no memory access may cross")
             return Reason(
                 "unknown-op", f"`{op.name}` is not described, and may touch any memory", describe(op)
             )
@@ -175,7 +177,10 @@ def in_between(setting: Setting, graph: Graph, first: Group, second: Group, obst
     for edge in hops:
         if edge.buffers is None:
             values = sorted(value.name for value in edge.sink.uses() if value.owner is edge.source.top)
-            notes.append(setting.note(edge.sink.op, f"this uses {', '.join(values) or 'the memory'}"))
+            wait = f"has to wait for line {setting.place(edge.source.op).line}"
+            notes.append(
+                setting.note(edge.sink.op, f"this uses {', '.join(values)}" if values else f"this {wait}")
+            )
         else:
             earlier_access, access, _ = _accesses(edge, None)
             doubts += filter(None, [_doubt(setting, earlier_access, access)])

@@ -12,6 +12,8 @@ from eggfuse.model.program import Program
 from eggfuse.model.statement import Statement
 from eggfuse.options import Options
 from eggfuse.report import Note, Remark
+from eggfuse.ruleset.loader import load
+from eggfuse.ruleset.ops import OpTable
 
 
 class Reason(NamedTuple):
@@ -37,6 +39,10 @@ class Setting(NamedTuple):
     source: Source
     program: Program
     options: Options
+
+    @property
+    def ops(self) -> OpTable:
+        return load(self.options.rules).ops
 
     def place(self, op: Op) -> Place:
         return self.source.place(op.start)

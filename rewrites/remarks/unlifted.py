@@ -10,6 +10,7 @@ from eggfuse.frontend.source import Source
 from eggfuse.lift.cuts import is_storable
 from eggfuse.lift.nests import MOST_AXES
 from eggfuse.lift.origins import Origins, ancestors, home
+from eggfuse.lift.regions import on_device
 from eggfuse.model.memory import Origin
 from eggfuse.model.program import Program
 from eggfuse.model.statement import PARALLEL
@@ -116,8 +117,8 @@ class Census:
                 return Reason("form", "it works on tensors", "bufferize first, with --one-shot-bufferize")
             what = f"a `{result.type.text}`" if result.type else "a value of unknown type"
             return Reason("form", f"it carries {what}, and only numbers and vectors can be followed")
-        nest = list(_nest(op))
-        if barrier := self._barrier([loop for loop in nest if loop.name in PARALLEL], origins):
+        threaded = on_device(op, origins) or any(outer.name in PARALLEL for outer in (op, *ancestors(op)))
+        if threaded and (barrier := self._barrier([op], origins)):
             return barrier
         outer = list(takewhile(_is_loop, ancestors(op)))
         if len(outer) >= MOST_AXES and all(map(self._homes.get, outer)):
@@ -136,11 +137,3 @@ class Census:
             clause = "it runs at most once, or what it carries cannot be followed through its body"
             return Reason("form", clause)
         return Reason("range", "it runs at most once, or its step does not go with its bounds")
-
-
-def _nest(op: Op) -> Iterator[Op]:
-    """A loop, and the loops that stand directly in it or in those."""
-    pending = [op]
-    while pending:
-        yield (loop := pending.pop())
-        pending += [inner for block in loop.blocks() for inner in block.ops if _is_loop(inner)]

@@ -74,7 +74,11 @@ def test_loops_inside_a_fused_loop_are_explained():
             "other code",
         ),
         ("scf.parallel i in 0..8 {a}:\n  scf.parallel j in 0..8: y[i, j] = 1", "attribute", "(merge keep)"),
-        ('scf.parallel i in 0..8:\n  y[i] = 1\n  "my.op"() : () -> ()', "unknown-op", "wait for each other"),
+        (
+            'scf.parallel i in 0..8:\n  scf.for j in 0..8: y[i] = 1; "my.op"() : () -> ()',
+            "unknown-op",
+            "wait for each other",
+        ),
         (f"{PRODUCER}\nlinalg.copy ins(%y : type(y)) outs(%x : type(x))", "kind", "linalg-to-loops"),
     ],
 )
