@@ -21,7 +21,7 @@ from eggfuse.model.bounds import Range, hull
 from eggfuse.model.memory import Access, Buffer, Origin, Provenance, pattern
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Band
-from eggfuse.model.statement import Axis, Header, Statement
+from eggfuse.model.statement import Axis, Header, Statement, serial_kind
 
 Margins = Mapping[Op, tuple[int, int]]  # the rows that a nest adds before and after each strip
 
@@ -132,9 +132,8 @@ def cut(program: Program, private: Collection[Buffer], extra: Margins, rows: int
             (constant(-before), header.lower[0] - start),
             (constant(rows - 1 + after), header.upper[0] - start),
         )
-        serial = "affine.for" if header.kind.startswith("affine.") else "scf.for"
         return Axis(Header(header.kind, (first,), (last,)), axis.op, "%strip"), replace(
-            axis, header=Header(serial, lower, upper)
+            axis, header=Header(serial_kind(header.kind), lower, upper)
         )
 
     for buffer in (buffer for buffer in program.accessors if buffer in private):

@@ -8,7 +8,13 @@ from typing import NamedTuple
 from eggfuse.analysis.dependences import Dependences
 from eggfuse.check.attributes import AttributeCheck, Decision
 from eggfuse.check.order import check_dependences, check_instances
-from eggfuse.check.storage import check_folds, check_recomputations, check_splits, check_strips
+from eggfuse.check.storage import (
+    check_folds,
+    check_packings,
+    check_recomputations,
+    check_splits,
+    check_strips,
+)
 from eggfuse.model.schedule import Loop, Plan, chains
 from eggfuse.model.statement import Attributes
 from eggfuse.ruleset.policies import Policies
@@ -26,6 +32,7 @@ def prove(plan: Plan, dependences: Dependences, policies: Policies) -> Proof:
     """`dependences` are those of `plan.program`. Raises `Violation`."""
     around = dict(chains(plan.nodes))
     check_splits(plan.variant)
+    check_packings(plan.variant)
     check_recomputations(plan.variant)
     check_strips(plan.variant)
     check_instances(plan.program.statements, plan.nodes, around)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from eggfuse.analysis.dataflow import Dataflow
 from eggfuse.analysis.dependences import Dependences
 from eggfuse.analysis.lifetimes import Use, defines, patterns_on, uses_of
+from eggfuse.analysis.packing import is_overwritten
 from eggfuse.analysis.sets import names, question, relation, touched, union
 from eggfuse.analysis.strips import repeatable, row_distance
 from eggfuse.check.violation import Violation
+from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import ZERO, Affine, variable
 from eggfuse.model.memory import Buffer, Pattern
 from eggfuse.model.program import Program
@@ -25,7 +29,7 @@ def check_splits(variant: Variant) -> None:
             ranges.setdefault(buffer.first, [buffer.first]).append(buffer)
     for original, versions in ranges.items():
         reads: set[tuple[Domain, Pattern]] = set()
-        for earlier, buffer in reversed(list(zip(versions, versions[1:], strict=False))):
+        for earlier, buffer in reversed(list(pairwise(versions))):
             first, *others = accessors = variant.split.accessors[buffer]
             reads |= {(s.shape.domain, p) for s in accessors for p in patterns_on(s, buffer) if not p.write}
             last = variant.split.accessors[earlier][-1]
@@ -34,6 +38,40 @@ def check_splits(variant: Variant) -> None:
                 raise Violation(
                     f"splits {buffer.name} while a value in it is live", first.op, variant.split_rules[buffer]
                 )
+
+
+@question
+def _finds_the_same(
+    copy: Domain, read: Pattern, write: Pattern, user: Domain, old: Pattern, new: Pattern
+) -> bool:
+    """Each element of the copy that the user loads holds the element that it used to load, if there is one."""
+    origin = touched(copy, write).reverse().apply_range(touched(copy, read))
+    wanted = touched(user, old).intersect_range(touched(copy, read).range())
+    return origin.is_single_valued() and touched(user, new).apply_range(origin).is_equal(wanted)
+
+
+def check_packings(variant: Variant) -> None:
+    program = variant.split
+    nests: dict[Op, list[Statement]] = defaultdict(list)
+    for statement in program.statements if variant.packings else ():
+        nests[statement.top].append(statement)
+    for copy, old, new, rules in variant.packings:
+        (read, write), (first, *users) = copy.accesses, program.accessors[new.buffer]
+        whole = all(
+            header.upper == (extent - 1,)
+            for header, extent in zip(
+                copy.shape.domain.headers, (e for e in new.buffer.extents if e and e != ZERO + 1), strict=True
+            )
+        )
+        in_order = first is copy and all(user.top is copy.top for user in users) and read.buffer is old.buffer
+        same = all(
+            _finds_the_same(
+                copy.shape.domain, read.pattern, write.pattern, user.shape.domain, old.pattern, new.pattern
+            )
+            for user in users
+        )
+        if not (whole and in_order and same) or is_overwritten(program, nests[copy.top], old.buffer):
+            raise Violation(f"reads {old.buffer.name} from a copy that is out of date", copy.op, rules)
 
 
 @question

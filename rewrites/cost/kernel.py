@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from eggfuse.analysis.dependences import Dependence
 from eggfuse.cost import sizes
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import Affine, constant, variables_of
@@ -105,7 +106,7 @@ class Kernel(NamedTuple):
     members: Iterable[tuple[Statement, Path]]  # in the order in which they run, each with its whole path
     depth: int
     trips: float
-    carried: bool = False  # some dependence crosses its iterations
+    carried: Collection[Dependence] = ()  # the dependences that cross its iterations
     guarded: bool = False
     in_registers: Collection[Buffer] = ()
     temporaries: Collection[Buffer] = ()
@@ -132,8 +133,14 @@ class Kernel(NamedTuple):
                     moves.append((write, stride))
                     if stride and (_has_dynamic_rows(buffer) or (first and buffer in self.temporaries)):
                         rows[buffer].add(location[:-1])
-        if any(written and len(rows.get(buffer, ())) > 1 for (buffer, _), written in seen.items()):
-            vector = math.inf  # rows at a distance that LLVM does not know fail its test for overlap
+        written_rows = (
+            rows[buffer] for buffer in {b for (b, _), written in seen.items() if written and b in rows}
+        )
+        if any(
+            len(own) > 1 and any(f"t{self.depth - 1}" in variables_of(row) for row in own)
+            for own in written_rows
+        ):
+            vector = math.inf  # LLVM tests their overlap over all of the next loop out, where rows do overlap
         lanes = max(target.vector_bytes / widest, 1)
         kept = sum(not stride for _, stride in moves)
         spilled = max(kept - target.registers, 0)
@@ -143,11 +150,11 @@ class Kernel(NamedTuple):
         vector = target.issued(vector, spilled * target.vector_load + vector_moves)
         if self.guarded:
             scalar, vector = scalar + target.guard, vector * target.masking
-        if self.carried and not reduces:
-            chain = target.recurrence
+        recurrent = bool(self.carried) and (not reduces or any(e.source is not e.sink for e in self.carried))
+        scalar += target.recurrence * recurrent
         start = target.loop_entry + kept * target.load
         in_order = self.trips * max(scalar, chain / self.overlapped)
-        if ordered or (self.carried and not reduces):
+        if ordered or recurrent:
             return start + in_order
         steps = math.ceil(self.trips / lanes) + (self.trips % lanes > 0) + 2 * reduces
         return start + min(in_order, steps * vector)

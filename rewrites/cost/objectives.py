@@ -32,7 +32,7 @@ USABLE = 0.75  # of a cache, before conflicts start to evict
 RESIDENT = 0.25  # a temporary that takes this share of a cache stays in it
 NEARBY = 8  # iterations
 JAMMED = 3  # the chains that an estimate expects unroll-and-jam to overlap
-NOT_UNROLLED = 1.15  # what a short inner loop costs when unrolling it is left to LLVM
+NOT_UNROLLED = 1.05  # what a short inner loop costs when unrolling it is left to LLVM
 
 
 class Cost(NamedTuple):
@@ -100,6 +100,7 @@ class _Stretch(NamedTuple):
 class _Footprint(NamedTuple):
     bytes: dict[Buffer, float]
     written: set[Buffer]
+    wasted: dict[Buffer, float]  # room in a cache that it keeps others from, beyond its bytes
 
 
 class PredictedTime:
@@ -125,7 +126,7 @@ class PredictedTime:
         count = self._trips(paths)
         if all(self._only_short(s, remaining_axes(s, path)) for s, path in paths.items()):
             members = [(s, (*path, *map(Band, remaining_axes(s, path)))) for s, path in paths.items()]
-            carried = carries((edge for edge in edges if not edge.aliased), paths)
+            carried = _carried(edges, paths)
             depth, temporaries = len(next(iter(paths.values()))) - 1, self._program.temporaries
             in_registers, guarded = () if carried else local, _uneven(paths, depth)
             kernel = Kernel(
@@ -139,7 +140,7 @@ class PredictedTime:
             )
             cycles -= min(cycles / 2, self._shared_moves(paths, whole, local))
         streamed = [b for b in whole.bytes if b not in local or step.bytes[b] > self.target.cache_bytes[0]]
-        working_set = sum(step.bytes[buffer] for buffer in streamed)
+        working_set = sum(step.bytes[buffer] + step.wasted.get(buffer, 0) for buffer in streamed)
         traffic = 0.0
         for capacity, rate in self._levels(caches):
             live = {b: (step if b in local else whole).bytes[b] for b in streamed}
@@ -213,7 +214,7 @@ class PredictedTime:
                 outside = [k for k in remaining if k != axis and k not in inner]
                 full = (*path, *map(Band, (*outside, axis, *inner)))
                 depth = len(path) + len(outside)
-                carried = carries(
+                carried = _carried(
                     self._own(statement.order), {self._by_order[statement.order]: full[: depth + 1]}
                 )
                 kernel = Kernel(
@@ -254,15 +255,19 @@ class PredictedTime:
 
     def _footprint(self, paths: Paths) -> _Footprint:
         total: dict[Buffer, float] = {}
-        written = set()
+        written, wasted = set(), {}
         for statement, path in paths.items():
             found = sizes.footprint(statement.shape, relative(path, path), self.target)
-            for buffer, slot, size in zip(statement.buffers, statement.shape.slots, found, strict=True):
+            for buffer, slot, (size, room) in zip(
+                statement.buffers, statement.shape.slots, found, strict=True
+            ):
                 if size > total.get(buffer, 0):
                     total[buffer] = size
+                    if room > size:
+                        wasted[buffer] = room - size
                 if slot.written:
                     written.add(buffer)
-        return _Footprint(total, written)
+        return _Footprint(total, written, wasted)
 
     def _window(self, paths: Paths, edges: Iterable[Dependence] | None = None) -> _Footprint:
         """What one iteration touches, and what has to wait in a cache for a statement that runs far behind."""
@@ -286,7 +291,11 @@ class PredictedTime:
 
     def _shared_moves(self, paths: Paths, whole: _Footprint, local: Collection[Buffer]) -> float:
         """The loads and stores that fusing the inner loops too would save."""
-        apart = sum(sum(sizes.footprint(s.shape, path[:-1], self.target)) for s, path in paths.items())
+        apart = sum(
+            size.bytes
+            for s, path in paths.items()
+            for size in sizes.footprint(s.shape, path[:-1], self.target)
+        )
         together = sum(size for buffer, size in whole.bytes.items() if buffer not in local)
         return (apart - together) * self.target.vector_load / self.target.vector_bytes
 
@@ -327,6 +336,7 @@ class PredictedTime:
             paths = node.enter(outer)
             step = self._window(paths)
             working_set = sum(min(size, live[buffer]) for buffer, size in step.bytes.items())
+            working_set += sum(room for buffer, room in step.wasted.items() if live[buffer] > room)
             overflowed = [capacity for capacity in capacities if working_set > capacity * USABLE]
             inner = [self._misses(child, paths, live, overflowed) for child in node.body]
             count = self._trips(paths) / max(abs(band.scale) for band in node.bands.values())
@@ -349,7 +359,7 @@ class PredictedTime:
         below = list(chains(loop.body))
         if all(self._is_straight(s, around) for s, around in below):
             members = [(s, (*paths[s], *(inner.bands[s] for inner in around))) for s, around in below]
-            carried = carries((e for e in self._dependences.among(paths) if not e.aliased), paths)
+            carried = _carried(self._dependences.among(paths), paths)
             inside = {loop, *(inner for _, around in below for inner in around)}
             in_registers = () if carried else {buffer for buffer, owner in owners.items() if owner in inside}
             guarded = _uneven(paths, depth + (not loop.peeled))
@@ -373,6 +383,11 @@ class PredictedTime:
         return not any(band.strip for band in bands) and self._only_short(
             statement, [band.axis for band in bands]
         )
+
+
+def _carried(edges: Iterable[Dependence], paths: Paths) -> list[Dependence]:
+    """LLVM tests for overlap by itself, so memory that only may overlap does not count."""
+    return [edge for edge in edges if not edge.aliased and carries([edge], paths)]
 
 
 def _uneven(paths: Paths, depth: int) -> bool:

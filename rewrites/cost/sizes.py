@@ -5,17 +5,42 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
+from typing import NamedTuple
 
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import Affine, Quotient, variables_of
 from eggfuse.model.memory import SHAPES_KEPT, Pattern
+from eggfuse.model.program import Program
 from eggfuse.model.schedule import Path
 from eggfuse.model.statement import Domain, Shape, Slot
 
+CACHE_WAY = 4096  # bytes
+SMALLEST_GUESS = 64
 MOST_UNROLLED = 32  # copies of a statement that short loops may make
 SHORT_TRIPS = 8  # LLVM unrolls such an inner loop before it looks for one to vectorize
+
+
+class Size(NamedTuple):
+    bytes: float
+    room: float  # that it takes up in a cache: rows a power of two apart compete for the same few sets
+
+
+def sized_for(program: Program, target: Target) -> Target:
+    """With a guess for run-time extents that makes the largest buffer as big as a square matrix of the target's."""
+    guesses = []
+    for buffer in program.accessors if program.parameters else ():
+        known = [extent.constant for extent in buffer.extents if extent and not extent.terms]
+        if unknown := len(buffer.extents) - len(known):
+            guesses.append((target.dynamic_extent**2 / max(math.prod(known), 1)) ** (1 / unknown))
+    return _with_extent(target, round(max(min(guesses), SMALLEST_GUESS))) if guesses else target
+
+
+@lru_cache(64)
+def _with_extent(target: Target, extent: int) -> Target:
+    return target if extent == target.dynamic_extent else replace(target, dynamic_extent=extent)
 
 
 def expected(expression: Affine | None, target: Target, values: Mapping[str, float] | None = None) -> float:
@@ -58,11 +83,20 @@ def unrollable(domain: Domain, axes: tuple[int, ...]) -> bool:
 
 
 @lru_cache(SHAPES_KEPT)
-def reduces(shape: Shape) -> bool:
-    """Whether it writes the same elements throughout some long loop."""
-    short = short_axes(shape.domain)
-    counters = {f"i{k}" for k in range(len(shape.domain.headers)) if k not in short}
+def reduces(shape: Shape, outer: Path = ()) -> bool:
+    """Whether it writes the same elements throughout some long loop inside those of `outer`."""
+    settled = short_axes(shape.domain).union(band.axis for band in outer if band.places)
+    counters = {f"i{k}" for k in range(len(shape.domain.headers)) if k not in settled}
     return any(p.write and not counters <= p.variables for slot in shape.slots for p in slot.patterns)
+
+
+@lru_cache(SHAPES_KEPT)
+def transposes(shape: Shape) -> bool:
+    """Whether one access walks down the columns of its buffer when another walks along a row."""
+    short = {f"i{k}" for k in short_axes(shape.domain)}
+    indices = {p.index for slot in shape.slots for p in slot.patterns if len(p.index) > 1}
+    rows = {name for index in indices for name in variables_of(index[-1:]) - short if name[0] == "i"}
+    return any(rows & variables_of(index[:-1]) - variables_of(index[-1:]) for index in indices)
 
 
 def band_trips(domain: Domain, path: Path, target: Target) -> float:
@@ -102,10 +136,10 @@ def _hidden_spans(pattern: Pattern, target: Target) -> dict[str, float]:
     return spans
 
 
-def _cluster_bytes(slot: Slot, cluster: Sequence[Pattern], spans: dict[str, float], target: Target) -> float:
+def _cluster_bytes(slot: Slot, cluster: Sequence[Pattern], spans: dict[str, float], target: Target) -> Size:
     """Accesses that differ only by constants, as a number of runs of adjacent cache lines."""
     spans = spans | _hidden_spans(cluster[0], target)
-    run, runs = float(slot.element_bytes), 1.0
+    run, runs, alignment = float(slot.element_bytes), 1.0, 0
     for k, stride in reversed(list(enumerate(strides(slot, target)))):
         subscript = cluster[0].index[k]
         if subscript is None:
@@ -122,11 +156,14 @@ def _cluster_bytes(slot: Slot, cluster: Sequence[Pattern], spans: dict[str, floa
             run += (width - 1) * stride * slot.element_bytes
         else:
             runs *= count
-    return max(runs, 1) * max(run, target.line_bytes)
+            if count > 1 and not any(extent is None or extent.terms for extent in slot.extents[k + 1 :]):
+                alignment = math.gcd(alignment, int(stride * slot.element_bytes), CACHE_WAY)
+    run = max(run, target.line_bytes)
+    return Size(max(runs, 1) * run, max(runs, 1) * max(run, alignment))
 
 
 @lru_cache(SHAPES_KEPT)
-def footprint(shape: Shape, path: Path, target: Target) -> tuple[float, ...]:
+def footprint(shape: Shape, path: Path, target: Target) -> tuple[Size, ...]:
     """For each slot, the bytes that one iteration of the loops of `path` brings into a cache."""
     spans = {f"i{k}": count for k, count in enumerate(trips(shape.domain, target))}
     for band in path:
@@ -137,8 +174,10 @@ def footprint(shape: Shape, path: Path, target: Target) -> tuple[float, ...]:
         for pattern in slot.patterns:
             clusters[tuple(e and e.terms for e in pattern.index)].append(pattern)
         whole = slot.element_bytes * math.prod(max(expected(extent, target), 1) for extent in slot.extents)
-        total = sum(_cluster_bytes(slot, cluster, spans, target) for cluster in clusters.values())
-        sizes.append(min(total, max(whole, target.line_bytes)))
+        parts = [_cluster_bytes(slot, cluster, spans, target) for cluster in clusters.values()]
+        sizes.append(
+            Size(*(min(sum(column), max(whole, target.line_bytes)) for column in zip(*parts, strict=True)))
+        )
     return tuple(sizes)
 
 

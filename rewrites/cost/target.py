@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
 
@@ -110,9 +110,3 @@ def load_target(source: Source | None, ruleset: RuleSet) -> Target:
             source, "cache_bytes", "`cache_bytes` and `miss_cycles_per_byte` must be equally long"
         )
     return target
-
-
-@lru_cache(16)
-def for_vectors(target: Target) -> Target:
-    """A program of one-dimensional loops is taken to have as many elements as one of matrices."""
-    return replace(target, dynamic_extent=target.dynamic_extent**2)

@@ -29,7 +29,7 @@ from eggfuse.model.affine import ZERO, Affine, tightened, variable, variables_of
 from eggfuse.model.bounds import Range, counters, extent, hull, implied, ranges
 from eggfuse.model.memory import Access, Buffer
 from eggfuse.model.schedule import Fold, Loop, Node, Paths, statements_of
-from eggfuse.model.statement import COPY, Combine, Move, Part, PartKey, Reuse, Statement
+from eggfuse.model.statement import COPY, Combine, Move, Part, PartKey, Reuse, Statement, serial_kind
 
 MOST_COPIES = 64
 
@@ -81,12 +81,12 @@ def _pieces(loop: Loop, paths: Paths, counter: Affine) -> Iterator[tuple[Range, 
 
 
 class Lowering:
-    def __init__(self, proof: Proof, arrays: Mapping[Buffer, Array], serial_kind: str) -> None:
+    def __init__(self, proof: Proof, arrays: Mapping[Buffer, Array], copy_kind: str) -> None:
         """`arrays` has the new storage that outlives any one loop."""
         self._proof = proof
         self._folds = proof.plan.folds
         self._arrays = dict(arrays)
-        self._top = _Context(serial_kind=serial_kind)
+        self._top = _Context(serial_kind=copy_kind)
 
     def lower(self, node: Node) -> list[Instruction]:
         return self._nodes([node], self._top)
@@ -114,9 +114,7 @@ class Lowering:
         depth = len(next(iter(paths.values()))) - 1
         name = f"t{depth}"
         kind = context.serial_kind if loop.kind == COPY else loop.kind
-        context = replace(
-            context, paths=paths, serial_kind="affine.for" if kind.startswith("affine.") else "scf.for"
-        )
+        context = replace(context, paths=paths, serial_kind=serial_kind(kind))
         code: list[Instruction] = []
         for piece, facts in _pieces(loop, paths, variable(name)):
             piece = Range(*(tuple([e.substitute(context.fixed) for e in side]) for side in piece))

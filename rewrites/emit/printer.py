@@ -26,7 +26,7 @@ from eggfuse.emit.code import (
 )
 from eggfuse.emit.syntax import location
 from eggfuse.emit.writer import Atom, Stepped, Writer
-from eggfuse.frontend.ir import Application, LoopForm, Type, Value
+from eggfuse.frontend.ir import AccessForm, Application, LoopForm, Type, Value
 from eggfuse.frontend.text import attribute_dictionary
 from eggfuse.frontend.types import memref_of
 from eggfuse.lift.origins import home
@@ -148,7 +148,11 @@ class Printer:
         type = self._type(memref) if isinstance(memref, Array) else place.view
         assert type is not None
         vector = place.type != type.element
-        spelled_affine = place.op.name.startswith("affine.") if place.op and place.op.form else None
+        spelled_affine = (
+            place.op.name.startswith("affine.")
+            if place.op and isinstance(place.op.form, AccessForm)
+            else None
+        )
         in_affine = all(kind.startswith("affine.") for kind in self._kinds) and bool(self._kinds)
         if (in_affine if spelled_affine is None else spelled_affine) and out.is_affine(place.subscripts):
             op, subscripts = f"affine.{'vector_' * vector}{verb}", map(out.inline, place.subscripts)

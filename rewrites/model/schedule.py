@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import Affine, variable
-from eggfuse.model.memory import SHAPES_KEPT, Buffer
+from eggfuse.model.memory import SHAPES_KEPT, Access, Buffer
 from eggfuse.model.program import Program
 from eggfuse.model.statement import PARALLEL, Axis, Statement
 
@@ -92,6 +92,15 @@ class Recomputation(NamedTuple):
     rules: tuple[str, ...]
 
 
+class Packing(NamedTuple):
+    """`copy` fills a new buffer, and a load `old` of a later statement of its nest becomes `new`."""
+
+    copy: Statement
+    old: Access
+    new: Access
+    rules: tuple[str, ...] = ()
+
+
 class Strips(NamedTuple):
     """How `whole` was cut into overlapping strips."""
 
@@ -111,6 +120,7 @@ class Variant:
     recomputations: Sequence[Recomputation] = ()
     split_rules: Mapping[Buffer, tuple[str, ...]] = field(default_factory=dict)
     strips: Strips | None = None
+    packings: Sequence[Packing] = ()  # already part of `split`
 
 
 @dataclass(frozen=True)

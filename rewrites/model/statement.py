@@ -21,6 +21,12 @@ STRIDED = "strided copy"  # among the work of a copy that is not one block of me
 KINDS = (COPY, "scf.for", "affine.for", "affine.parallel", "scf.forall", "scf.parallel")
 PARALLEL = frozenset(KINDS[3:])
 
+
+def serial_kind(kind: str) -> str:
+    """The sequential loop of the same dialect."""
+    return kind if kind == COPY else "affine.for" if kind.startswith("affine.") else "scf.for"
+
+
 Attributes: TypeAlias = tuple[tuple[str, str], ...]
 
 

@@ -23,7 +23,7 @@ from eggfuse.report import Note, Remark
 from eggfuse.ruleset.loader import RuleSet
 from eggfuse.search.egraph import Alternative, Outcome, subterms
 from eggfuse.search.graph import Candidate, Graph, Group
-from eggfuse.search.levels import _finish as finish
+from eggfuse.search.levels import finish as finish
 from eggfuse.search.levels import grouped, inside, outermost
 from eggfuse.search.offers import Offer, fuse, orient, saturate_sequence, sequence
 from eggfuse.search.refine import THE_LOOP, BuiltFacts

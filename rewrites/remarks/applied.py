@@ -76,6 +76,7 @@ def rules_of(choice: Choice) -> Counter[str]:
     rewritten = {axis.op for s in plan.variant.split.statements if s.top in tops for axis in s.axes}
     rules.update({decision.rule for decision in choice.proof.decisions if decision.op in rewritten})
     rules.update(plan.rules)
+    rules.update(rule for packing in plan.variant.packings for rule in packing.rules)
     rules.update(plan.variant.strips.rules if plan.variant.strips else ())
     rules.update(plan.program.assumptions.rules if emitted.tests else ())
     return rules

@@ -3,25 +3,38 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Literal
 
-from eggfuse.analysis import lifetimes, strips
+from eggfuse.analysis import lifetimes, packing, strips
 from eggfuse.analysis.dataflow import Dataflow, recomputing
 from eggfuse.analysis.dependences import Dependences
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import PredictedTime
+from eggfuse.cost.target import Target
 from eggfuse.model.affine import Affine, constant
 from eggfuse.model.memory import Access, Buffer
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Fold, Loop, Node, Recomputation, Strips, Variant, chains, common_prefix
+from eggfuse.model.schedule import (
+    Fold,
+    Loop,
+    Node,
+    Packing,
+    Recomputation,
+    Strips,
+    Variant,
+    chains,
+    common_prefix,
+)
 from eggfuse.model.statement import Statement
 from eggfuse.search.session import Session
 
 THE_BUFFER = ("Temporary",)
 MOST_STEPS = 600  # in a statement that recomputes others
+WORTH_PACKING = 0.7  # what a statement may cost with transposed operands, as a share of what it did
 MOST_USES = 200
 WORTH_ALLOCATING = 64  # instances that share one allocation inside a parallel loop
 
@@ -64,6 +77,56 @@ def split(session: Session, program: Program) -> Variant:
         else program
     )
     return Variant(program, result, result, (), credit)
+
+
+@dataclass
+class _OperandFacts:
+    uses: int
+    constant: bool
+
+    def strided_uses(self) -> int:
+        return self.uses
+
+    def read_only(self) -> bool:
+        return self.constant
+
+
+def _packings(
+    session: Session, program: Program, nest: Sequence[Statement], user: Statement, target: Target
+) -> Iterator[Packing]:
+    runs = math.prod(sizes.trips(user.shape.domain, target))
+    for load, dimension in packing.strided_operands(user):
+        if memref := packing.whole_memref(user, load):
+            elements = math.prod(max(sizes.expected(extent, target), 1) for extent in load.buffer.extents)
+            facts = _OperandFacts(
+                int(min(runs / elements, 1e9)), not packing.is_overwritten(program, nest, load.buffer)
+            )
+            for option in session.alternatives("Stored", THE_BUFFER, facts):
+                if option.term[0] == "Pack":
+                    yield packing.pack(user, load, dimension, memref)._replace(rules=option.rules)
+
+
+def packed(session: Session, variant: Variant, time: PredictedTime) -> Variant:
+    program, statements, packings = variant.split, [], []
+    for _, group in groupby(program.statements, lambda statement: statement.top):
+        nest, copies = list(group), list[Packing]()
+        for position, user in enumerate(nest):
+            wanted = user.axes and sizes.reduces(user.shape) and not program.device
+            own = list(_packings(session, program, nest, user, time.target)) if wanted else []
+            if own and time.alone(changed := packing.reading(user, own), ()) < WORTH_PACKING * time.alone(
+                user, ()
+            ):
+                nest[position] = changed
+                copies += own
+        statements += [*(copy.copy for copy in copies), *nest]
+        packings += copies
+    if not packings:
+        return variant
+    final = packing.renumbered(statements)
+    program = replace(program, statements=list(final.values()))
+    return replace(
+        variant, split=program, program=program, packings=[p._replace(copy=final[p.copy]) for p in packings]
+    )
 
 
 class _ProducerFacts:
@@ -135,7 +198,7 @@ def _pays(
     tolerance, target = session.options.compute_tolerance, time.target
     if tolerance is not None and extra > tolerance * before:
         return False
-    stored = sizes.footprint(producer.shape, (), target)[producer.buffers.index(store.buffer)]
+    stored = sizes.footprint(producer.shape, (), target)[producer.buffers.index(store.buffer)].bytes
     saved = stored * (target.write_factor + len(facts.readers)) * sum(target.miss_cycles_per_byte)
     return extra <= (saved if appetite == "eager" else 0)
 

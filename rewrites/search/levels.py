@@ -175,7 +175,7 @@ class _Search:
             if not fresh or (done >= self._effort.rounds and extract(None)):
                 break
             for loop in fresh:
-                built[loop] = _finish(self._level, owner[loop], loop)
+                built[loop] = finish(self._level, owner[loop], loop)
         if self._trace is not None:
             self._trace.classes += [
                 group for group in classes.values() if group not in self._trace.classes[-64:]
@@ -187,7 +187,7 @@ class _Search:
         ]
 
 
-def _finish(level: Level, group: Group, candidate: Candidate) -> tuple[float, Loop] | None:
+def finish(level: Level, group: Group, candidate: Candidate) -> tuple[float, Loop] | None:
     """The candidate with the best loops inside it, and its cost."""
     problem, statements = level.problem, group.statements
     key = ("finish", level.signature(statements, group.edges), candidate.kind, *candidate.bands.values())

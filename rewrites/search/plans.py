@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependences
 from eggfuse.cost.objectives import FewestLoops, Objective, PredictedTime
-from eggfuse.cost.target import for_vectors
+from eggfuse.cost.sizes import sized_for
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Node, Variant, as_written
 from eggfuse.search import buffers
@@ -36,9 +36,7 @@ class Analysis:
 
     @cached_property
     def time(self) -> PredictedTime:
-        flat = self.program.parameters and all(len(s.axes) <= 1 for s in self.program.statements)
-        target = self.session.target
-        return PredictedTime(self.program, self.dependences, for_vectors(target) if flat else target)
+        return PredictedTime(self.program, self.dependences, sized_for(self.program, self.session.target))
 
     @cached_property
     def hot(self) -> bool:
@@ -79,14 +77,20 @@ def propose(base: Analysis, assumed: Analysis, count: int) -> list[Proposal]:
     session = base.session
     whole = buffers.split(session, assumed.program)
     analyses = {assumed.program: assumed}
-    time = analyses.setdefault(whole.split, Analysis(session, whole.split)).time
-    if not base.thorough:
-        variants = [buffers.recompute(session, whole, time, "copies")]
-    else:
-        appetites: Sequence[buffers.Appetite] = ("free", "eager") if base.hot else ("free",)
-        variants = [whole, *(buffers.recompute(session, whole, time, appetite) for appetite in appetites)]
-    variants = list({tuple(step.producer.order for step in v.recomputations): v for v in variants}.values())
-    variants = [v for v in variants if not is_vetoed(analyses[whole.split].problem(base), v)] or [whole]
+
+    def time(variant: Variant) -> PredictedTime:
+        return analyses.setdefault(variant.split, Analysis(session, variant.split)).time
+
+    packed = buffers.packed(session, whole, time(whole)) if base.hot else whole
+    appetites: Sequence[buffers.Appetite] = (
+        ("copies",) if not base.thorough else ("free", "eager")[: 1 + base.hot]
+    )
+    found = [packed] * base.thorough + [
+        buffers.recompute(session, packed, time(packed), a) for a in appetites
+    ]
+    variants = list({tuple(step.producer.order for step in v.recomputations): v for v in found}.values())
+    variants = [v for v in variants if not is_vetoed(analyses[packed.split].problem(base), v)] or [packed]
+    variants += [whole] if base.thorough and packed is not whole else []
     for variant in variants[:2] if base.hot and base.thorough else ():
         analysis = analyses.setdefault(variant.program, Analysis(session, variant.program))
         variants += buffers.in_strips(session, variant, analysis.dependences)

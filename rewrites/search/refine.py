@@ -23,7 +23,7 @@ from eggfuse.model.schedule import (
     loops_in,
     statements_of,
 )
-from eggfuse.model.statement import COPY, Statement
+from eggfuse.model.statement import Statement, serial_kind
 from eggfuse.search.egraph import Alternative
 from eggfuse.search.facts import BodyFacts
 from eggfuse.search.session import Level
@@ -72,6 +72,10 @@ class BuiltFacts(BodyFacts):
     def uniform(self) -> bool:
         (lower, upper), *others = self.ranges
         steady = all(abs(band.scale) == 1 for band in self.bands.values())
+        inner = [r for _, paths in loops_in(self._loop.body, self.paths) for r in ranges(paths)]
+        steady = steady and f"t{self.level.depth}" not in variables_of(
+            e for r in inner for e in r.lower + r.upper
+        )
         return steady and not others and len(lower) == len(upper) == 1 and not lower[0].terms
 
     def sinkable(self) -> bool:
@@ -93,7 +97,10 @@ class BuiltFacts(BodyFacts):
         return True
 
     def reuses(self) -> bool:
-        return any(map(_reduces, self.bands))
+        return _reduces(self._loop, self.level.outer)
+
+    def transposes(self) -> bool:
+        return not self.reuses() and any(sizes.transposes(statement.shape) for statement in self.bands)
 
     def strided(self) -> bool:
         return self.outermost() and any(map(is_strided, self.bands))
@@ -133,28 +140,27 @@ class BuiltFacts(BodyFacts):
         return math.lcm(*divisors) if divisors else None
 
 
-def _serial_kind(kind: str) -> str:
-    return "affine.for" if kind.startswith("affine.") else "scf.for" if kind != COPY else kind
-
-
-def _reduces(statement: Statement) -> bool:
-    return sizes.reduces(statement.shape)
+def _reduces(node: Node, outer: Paths) -> bool:
+    return any(sizes.reduces(statement.shape, outer.get(statement, ())) for statement in statements_of(node))
 
 
 def _is_straight(node: Node) -> bool:
     return isinstance(node, Statement) or (node.unrolled and all(map(_is_straight, node.body)))
 
 
-def _sunk(nodes: Sequence[Node], point: Loop) -> Iterator[Node]:
-    """With `point` innermost in the loops that reduce, and as a plain loop around the others."""
+def _sunk(nodes: Sequence[Node], point: Loop, outer: Paths) -> Iterator[Node]:
+    """With `point` innermost in the loops that reduce or transpose, and as a plain loop around the others."""
 
     def is_entered(node: Node) -> bool:
-        return not _is_straight(node) and any(map(_reduces, statements_of(node)))
+        transposes = not point.unrolled and any(sizes.transposes(s.shape) for s in statements_of(node))
+        return not _is_straight(node) and (transposes or _reduces(node, outer))
 
     for entered, stretch in groupby(nodes, is_entered):
         body = tuple(stretch)
         if entered:
-            yield from (_with_body(n, tuple(_sunk(n.body, point))) for n in body if isinstance(n, Loop))
+            yield from (
+                _with_body(n, tuple(_sunk(n.body, point, outer))) for n in body if isinstance(n, Loop)
+            )
         else:
             bands = {s: point.bands[s] for node in body for s in statements_of(node)}
             yield replace(
@@ -186,7 +192,9 @@ def _styled(loop: Loop, outer: Paths, styles: Mapping[Loop, Sequence[Alternative
                 start = next((e.constant for e in (hull(ranges(paths)) or [()])[0] if not e.terms), 0)
                 strips = {s: Band(b.axis, b.scale, b.offset - start, length) for s, b in loop.bands.items()}
                 points = {s: band._replace(point=True) for s, band in strips.items()}
-                body = tuple(_sunk(body, Loop(_serial_kind(loop.kind), points, (), unrolled=how == "Jam")))
+                body = tuple(
+                    _sunk(body, Loop(serial_kind(loop.kind), points, (), unrolled=how == "Jam"), outer)
+                )
                 result = replace(result, bands=strips, peeled=True)
     return _with_body(result, body)
 
@@ -212,7 +220,7 @@ def refined(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths 
     if (
         level.problem.objective.hot
         and len(nest.bands) > LARGEST_NEST[level.problem.thorough]
-        and any(map(_reduces, nest.bands))
+        and _reduces(nest, outer)
     ):
         paths = nest.enter(outer)
         inner = replace(level, caches=level.problem.objective.caches(paths))
@@ -224,7 +232,11 @@ def refined(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths 
         return _styled(nest, outer, {nest: merges[:1]})
     once = _restyled(level, nest, edges, outer)
     # Tiling makes new inner loops, so what was innermost before may now be worth jamming.
-    tiled = any(band.strip > MOST_JAMMED for loop, _ in loops_in([once]) for band in loop.bands.values())
+    tiled = any(
+        band.point and not loop.unrolled and band.strip > MOST_JAMMED
+        for loop, _ in loops_in([once])
+        for band in loop.bands.values()
+    )
     return _restyled(level, once, edges, outer) if tiled else once
 
 
