@@ -21,14 +21,14 @@ from measure import print_heading, print_row
 from output_speed import WORKLOADS
 
 from eggfuse.cost.target import Target
+from eggfuse.execution.timing import Build, time_programs
 from eggfuse.frontend.source import Source
 from eggfuse.model.schedule import Loop, Node
 from eggfuse.optimizer import Sweep, prepare
 from eggfuse.options import Options
 from eggfuse.search.plans import Analysis
-from eggfuse.verify.timing import Build, time_programs
 
-FIGURES = """write_factor restart_bytes unhidden_moves unhidden_misses load store vector_load vector_store shuffle
+FIGURES = """scatter_factor lone_stream restart_bytes unhidden_moves unhidden_misses load store vector_load vector_store shuffle
 gather iteration loop_entry masking latency recurrence""".split()  # noqa: SIM905
 OPTIONAL_RULES = (
     "recompute",
@@ -37,6 +37,7 @@ OPTIONAL_RULES = (
     "interchange",
     "distribute",
     "tile",
+    "pack-operand",
     "overlap-strips",
 )
 NOISE = 1.1  # two timings that are closer than this have no order
@@ -119,7 +120,7 @@ def fitted(groups: Sequence[Sequence[Schedule]], start: Target) -> Target:
     def loss(target: Target, moves: dict[str | int, float]) -> float:
         scores = [score(group, target) for group in groups]
         misfit = fmean(
-            error + 0.1 * (1 - right / max(pairs, 1)) + 0.2 * math.log(regret)
+            error + 0.1 * (1 - right / max(pairs, 1)) + 0.5 * math.log(regret)
             for right, pairs, regret, error in scores
         )
         return misfit + 0.001 * sum(math.log(factor) ** 2 for factor in moves.values())

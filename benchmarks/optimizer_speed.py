@@ -15,8 +15,8 @@ from measure import EGGFUSE, Usage, measure, print_heading, print_row
 from shapes import SHAPES, small
 
 from eggfuse.batch.pool import cores
+from eggfuse.execution.toolchain import path_of
 from eggfuse.frontend.source import InputError
-from eggfuse.verify.toolchain import path_of
 
 ROWS = (
     *("help", "two-loops"),

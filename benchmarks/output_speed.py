@@ -15,8 +15,8 @@ from chart import bar_chart
 from measure import EGGFUSE, Usage, measure, print_heading, print_row
 from rivals import PIPELINES, POLLY_SETTINGS, rival_builds
 
+from eggfuse.execution.timing import Build, time_programs
 from eggfuse.frontend.source import InputError, Source
-from eggfuse.verify.timing import Build, time_programs
 
 WORKLOADS = Path(__file__).parent / "workloads"
 WRITTEN, OURS = "as written", "eggfuse"

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import sys
 
-from eggfuse.verify.outcome import Undecided
-from eggfuse.verify.timing import POLLY, Build
-from eggfuse.verify.toolchain import run_tool
+from eggfuse.execution.outcome import Undecided
+from eggfuse.execution.timing import POLLY, Build
+from eggfuse.execution.toolchain import run_tool
 
 CLEAN = ("--canonicalize", "--cse")
 

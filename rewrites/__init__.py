@@ -6,10 +6,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from eggfuse.alternatives.explorer import explore as explore
+    from eggfuse.alternatives.listing import Exploration as Exploration
+    from eggfuse.alternatives.listing import Schedule as Schedule
+    from eggfuse.authoring.catalogue import RuleEntry as RuleEntry
+    from eggfuse.authoring.catalogue import list_rules as list_rules
+    from eggfuse.authoring.check import Finding as Finding
+    from eggfuse.authoring.check import RuleCheck as RuleCheck
+    from eggfuse.authoring.check import check_rules as check_rules
+    from eggfuse.batch import optimize_files as optimize_files
+    from eggfuse.execution.compare import Verdict as Verdict
+    from eggfuse.execution.compare import verify as verify
     from eggfuse.frontend.source import InputError as InputError
     from eggfuse.frontend.source import Source as Source
     from eggfuse.optimizer import Result as Result
     from eggfuse.optimizer import optimize as optimize
+    from eggfuse.remarks.explain import explain as explain
+    from eggfuse.report import Note as Note
     from eggfuse.report import Remark as Remark
     from eggfuse.report import Report as Report
 
@@ -21,8 +34,21 @@ _HOMES = {
     "Source": "frontend.source",
     "Result": "optimizer",
     "optimize": "optimizer",
+    "Note": "report",
     "Remark": "report",
     "Report": "report",
+    "explain": "remarks.explain",
+    "explore": "alternatives.explorer",
+    "Exploration": "alternatives.listing",
+    "Schedule": "alternatives.listing",
+    "Verdict": "execution.compare",
+    "verify": "execution.compare",
+    "RuleEntry": "authoring.catalogue",
+    "list_rules": "authoring.catalogue",
+    "Finding": "authoring.check",
+    "RuleCheck": "authoring.check",
+    "check_rules": "authoring.check",
+    "optimize_files": "batch",
 }
 __all__ = list(_HOMES)
 

@@ -17,7 +17,7 @@ def pytest_configure(config):
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("llvm"):
-        from eggfuse.verify.toolchain import available
+        from eggfuse.execution.toolchain import available
 
         if not available():
             pytest.skip("LLVM 22 is not installed")

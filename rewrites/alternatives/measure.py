@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from eggfuse.alternatives.listing import Exploration, Schedule
-from eggfuse.verify.timing import Build, time_programs
+from eggfuse.execution.timing import Build, time_programs
 
 # Told what is being done, how many steps are behind, and how many there are.
 Progress = Callable[[str, int, int], None]

@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 
 from eggfuse.authoring.shrink import shrink
 from eggfuse.authoring.trial import Bench, Failure
+from eggfuse.execution.compare import verify
+from eggfuse.execution.generate import generate
 from eggfuse.frontend.source import Place, Source
 from eggfuse.optimizer import run
 from eggfuse.options import Options, options_from
@@ -18,8 +20,6 @@ from eggfuse.ruleset import sexpr
 from eggfuse.ruleset.loader import load
 from eggfuse.ruleset.rule import Rule
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, printable
-from eggfuse.verify.compare import verify
-from eggfuse.verify.generate import generate
 
 PROGRAMS = 96
 RIVALS = 3  # failing programs that are shrunk for each rule; the smallest result is kept

@@ -68,7 +68,7 @@ class Optimize:
         if not self.verify:
             return Outcome("optimized", text, report)
 
-        from eggfuse.verify.compare import verify
+        from eggfuse.execution.compare import verify
 
         verdict = verify(
             source,

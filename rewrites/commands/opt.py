@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     for warning in report.warnings:
         print(f"{warning.place}: warning: {warning.message}", file=sys.stderr)
     if arguments.verify and text != source.text:
-        from eggfuse.verify.compare import verify
+        from eggfuse.execution.compare import verify
 
         verdict = verify(
             source, text, assume_noalias=options.assume_noalias, split_input_file=options.split_input_file

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from eggfuse.verify.compare import verify
+    from eggfuse.execution.compare import verify
 
     if arguments.original == arguments.candidate == "-":
         raise InputError("eggfuse: error: only one of the two programs can come from standard input")

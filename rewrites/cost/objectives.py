@@ -101,6 +101,7 @@ class _Footprint(NamedTuple):
     bytes: dict[Buffer, float]
     written: set[Buffer]
     wasted: dict[Buffer, float]  # room in a cache that it keeps others from, beyond its bytes
+    scattered: dict[Buffer, float]
 
 
 class PredictedTime:
@@ -189,12 +190,15 @@ class PredictedTime:
         rate, compute = sum(traffic) / (sum(streamed.values()) or 1), sum(s.cycles for s in stretches)
         if not streamed:
             return Cost(compute, traffic)
-        total = restarts = 0.0
+        total = stalls = 0.0
         for cycles, members, run in stretches:  # the first to touch a buffer waits for it
-            waiting = rate * sum(streamed.pop(buffer, 0) for s in members for buffer in s.buffers)
-            restart = waiting * self.target.restart_bytes / run if caches > 1 else 0
-            total, restarts = total + self.target.together(cycles, waiting + restart), restarts + restart
-        traffic = (*traffic[:-1], traffic[-1] + restarts) if traffic else ()
+            own = [streamed.pop(buffer) for s in members for buffer in s.buffers if buffer in streamed]
+            slowdown = self.target.restart_bytes / run + self.target.lone_stream * max(own, default=0) / (
+                sum(own) or 1
+            )
+            waiting, stalled = rate * sum(own), rate * sum(own) * slowdown * (caches > 1)
+            total, stalls = total + self.target.together(cycles, waiting + stalled), stalls + stalled
+        traffic = (*traffic[:-1], traffic[-1] + stalls) if traffic else ()
         return Cost(compute, traffic, 0, compute + sum(traffic) - total)
 
     def alone(self, statement: Statement, path: Path) -> float:
@@ -255,19 +259,19 @@ class PredictedTime:
 
     def _footprint(self, paths: Paths) -> _Footprint:
         total: dict[Buffer, float] = {}
-        written, wasted = set(), {}
+        written, wasted, scattered = set(), {}, {}
         for statement, path in paths.items():
             found = sizes.footprint(statement.shape, relative(path, path), self.target)
-            for buffer, slot, (size, room) in zip(
+            for buffer, slot, (size, room, lone) in zip(
                 statement.buffers, statement.shape.slots, found, strict=True
             ):
                 if size > total.get(buffer, 0):
                     total[buffer] = size
-                    if room > size:
-                        wasted[buffer] = room - size
+                    if room > size or lone:
+                        wasted[buffer], scattered[buffer] = room - size, lone
                 if slot.written:
                     written.add(buffer)
-        return _Footprint(total, written, wasted)
+        return _Footprint(total, written, wasted, scattered)
 
     def _window(self, paths: Paths, edges: Iterable[Dependence] | None = None) -> _Footprint:
         """What one iteration touches, and what has to wait in a cache for a statement that runs far behind."""
@@ -303,8 +307,11 @@ class PredictedTime:
         return size <= capacity * RESIDENT and buffer in self._program.temporaries
 
     def _cold(self, footprint: _Footprint, buffers: Iterable[Buffer]) -> float:
-        factor = self.target.write_factor
-        return sum(footprint.bytes[b] * (factor if b in footprint.written else 1) for b in buffers)
+        extra, target = footprint.scattered, self.target
+        moved = ((b, footprint.bytes[b] + extra.get(b, 0) * target.scatter_factor) for b in buffers)
+        return sum(
+            size * (target.write_factor if buffer in footprint.written else 1) for buffer, size in moved
+        )
 
     def _contract(
         self, loop: Loop, outer: Paths, live: dict[Buffer, float], owners: dict[Buffer, Loop]

@@ -17,6 +17,7 @@ from eggfuse.model.program import Program
 from eggfuse.model.schedule import Path
 from eggfuse.model.statement import Domain, Shape, Slot
 
+STREAMS = 32
 CACHE_WAY = 4096  # bytes
 SMALLEST_GUESS = 64
 MOST_UNROLLED = 32  # copies of a statement that short loops may make
@@ -26,6 +27,7 @@ SHORT_TRIPS = 8  # LLVM unrolls such an inner loop before it looks for one to ve
 class Size(NamedTuple):
     bytes: float
     room: float  # that it takes up in a cache: rows a power of two apart compete for the same few sets
+    scattered: float  # of the bytes, those in so many lone lines that nothing prefetches them
 
 
 def sized_for(program: Program, target: Target) -> Target:
@@ -159,7 +161,11 @@ def _cluster_bytes(slot: Slot, cluster: Sequence[Pattern], spans: dict[str, floa
             if count > 1 and not any(extent is None or extent.terms for extent in slot.extents[k + 1 :]):
                 alignment = math.gcd(alignment, int(stride * slot.element_bytes), CACHE_WAY)
     run = max(run, target.line_bytes)
-    return Size(max(runs, 1) * run, max(runs, 1) * max(run, alignment))
+    return Size(
+        max(runs, 1) * run,
+        max(runs, 1) * max(run, alignment),
+        runs * run * (runs > STREAMS and run == target.line_bytes),
+    )
 
 
 @lru_cache(SHAPES_KEPT)

@@ -28,6 +28,8 @@ class Target:
     cache_bytes: list[float]
     miss_cycles_per_byte: list[float]
     write_factor: float
+    scatter_factor: float
+    lone_stream: float
     restart_bytes: float
     load: float
     store: float

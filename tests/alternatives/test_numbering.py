@@ -9,7 +9,7 @@ import pytest
 from eggfuse import InputError, Source, optimize
 from eggfuse.alternatives.explorer import explore
 from eggfuse.alternatives.listing import Code
-from eggfuse.verify.compare import verify
+from eggfuse.execution.compare import verify
 from support.alternatives import chain, nested
 
 ROOT = Path(__file__).parents[2]

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from eggfuse import optimize
-from eggfuse.verify.toolchain import run_tool
+from eggfuse.execution.toolchain import run_tool
 from support.manual import ROOT, first_column, page
 from support.programs import assert_same, loops
 

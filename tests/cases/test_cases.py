@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from eggfuse import optimize
-from eggfuse.verify.toolchain import run_tool
+from eggfuse.execution.toolchain import run_tool
 from support.programs import loops, optimized, without_comments
 
 CASES = sorted(Path(__file__).parent.glob("*/*.mlir"))

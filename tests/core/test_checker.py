@@ -11,10 +11,10 @@ import pytest
 
 from eggfuse import optimize, region
 from eggfuse.analysis import lifetimes, strips
+from eggfuse.execution.generate import generate
 from eggfuse.model.affine import constant
 from eggfuse.model.schedule import Loop, layout, loops_in, statements_of
 from eggfuse.search.completion import complete
-from eggfuse.verify.generate import generate
 from support.pipelines import EXAMPLES, pipeline
 from support.programs import assert_same, kernel
 from support.rules import rule_file

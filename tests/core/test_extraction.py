@@ -5,8 +5,8 @@ import itertools
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from eggfuse.execution.compare import verify
 from eggfuse.search.extract import cheapest
-from eggfuse.verify.compare import verify
 from support.programs import kernel, loops, optimized
 from support.rules import FUSION, only
 

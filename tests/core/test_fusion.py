@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from eggfuse import optimize
-from eggfuse.verify.toolchain import run_tool
+from eggfuse.execution.toolchain import run_tool
 from support.programs import (
     KINDS,
     PARALLEL_KINDS,

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eggfuse import optimize
-from eggfuse.verify.generate import generate
+from eggfuse.execution.generate import generate
 from support.commands import process
 from support.pipelines import EXAMPLES, STAGES, pipeline
 from support.programs import assert_same, optimized

@@ -2,9 +2,9 @@ import math
 
 import pytest
 
+from eggfuse.execution.toolchain import run_tool
 from eggfuse.frontend import ir
 from eggfuse.frontend.ir import Application, Binary, Dim, Type, Value
-from eggfuse.verify.toolchain import run_tool
 
 
 def spelled(part, name=lambda value: value.name):

@@ -4,10 +4,10 @@ from random import Random
 import pytest
 
 from eggfuse import Source
+from eggfuse.execution.generate import generate
 from eggfuse.optimizer import run
 from eggfuse.options import Options
 from eggfuse.remarks.explain import explain
-from eggfuse.verify.generate import generate
 from support.manual import first_column, page, section
 from support.programs import kernel
 

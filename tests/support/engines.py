@@ -1,12 +1,12 @@
 """Running a program on the engines of `eggfuse verify`."""
 
+from eggfuse.execution.difference import first_difference
+from eggfuse.execution.embedded import BUDGET, EmbeddedEngine
+from eggfuse.execution.inputs import Call, Sizes, directives
+from eggfuse.execution.native import NativeEngine
+from eggfuse.execution.program import programs
 from eggfuse.frontend.parser import parse
 from eggfuse.frontend.source import Source
-from eggfuse.verify.difference import first_difference
-from eggfuse.verify.embedded import BUDGET, EmbeddedEngine
-from eggfuse.verify.inputs import Call, Sizes, directives
-from eggfuse.verify.native import NativeEngine
-from eggfuse.verify.program import programs
 
 
 def outcomes(text, library=None, signed=False):

@@ -16,7 +16,7 @@ import re
 import textwrap
 
 from eggfuse import optimize
-from eggfuse.verify.compare import verify
+from eggfuse.execution.compare import verify
 
 SERIAL_KINDS = ("affine.for", "scf.for")
 PARALLEL_KINDS = ("affine.parallel", "scf.parallel", "scf.forall")

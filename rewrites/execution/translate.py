@@ -14,13 +14,13 @@ from math import inf, nan, prod
 from traceback import walk_tb
 from typing import Any
 
+from eggfuse.execution import arithmetic, memory
+from eggfuse.execution.elements import HELD_AS, INDEX_BITS, wrap
+from eggfuse.execution.outcome import Fault, Undecided
+from eggfuse.execution.translate_data import DATA_OPS
+from eggfuse.execution.translate_vectors import VECTOR_OPS
+from eggfuse.execution.writer import Writer, form_of, packed, type_of
 from eggfuse.frontend.ir import AccessForm, Application, Block, ConditionForm, Dim, LoopForm, Op, Range, Value
-from eggfuse.verify import arithmetic, memory
-from eggfuse.verify.elements import HELD_AS, INDEX_BITS, wrap
-from eggfuse.verify.outcome import Fault, Undecided
-from eggfuse.verify.translate_data import DATA_OPS
-from eggfuse.verify.translate_vectors import VECTOR_OPS
-from eggfuse.verify.writer import Writer, form_of, packed, type_of
 
 FILE_NAME = "<translated>"
 PARALLEL_LOOPS = ("affine.parallel", "scf.parallel", "scf.forall")

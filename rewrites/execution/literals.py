@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from eggfuse.verify.elements import HELD_AS, Element, round_bf16, wrap
-from eggfuse.verify.outcome import Undecided
+from eggfuse.execution.elements import HELD_AS, Element, round_bf16, wrap
+from eggfuse.execution.outcome import Undecided
 
 NUMBER = re.compile(r"true|false|-?0x[0-9a-fA-F]+|-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
 

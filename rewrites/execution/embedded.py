@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from eggfuse.verify import memory
-from eggfuse.verify.elements import BYTE, element_of
-from eggfuse.verify.inputs import Buffer, Call
-from eggfuse.verify.machine import Machine
-from eggfuse.verify.memory import View
-from eggfuse.verify.outcome import Fault, Observed, Outcome, OverBudget, Undecided
-from eggfuse.verify.program import Program
-from eggfuse.verify.translate import origin, translate
-from eggfuse.verify.writer import scalar_of, shape_of
+from eggfuse.execution import memory
+from eggfuse.execution.elements import BYTE, element_of
+from eggfuse.execution.inputs import Buffer, Call
+from eggfuse.execution.machine import Machine
+from eggfuse.execution.memory import View
+from eggfuse.execution.outcome import Fault, Observed, Outcome, OverBudget, Undecided
+from eggfuse.execution.program import Program
+from eggfuse.execution.translate import origin, translate
+from eggfuse.execution.writer import scalar_of, shape_of
 
 BUDGET = 50_000_000  # steps, each about one scalar op
 STEPS_PER_INPUT = 4

@@ -12,14 +12,14 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from eggfuse.execution import toolchain
+from eggfuse.execution.difference import first_difference
+from eggfuse.execution.inputs import Call, Sizes, directives
+from eggfuse.execution.native import CALL_SECONDS, Invocation, call_once, in_child
+from eggfuse.execution.outcome import Fault, Undecided
+from eggfuse.execution.program import Program, programs
 from eggfuse.frontend.parser import parse
 from eggfuse.frontend.source import InputError, Source
-from eggfuse.verify import toolchain
-from eggfuse.verify.difference import first_difference
-from eggfuse.verify.inputs import Call, Sizes, directives
-from eggfuse.verify.native import CALL_SECONDS, Invocation, call_once, in_child
-from eggfuse.verify.outcome import Fault, Undecided
-from eggfuse.verify.program import Program, programs
 
 BACK_END = ("-O3", "-march=native", "-fveclib=libmvec", "-lmvec")
 POLLY = ("-mllvm", "-polly")

@@ -11,16 +11,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, TypeAlias
 
+from eggfuse.execution import trials
+from eggfuse.execution.difference import first_difference
+from eggfuse.execution.embedded import BUDGET, EmbeddedEngine
+from eggfuse.execution.inputs import Call, Sizes, directives
+from eggfuse.execution.native import NativeEngine
+from eggfuse.execution.outcome import Fault, OverBudget, Undecided
+from eggfuse.execution.program import Program, closure, programs
 from eggfuse.frontend.ir import FunctionForm, Module
 from eggfuse.frontend.parser import parse, split
 from eggfuse.frontend.source import Source
-from eggfuse.verify import trials
-from eggfuse.verify.difference import first_difference
-from eggfuse.verify.embedded import BUDGET, EmbeddedEngine
-from eggfuse.verify.inputs import Call, Sizes, directives
-from eggfuse.verify.native import NativeEngine
-from eggfuse.verify.outcome import Fault, OverBudget, Undecided
-from eggfuse.verify.program import Program, closure, programs
 
 Engine: TypeAlias = EmbeddedEngine | NativeEngine
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import prod
 
-from eggfuse.verify.draft import Draft, Extent, Loop, Memref
-from eggfuse.verify.draft_accesses import (
+from eggfuse.execution.draft import Draft, Extent, Loop, Memref
+from eggfuse.execution.draft_accesses import (
     SCALAR,
     Access,
     Lanes,
@@ -19,8 +19,8 @@ from eggfuse.verify.draft_accesses import (
     store,
     writable,
 )
-from eggfuse.verify.draft_loops import PARALLEL, Span, loop, nest, pick_kind, span_over
-from eggfuse.verify.draft_memrefs import external, temporary, view, window
+from eggfuse.execution.draft_loops import PARALLEL, Span, loop, nest, pick_kind, span_over
+from eggfuse.execution.draft_memrefs import external, temporary, view, window
 
 PRODUCT_ELEMENTS = 2000  # the largest matrix that is multiplied by another
 FLOAT_OPS = {"addf": 4.0, "mulf": 3.0, "subf": 3.0, "maximumf": 0.5, "divf": 0.5}

@@ -4,8 +4,8 @@ from random import Random
 import pytest
 from hypothesis import given, settings, strategies
 
-from eggfuse.verify.generate import generate
-from eggfuse.verify.toolchain import run_tool
+from eggfuse.execution.generate import generate
+from eggfuse.execution.toolchain import run_tool
 from support.engines import assert_engines_agree, outcomes
 
 

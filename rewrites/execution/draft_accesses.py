@@ -7,8 +7,8 @@ from itertools import permutations
 from math import prod
 from typing import NamedTuple
 
-from eggfuse.verify.draft import Draft, Extent, Loop, Memref
-from eggfuse.verify.draft_memrefs import argument
+from eggfuse.execution.draft import Draft, Extent, Loop, Memref
+from eggfuse.execution.draft_memrefs import argument
 
 READ_ONLY = "read only"  # a claim; the other kind is the one `Access` by which a root is written
 TABLE_VALUES = 4  # integer data is below this

@@ -1,7 +1,7 @@
 import pytest
 
+from eggfuse.execution.compare import verify
 from eggfuse.frontend.source import InputError
-from eggfuse.verify.compare import verify
 
 T = "memref<8xf32>"
 CONSTANTS = "".join(f"%c{k} = arith.constant {k} : index\n" for k in (0, 1, 8))

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from eggfuse.verify.memory import View
+from eggfuse.execution.memory import View
 
 T = TypeVar("T")
 

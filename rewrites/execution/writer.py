@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from math import prod
 from typing import Any, TypeVar
 
+from eggfuse.execution import arithmetic
+from eggfuse.execution.outcome import Undecided
 from eggfuse.frontend.ir import Application, Dim, Expr, Op, Type, Value
-from eggfuse.verify import arithmetic
-from eggfuse.verify.outcome import Undecided
 
 F = TypeVar("F")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from eggfuse.verify.outcome import Array, Outcome
+from eggfuse.execution.outcome import Array, Outcome
 
 
 def equal(left: Array, right: Array) -> Array:

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from random import Random
 
-from eggfuse.verify.draft import KNOB, RUNS, Draft, Extent, Memref
-from eggfuse.verify.draft_memrefs import ARENA_TYPE, argument
-from eggfuse.verify.draft_nests import any_nests, copy, map_nest, recent
+from eggfuse.execution.draft import KNOB, RUNS, Draft, Extent, Memref
+from eggfuse.execution.draft_memrefs import ARENA_TYPE, argument
+from eggfuse.execution.draft_nests import any_nests, copy, map_nest, recent
 
 MOST_NESTS = 7
 

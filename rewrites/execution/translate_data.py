@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from eggfuse.execution import arithmetic, literals
+from eggfuse.execution.elements import element_of
+from eggfuse.execution.outcome import Undecided
+from eggfuse.execution.writer import Writer, form_of, lane_count, packed, scalar_of, type_of
 from eggfuse.frontend.ir import (
     AccessForm,
     Application,
@@ -18,10 +22,6 @@ from eggfuse.frontend.ir import (
     Type,
     Value,
 )
-from eggfuse.verify import arithmetic, literals
-from eggfuse.verify.elements import element_of
-from eggfuse.verify.outcome import Undecided
-from eggfuse.verify.writer import Writer, form_of, lane_count, packed, scalar_of, type_of
 
 
 def _constant(out: Writer, op: Op) -> None:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eggfuse.execution.elements import Element, element_of
+from eggfuse.execution.outcome import Array, Undecided
 from eggfuse.frontend.ir import Type
 from eggfuse.frontend.source import Source
-from eggfuse.verify.elements import Element, element_of
-from eggfuse.verify.outcome import Array, Undecided
 
 DYNAMIC_OFFSET = 3
 DYNAMIC_STRIDE_FACTOR = 2

@@ -1,7 +1,7 @@
 import pytest
 
+from eggfuse.execution.timing import POLLY, Build, time_programs
 from eggfuse.frontend.source import InputError
-from eggfuse.verify.timing import POLLY, Build, time_programs
 
 pytestmark = pytest.mark.llvm
 

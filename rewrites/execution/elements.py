@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from eggfuse.execution.outcome import Array, Observed, Undecided
 from eggfuse.frontend.ir import Type
-from eggfuse.verify.outcome import Array, Observed, Undecided
 
 INDEX_BITS = 64
 HELD_AS: dict[str, Any] = {

@@ -9,8 +9,8 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from eggfuse.execution.outcome import Undecided
 from eggfuse.frontend.source import InputError, decode, encode
-from eggfuse.verify.outcome import Undecided
 
 VERSION = 22
 TOOLS = ("mlir-opt", "mlir-translate", "clang")

@@ -9,9 +9,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from eggfuse.execution.elements import Element
+from eggfuse.execution.outcome import Fault, Observed
 from eggfuse.frontend.ir import Type
-from eggfuse.verify.elements import Element
-from eggfuse.verify.outcome import Fault, Observed
 
 
 class Cells(Protocol):

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from eggfuse.execution import memory
+from eggfuse.execution.memory import View
+from eggfuse.execution.outcome import Fault, Undecided
+from eggfuse.execution.writer import Writer, form_of, lane_count, packed, scalar_of, shape_of, type_of
 from eggfuse.frontend.ir import AccessForm, ConstantForm, Op, Value
-from eggfuse.verify import memory
-from eggfuse.verify.memory import View
-from eggfuse.verify.outcome import Fault, Undecided
-from eggfuse.verify.writer import Writer, form_of, lane_count, packed, scalar_of, shape_of, type_of
 
 COMBINERS = {"and": "andi", "or": "ori", "xor": "xori"}
 

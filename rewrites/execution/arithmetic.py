@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from eggfuse.execution.elements import HELD_AS, INDEX_BITS, element_of, round_bf16
+from eggfuse.execution.outcome import Undecided
 from eggfuse.frontend.ir import Type
-from eggfuse.verify.elements import HELD_AS, INDEX_BITS, element_of, round_bf16
-from eggfuse.verify.outcome import Undecided
 
 # The result is wrapped to its width.
 INTEGER = {

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 from random import Random
 
+from eggfuse.execution.inputs import Call, Overlap, Scalar, Sizes
 from eggfuse.frontend.ir import FunctionForm
-from eggfuse.verify.inputs import Call, Overlap, Scalar, Sizes
 
 SMALL_SIZES = (
     Sizes((6,), (6,)),

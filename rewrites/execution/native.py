@@ -15,13 +15,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from eggfuse.execution import toolchain
+from eggfuse.execution.difference import equal
+from eggfuse.execution.elements import element_of
+from eggfuse.execution.inputs import Buffer, Call
+from eggfuse.execution.outcome import Array, Fault, Observed, Outcome, OverBudget, Undecided
+from eggfuse.execution.program import Program
 from eggfuse.frontend.ir import Type
-from eggfuse.verify import toolchain
-from eggfuse.verify.difference import equal
-from eggfuse.verify.elements import element_of
-from eggfuse.verify.inputs import Buffer, Call
-from eggfuse.verify.outcome import Array, Fault, Observed, Outcome, OverBudget, Undecided
-from eggfuse.verify.program import Program
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from eggfuse.verify.draft import Draft, Extent, Loop
+from eggfuse.execution.draft import Draft, Extent, Loop
 
 SEQUENTIAL = {"affine.for": 3.0, "scf.for": 1.0}
 PARALLEL = {"scf.parallel": 3.0, "affine.parallel": 1.0, "scf.forall": 0.5}

@@ -7,14 +7,14 @@ from itertools import combinations
 from math import prod
 from typing import Any
 
+from eggfuse.execution import literals, memory
+from eggfuse.execution.elements import Element, element_of
+from eggfuse.execution.inputs import Buffer
+from eggfuse.execution.memory import Allocation, View
+from eggfuse.execution.outcome import Fault, OverBudget, Undecided
+from eggfuse.execution.program import Program
+from eggfuse.execution.races import Races
 from eggfuse.frontend.ir import Type
-from eggfuse.verify import literals, memory
-from eggfuse.verify.elements import Element, element_of
-from eggfuse.verify.inputs import Buffer
-from eggfuse.verify.memory import Allocation, View
-from eggfuse.verify.outcome import Fault, OverBudget, Undecided
-from eggfuse.verify.program import Program
-from eggfuse.verify.races import Races
 
 FIRST_ADDRESS, ALIGNMENT = 0x7F00_0000_0000, 64
 CELLS_PER_STEP = 2  # so that the budget bounds memory as well
