@@ -28,8 +28,11 @@ from eggfuse.optimizer import Sweep, prepare
 from eggfuse.options import Options
 from eggfuse.search.plans import Analysis
 
-FIGURES = """scatter_factor lone_stream restart_bytes unhidden_moves unhidden_misses load store vector_load vector_store shuffle
-gather iteration loop_entry masking latency recurrence""".split()  # noqa: SIM905
+FIGURES = (
+    *("scatter_factor", "lone_stream", "restart_bytes", "unhidden_moves", "unhidden_misses", "load", "store"),
+    *("vector_load", "vector_store", "shuffle", "gather", "iteration", "loop_entry", "masking", "latency"),
+)
+OPS = ("arith.*", "arith.divf", "arith.maximumf", "math.exp")
 OPTIONAL_RULES = (
     "recompute",
     "unroll-and-jam",
@@ -60,7 +63,10 @@ class Schedule:
 
 
 def scaled(target: Target, figure: str | int, factor: float) -> Target:
-    """A number stands for the miss cost of that cache."""
+    """A number stands for the miss cost of that cache, and an op's name for its cost on vectors."""
+    if isinstance(figure, str) and figure in target.ops:
+        scalar, vector = target.ops[figure]
+        return replace(target, ops={**target.ops, figure: (scalar, vector * factor)})
     if isinstance(figure, str):
         return replace(target, **{figure: getattr(target, figure) * factor})
     rates = [rate * (factor if k == figure else 1) for k, rate in enumerate(target.miss_cycles_per_byte)]
@@ -89,7 +95,7 @@ def schedules(source: Source, searches: int) -> Iterator[tuple[str, Schedule]]:
 def timed(workload: Path, searches: int, known: dict[str, float]) -> list[Schedule]:
     """Each is timed beside the program as written, and `known` keeps the ratios."""
     source = Source.read(workload)
-    found = {text: schedule for text, schedule in reversed(list(schedules(source, searches)))}
+    found = dict(reversed(list(schedules(source, searches))))
     keys = {text: hashlib.sha256(text.encode()).hexdigest()[:20] for text in (source.text, *found)}
     if missing := [text for text in found if keys[text] not in known]:
         seconds = time_programs({keys[text]: Build(text) for text in (source.text, *missing)}).seconds
@@ -103,7 +109,7 @@ def timed(workload: Path, searches: int, known: dict[str, float]) -> list[Schedu
 
 
 def score(group: Sequence[Schedule], target: Target) -> tuple[int, int, float, float]:
-    """Pairs ranked right, pairs, how much slower the predicted best is than the best, and the squared log error."""
+    """Pairs ranked right, all pairs, the predicted best over the best, and the squared log error."""
     points = [(schedule.predicted(target), schedule.seconds) for schedule in group]
     pairs = [(a, b) for a, b in combinations(points, 2) if max(a[1], b[1]) > NOISE * min(a[1], b[1])]
     right = sum((a[0] - b[0]) * (a[1] - b[1]) > 0 for a, b in pairs)
@@ -115,7 +121,7 @@ def score(group: Sequence[Schedule], target: Target) -> tuple[int, int, float, f
 
 def fitted(groups: Sequence[Sequence[Schedule]], start: Target) -> Target:
     """Coordinate descent, with a pull towards the figures that it starts from."""
-    figures = (*FIGURES, *range(len(start.cache_bytes)))
+    figures = (*FIGURES, *OPS, *range(len(start.cache_bytes)))
 
     def loss(target: Target, moves: dict[str | int, float]) -> float:
         scores = [score(group, target) for group in groups]
@@ -155,6 +161,7 @@ def main() -> None:
     if arguments.fit:
         target = fitted(list(groups.values()), target)
         print(*(f"{figure} = {getattr(target, figure):.3g}" for figure in FIGURES), sep="\n")
+        print(*(f'"{op}" = {[round(cycles, 2) for cycles in target.ops[op]]}' for op in OPS), sep="\n")
         print(f"miss_cycles_per_byte = {[round(rate, 4) for rate in target.miss_cycles_per_byte]}\n")
     scores = {name: score(group, target) for name, group in groups.items()}
     print_heading("Workload", "Schedules", "Pairs ranked right", "Predicted best / best")

@@ -14,13 +14,14 @@ from eggfuse.cost.target import Target
 from eggfuse.model.affine import Affine, Quotient, variables_of
 from eggfuse.model.memory import SHAPES_KEPT, Pattern
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Path
+from eggfuse.model.schedule import Band, Path, Paths
 from eggfuse.model.statement import Domain, Shape, Slot
 
 STREAMS = 32
 CACHE_WAY = 4096  # bytes
 SMALLEST_GUESS = 64
 MOST_UNROLLED = 32  # copies of a statement that short loops may make
+NARROW_TRIPS = 48
 SHORT_TRIPS = 8  # LLVM unrolls such an inner loop before it looks for one to vectorize
 
 
@@ -31,7 +32,7 @@ class Size(NamedTuple):
 
 
 def sized_for(program: Program, target: Target) -> Target:
-    """With a guess for run-time extents that makes the largest buffer as big as a square matrix of the target's."""
+    """With a guess for run-time extents that makes the largest buffer a `dynamic_extent` squared."""
     guesses = []
     for buffer in program.accessors if program.parameters else ():
         known = [extent.constant for extent in buffer.extents if extent and not extent.terms]
@@ -108,6 +109,28 @@ def band_trips(domain: Domain, path: Path, target: Target) -> float:
     if not band.strip:
         return count
     return min(count, band.strip) if band.point else max(count / band.strip, 1)
+
+
+def loop_trips(paths: Paths, target: Target) -> float:
+    """Of the last loop of `paths`."""
+    members = {(statement.shape.domain, path) for statement, path in paths.items()}
+    return max(band_trips(domain, path, target) * abs(path[-1].scale) for domain, path in members)
+
+
+def is_narrow(shape: Shape, band: Band) -> bool:
+    """Whether a loop has a constant length that LLVM may unroll in full."""
+    header = shape.domain.headers[band.axis]
+    span = header.upper[0] - header.lower[0]
+    return (
+        not (band.strip or span.terms)
+        and len(header.lower + header.upper) == 2
+        and span.constant < NARROW_TRIPS
+    )
+
+
+def instructions(shape: Shape) -> float:
+    """About how many LLVM counts for one instance; most accesses need one more for their address."""
+    return len(shape.work) + 1.6 * sum(len(slot.patterns) for slot in shape.slots)
 
 
 def slope(expression: Affine, name: str) -> float:

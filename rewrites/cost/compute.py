@@ -1,0 +1,183 @@
+"""The cycles that a schedule takes when its data is in the first cache."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from eggfuse.analysis.dependences import Dependence, Dependences
+from eggfuse.analysis.distances import carries
+from eggfuse.cost import sizes
+from eggfuse.cost.kernel import Kernel, straight_line
+from eggfuse.cost.target import Target
+from eggfuse.model.bounds import extent
+from eggfuse.model.memory import Buffer
+from eggfuse.model.program import Program
+from eggfuse.model.schedule import Band, Loop, Path, Paths, chains, relative, remaining_axes, statements_of
+from eggfuse.model.statement import COPY, STRIDED, Shape, Statement
+
+JAMMED = 3  # the chains that an estimate expects unroll-and-jam to overlap
+NOT_UNROLLED = 1.05  # what a short inner loop costs when unrolling it is left to LLVM
+UNROLL_BUDGET = 300  # instructions; LLVM unrolls an innermost loop that stays below it
+
+
+class Stretch(NamedTuple):
+    """An innermost loop, or code between loops, over all the times that it runs."""
+
+    cycles: float
+    members: Iterable[Statement] = ()
+    run: float = math.inf  # the bytes that it streams before it jumps to another row
+
+
+def is_strided(copy: Statement) -> bool:
+    return any(work.op == STRIDED for work in copy.shape.work)
+
+
+def _carried(edges: Iterable[Dependence], paths: Paths) -> list[Dependence]:
+    """LLVM tests for overlap by itself, so memory that only may overlap does not count."""
+    return [edge for edge in edges if not edge.aliased and carries([edge], paths)]
+
+
+def _uneven(paths: Paths, depth: int) -> bool:
+    """Whether the statements have different ranges in one of the `depth` outermost loops."""
+    members = {(statement.shape.domain, path[:depth]) for statement, path in paths.items()}
+    return len(members) > 1 and any(
+        len({extent(domain, path[: k + 1])[0] for domain, path in members}) > 1 for k in range(depth)
+    )
+
+
+def _only_short(statement: Statement, axes: Collection[int]) -> bool:
+    return not axes or sizes.unrollable(statement.shape.domain, tuple(axes))
+
+
+def _is_straight(statement: Statement, around: Sequence[Loop]) -> bool:
+    bands = [loop.bands[statement] for loop in around if not loop.unrolled]
+    return not any(band.strip for band in bands) and _only_short(statement, [band.axis for band in bands])
+
+
+def _overlapped(paths: Paths) -> float:
+    """Reductions into different locations, chosen by an outer loop, can be jammed."""
+    for statement, path in paths.items():
+        outer = {f"i{band.axis}" for band in path[:-1]}
+        if any(
+            p.write and outer.isdisjoint(p.variables) for slot in statement.shape.slots for p in slot.patterns
+        ):
+            return 1
+    return JAMMED
+
+
+class Compute:
+    def __init__(self, program: Program, dependences: Dependences, target: Target) -> None:
+        self._program, self._dependences, self._target = program, dependences, target
+        self._by_order = {statement.order: statement for statement in program.statements}
+        self._alone: dict[tuple[Shape, Path], float] = {}
+
+    def alone(self, statement: Statement, path: Path) -> float:
+        """For one statement below `path`, with its remaining loops in their best order."""
+        path = relative(path, path)
+        if (statement.shape, path) not in self._alone:
+            options = [self._innermost(statement, path, axis) for axis in remaining_axes(statement, path)]
+            self._alone[statement.shape, path] = (
+                min(options) if options else straight_line(statement, self._target)
+            )
+        return self._alone[statement.shape, path]
+
+    def _innermost(self, statement: Statement, path: Path, axis: int) -> float:
+        """A statement that is not in the program has the dependences of the one that it would replace."""
+        domain, others = statement.shape.domain, [k for k in remaining_axes(statement, path) if k != axis]
+        inner = [k for k in others if k in sizes.short_axes(domain)]
+        inner = inner if _only_short(statement, inner) else []
+        outside, counts = [k for k in others if k not in inner], sizes.trips(domain, self._target)
+        placed = (*path, *map(Band, (*outside, axis)))
+        known = self._by_order[statement.order]
+        carried = _carried(self._dependences.among([known]), {known: placed})
+        members = [(statement, (*placed, *map(Band, inner)))]
+        kernel = Kernel(
+            members, len(placed) - 1, counts[axis], carried, overlapped=_overlapped({statement: placed})
+        )
+        return kernel.cycles(self._target) * math.prod(counts[k] for k in outside)
+
+    def as_innermost(
+        self, paths: Paths, edges: Sequence[Dependence], local: Collection[Buffer]
+    ) -> float | None:
+        """For the last loop of `paths`, unless long loops remain inside it."""
+        if not all(_only_short(s, remaining_axes(s, path)) for s, path in paths.items()):
+            return None
+        members = [(s, (*path, *map(Band, remaining_axes(s, path)))) for s, path in paths.items()]
+        depth, carried = len(next(iter(paths.values()))) - 1, _carried(edges, paths)
+        count, in_registers = sizes.loop_trips(paths, self._target), () if carried else local
+        kernel = Kernel(
+            members, depth, count, carried, _uneven(paths, depth), in_registers, self._program.temporaries
+        )
+        return kernel._replace(overlapped=_overlapped(paths)).cycles(self._target)
+
+    def apart(self, paths: Paths) -> float:
+        """For the last loop of `paths`, if each statement has the best inner loops of its own."""
+        target = self._target
+        inner = sum(
+            sizes.band_trips(s.shape.domain, path, target) * self.alone(s, path) for s, path in paths.items()
+        )
+        return inner + sizes.loop_trips(paths, target) * target.iteration
+
+    def stretches(self, loop: Loop, outer: Paths, owners: Mapping[Buffer, Loop]) -> list[Stretch]:
+        """For one run of a finished loop."""
+        paths, target = loop.enter(outer), self._target
+        (first, path), *others = paths.items()
+        if loop.kind == COPY and len(path) == 1 and not others and is_strided(first):
+            return [Stretch(target.strided_copy * math.prod(sizes.trips(first.shape.domain, target)), paths)]
+        if all(_is_straight(*chain) for chain in chains(loop.body)) or self._collapses(loop, paths):
+            return [self._kernel(loop, paths, owners)]
+        found = [Stretch(sizes.loop_trips(paths, target) * target.iteration)]
+        for child in loop.body:
+            runs = max(sizes.band_trips(s.shape.domain, paths[s], target) for s in statements_of(child))
+            if isinstance(child, Loop):
+                found += [s._replace(cycles=runs * s.cycles) for s in self.stretches(child, paths, owners)]
+            else:
+                found.append(Stretch(runs * straight_line(child, target), [child]))
+        return found
+
+    def _collapses(self, loop: Loop, paths: Paths) -> bool:
+        """Whether LLVM unrolls the narrow loops inside this one, and then vectorizes it with gathers."""
+        for child in (child for child in loop.body if isinstance(child, Loop)):
+            size = 0.0
+            for statement, around in chains([child]):
+                if not (
+                    all(inner.unrolled for inner in around[1:])
+                    and sizes.is_narrow(statement.shape, child.bands[statement])
+                ):
+                    return False
+                path = (*paths[statement], *(inner.bands[statement] for inner in around))
+                copies = [
+                    sizes.band_trips(statement.shape.domain, path[: k + 1], self._target)
+                    for k in range(len(path))
+                ]
+                size += sizes.instructions(statement.shape) * math.prod(copies[-len(around) :])
+            if size > UNROLL_BUDGET:
+                return False
+        return not loop.unrolled and not _carried(self._dependences.among(list(paths)), paths)
+
+    def _kernel(self, loop: Loop, paths: Paths, owners: Mapping[Buffer, Loop]) -> Stretch:
+        target, below = self._target, list(chains(loop.body))
+        count, depth = sizes.loop_trips(paths, target), len(next(iter(paths.values()))) - 1
+        members = [(s, (*paths[s], *(inner.bands[s] for inner in around))) for s, around in below]
+        inside = {inner for _, around in below for inner in around}
+        carried = _carried(self._dependences.among(list(paths)), paths)
+        in_registers = (
+            () if carried else {b for b, owner in owners.items() if owner is loop or owner in inside}
+        )
+        guarded = _uneven(paths, depth + (not loop.peeled))
+        kernel = Kernel(members, depth, count, carried, guarded, in_registers, self._program.temporaries)
+        cycles = kernel.cycles(target) * (1 if all(inner.unrolled for inner in inside) else NOT_UNROLLED)
+        row = count * max((slot.element_bytes for s in paths for slot in s.shape.slots), default=1)
+        jumps = any(band.point for _, path in members for band in path[depth:])
+        return Stretch(
+            cycles,
+            paths,
+            max(row, target.restart_bytes) if jumps and not _is_whole_row(paths, count) else math.inf,
+        )
+
+
+def _is_whole_row(paths: Paths, count: float) -> bool:
+    """Rows this short lie side by side, and several of them are still one stream."""
+    return count <= sizes.NARROW_TRIPS and not any(path[-1].point for path in paths.values())

@@ -1,0 +1,156 @@
+"""The bytes that a schedule brings into each cache.
+
+Data is reused from one iteration of a loop to the next if what one iteration touches fits in the cache.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from eggfuse.analysis.dependences import Dependence, Dependences
+from eggfuse.analysis.distances import distance
+from eggfuse.cost import sizes
+from eggfuse.cost.target import Target
+from eggfuse.model.memory import Buffer
+from eggfuse.model.program import Program
+from eggfuse.model.schedule import Loop, Node, Paths, relative, statements_of
+from eggfuse.model.statement import Statement
+
+USABLE = 0.75  # of a cache, before conflicts start to evict
+RESIDENT = 0.25  # a temporary that takes this share of a cache stays in it
+NEARBY = 8  # iterations
+
+
+@dataclass(slots=True)
+class Footprint:
+    """What some statements touch in one iteration of the loops around them."""
+
+    bytes: dict[Buffer, float] = field(default_factory=dict)
+    written: set[Buffer] = field(default_factory=set)
+    wasted: dict[Buffer, float] = field(default_factory=dict)  # room in a cache, beyond its bytes
+    scattered: dict[Buffer, float] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Contraction:
+    """What is expected to become of the temporaries of one nest."""
+
+    whole: Footprint
+    live: dict[Buffer, float]  # the bytes of each buffer that are needed at once
+    owners: dict[Buffer, Loop] = field(default_factory=dict)  # the innermost loop around all its accesses
+
+    def streamed(self) -> list[Buffer]:
+        return [b for b, size in self.live.items() if b not in self.owners or size == self.whole.bytes[b]]
+
+
+class Traffic:
+    def __init__(self, program: Program, dependences: Dependences, target: Target) -> None:
+        self._program, self._dependences, self._target = program, dependences, target
+
+    def overflowed(self, outer: Paths) -> int:
+        """How many caches are too small for what these statements touch."""
+        size = sum(self.footprint(outer).bytes.values())
+        return sum(capacity * USABLE < size for capacity in self._target.cache_bytes)
+
+    def footprint(self, paths: Paths) -> Footprint:
+        total = Footprint()
+        for statement, path in paths.items():
+            found = sizes.footprint(statement.shape, relative(path, path), self._target)
+            for (buffer, slot), (size, room, scattered) in zip(statement.slots(), found, strict=True):
+                if size > total.bytes.get(buffer, 0):
+                    total.bytes[buffer] = size
+                    if room > size or scattered:
+                        total.wasted[buffer], total.scattered[buffer] = room - size, scattered
+                if slot.written:
+                    total.written.add(buffer)
+        return total
+
+    def window(self, paths: Paths, edges: Iterable[Dependence] | None = None) -> Footprint:
+        """One iteration's footprint, and what waits in a cache for a statement that runs far behind."""
+        step = self.footprint(paths)
+        offsets = {path[-1].offset for path in paths.values()}
+        if max(offsets) - min(offsets) > NEARBY:
+            once, count = dict(step.bytes), sizes.loop_trips(paths, self._target)
+            for edge in self._dependences.among(list(paths)) if edges is None else edges:
+                if edge.buffers and not edge.aliased and (behind := distance([edge], paths)[1]) > NEARBY:
+                    buffer = edge.buffers[0]
+                    step.bytes[buffer] = max(step.bytes[buffer], once[buffer] * min(behind, count))
+        return step
+
+    def local(self, statements: Iterable[Statement]) -> list[Buffer]:
+        """The temporaries that no other statement touches."""
+        temporaries, accessors = self._program.temporaries, self._program.accessors
+        counts = Counter([buffer for s in statements for buffer in s.buffers if buffer in temporaries])
+        return [buffer for buffer, count in counts.items() if count == len(accessors[buffer])]
+
+    def cold(self, footprint: Footprint, buffers: Iterable[Buffer]) -> float:
+        """The bytes moved if none of these is in the cache, weighted by how hard they are to move."""
+        target, total = self._target, 0.0
+        for buffer in buffers:
+            size = footprint.bytes[buffer] + footprint.scattered.get(buffer, 0) * target.scatter_factor
+            total += size * (target.write_factor if buffer in footprint.written else 1)
+        return total
+
+    def _stays(self, buffer: Buffer, size: float, capacity: float) -> bool:
+        return size <= capacity * RESIDENT and buffer in self._program.temporaries
+
+    def at_best(
+        self, paths: Paths, whole: Footprint, step: Footprint, local: Collection[Buffer], caches: int
+    ) -> float:
+        """The cycles for a loop whose inner loops will fetch nothing twice, and will contract `local`."""
+        target = self._target
+        streamed = [b for b in whole.bytes if b not in local or step.bytes[b] > target.cache_bytes[0]]
+        live = {buffer: (step if buffer in local else whole).bytes[buffer] for buffer in streamed}
+        working_set = sum(step.bytes[buffer] + step.wasted.get(buffer, 0) for buffer in streamed)
+        cycles = 0.0
+        for capacity, rate in zip(target.cache_bytes[:caches], target.miss_cycles_per_byte, strict=False):
+            moved = [buffer for buffer in streamed if not self._stays(buffer, live[buffer], capacity)]
+            if working_set <= capacity * USABLE:
+                cycles += rate * self.cold(whole, [buffer for buffer in moved if buffer not in local])
+            else:
+                cycles += rate * sizes.loop_trips(paths, target) * self.cold(self.footprint(paths), moved)
+        return cycles
+
+    def contraction(self, nest: Loop, outer: Paths) -> Contraction:
+        """Each temporary shrinks to what an iteration of the innermost loop around all its uses needs."""
+        whole = self.footprint(outer)
+        result = Contraction(whole, dict(whole.bytes))
+        pending = [(nest, outer)]
+        for loop, around in pending:
+            if local := self.local(loop.bands):
+                paths = loop.enter(around)
+                step = self.window(paths).bytes
+                for buffer in local:
+                    in_register = step[buffer] <= self._target.line_bytes
+                    result.live[buffer] = 0 if in_register else min(result.live[buffer], step[buffer])
+                    result.owners[buffer] = loop
+                pending += [(child, paths) for child in loop.body if isinstance(child, Loop)]
+        return result
+
+    def misses(
+        self, node: Node, outer: Paths, live: dict[Buffer, float], capacities: Sequence[float]
+    ) -> list[float]:
+        """For one run of `node`, into caches of these sizes, smallest first."""
+        if not capacities:
+            return []
+        whole = self.footprint({statement: outer[statement] for statement in statements_of(node)})
+
+        def once(capacity: float) -> float:
+            fetched = (b for b in whole.bytes if not self._stays(b, live[b], capacity))
+            return self.cold(
+                whole, [b for b in fetched if isinstance(node, Statement) or whole.bytes[b] <= live[b]]
+            )
+
+        if isinstance(node, Statement):
+            return list(map(once, capacities))
+        paths = node.enter(outer)
+        step = self.window(paths)
+        working_set = sum(min(size, live[buffer]) for buffer, size in step.bytes.items())
+        working_set += sum(room for buffer, room in step.wasted.items() if live[buffer] > room)
+        overflowed = [capacity for capacity in capacities if working_set > capacity * USABLE]
+        inner = [self.misses(child, paths, live, overflowed) for child in node.body]
+        count = sizes.loop_trips(paths, self._target) / max(abs(band.scale) for band in node.bands.values())
+        again = [count * sum(children) for children in zip(*inner, strict=True)]
+        return again + list(map(once, capacities[len(overflowed) :]))
