@@ -14,7 +14,7 @@ from eggfuse.emit.document import Document
 from eggfuse.emit.region import Emitted, emit
 from eggfuse.lift.origins import Origins
 from eggfuse.lift.regions import lift
-from eggfuse.model.program import Program
+from eggfuse.model.program import Assumptions, Program
 from eggfuse.model.schedule import Loop, Node, Plan, Variant, statements_of
 from eggfuse.search.completion import complete
 from eggfuse.search.levels import Trace
@@ -24,6 +24,7 @@ from eggfuse.search.versions import assumptions
 
 CHECKED = 1.02  # a second copy of the code has to be better by this much
 CHECKED_LOOPS = 0.3  # in loops, for a small region: less than one
+AS_WRITTEN = 1 + 1e-9  # the input loses a tie, whatever the rounding
 AT_STAKE = 0.05  # of a large region's time, before it is scheduled a second time under assumptions
 
 
@@ -45,6 +46,8 @@ class Rejection:
 
 
 class Region:
+    """Consecutive ops of one block, and the schedules that could replace them."""
+
     def __init__(self, session: Session, origins: Origins, document: Document, program: Program) -> None:
         self.base = Analysis(session, program)
         self.rejections: list[Rejection] = []
@@ -53,21 +56,27 @@ class Region:
         self._session, self._origins, self._document = session, origins, document
 
     def choices(self, count: int = 1) -> Iterator[Choice]:
-        """Different programs, cheapest first. A rule that the checker catches is retired, and the search repeated."""
+        """Different programs, cheapest first. The input is always among them."""
         seen = set()
+        for choice in self._proved(count):
+            text = choice.emitted.edit.text if choice.emitted else None
+            if text not in seen:
+                seen.add(text)
+                yield choice
+        if None not in seen:
+            yield self._as_written()
+
+    def _proved(self, count: int) -> Iterator[Choice]:
+        """A rule that the checker catches is retired, and the search starts again without it."""
         while True:
             ruleset = self._session.ruleset
             for proposal in self._proposals(count):
-                choice = self._realize(proposal)
-                if self._session.ruleset is not ruleset and choice is None:
-                    break
-                if choice and (text := choice.emitted and choice.emitted.edit.text) not in seen:
-                    seen.add(text)
+                if choice := self._realize(proposal):
                     yield choice
+                elif self._session.ruleset is not ruleset:
+                    break
             else:
-                break
-        if None not in seen:
-            yield self._as_written()
+                return
 
     def _as_written(self) -> Choice:
         base, program = self.base, self.base.program
@@ -78,6 +87,7 @@ class Region:
         return self._analyses.setdefault(program, Analysis(self._session, program))
 
     def cost(self, analysis: Analysis, nodes: Sequence[Node], tests: int = 0) -> Cost:
+        """The predicted time of `nodes`, behind a runtime check of so many `tests`."""
         caches = self.base.caches
         costs = [
             analysis.time.cost(node, {}, caches) for node in nodes if isinstance(node, Loop) or node.accesses
@@ -93,27 +103,28 @@ class Region:
     def _proposals(self, count: int) -> list[Proposal]:
         base, program = self.base, self.base.program
         proposals = propose(base, base, count)
-        for assumed in assumptions(self._session, program) if base.thorough or self._worth_assuming() else ():
-            read = lift(program.ops, self._origins, self._document.added, assumed, program.parameters)
-            # Runs that pass the check and runs that fail it can alternate, and must agree on what is scratch.
-            analysis = Analysis(self._session, replace(read, confined=read.confined & program.confined))
-            for proposal in propose(base, analysis, count):
-                tests = len(assumed.distinct) + len(assumed.equal)
-                cost = (
-                    proposal.cost * CHECKED + tests * self._session.target.check
-                    if base.hot
-                    else proposal.cost + CHECKED_LOOPS
-                )
-                proposals.append(proposal._replace(cost=cost))
-        objective = base.problem(base).objective
-        caches = base.caches if base.hot else 0
-        written = sum(objective.price(node, {}, caches) for node in base.written if isinstance(node, Loop))
-        proposals.append(
-            Proposal(written * (1 + 1e-9), Variant(program, program, program), base, base.written, Trace())
-        )
+        if base.thorough or self._worth_assuming():
+            for assumed in assumptions(self._session, program):
+                proposals += self._behind_check(assumed, count)
+        level = base.outermost(base)
+        loops = [node for node in base.written if isinstance(node, Loop)]
+        cost = sum(level.problem.objective.price(loop, {}, level.caches) for loop in loops)
+        variant = Variant(program, program, program)
+        proposals.append(Proposal(cost * AS_WRITTEN, variant, base, base.written, Trace()))
         return sorted(proposals, key=lambda proposal: proposal.cost)
 
+    def _behind_check(self, assumed: Assumptions, count: int) -> Iterator[Proposal]:
+        base, program = self.base, self.base.program
+        read = lift(program.ops, self._origins, self._document.added, assumed, program.parameters)
+        # Runs that pass the check and runs that fail it can alternate, and must agree on what is scratch.
+        analysis = Analysis(self._session, replace(read, confined=read.confined & program.confined))
+        check = (len(assumed.distinct) + len(assumed.equal)) * self._session.target.check
+        for proposal in propose(base, analysis, count):
+            cost = proposal.cost * CHECKED + check if base.hot else proposal.cost + CHECKED_LOOPS
+            yield proposal._replace(cost=cost)
+
     def _worth_assuming(self) -> bool:
+        """Whether unknown extents, or possible overlap in enough of its work, hold a large region back."""
         base = self.base
         if base.program.parameters:
             return True
@@ -122,13 +133,16 @@ class Region:
         hindered = {
             e.sink for e in edges if e.aliased and (e.source is e.sink or (e.source, e.sink) in linked)
         }
-        shares = [
-            (sum(s.most_instances() for s in statements_of(n)), not hindered.isdisjoint(statements_of(n)))
-            for n in base.written
-        ]
-        return sum(size for size, held in shares if held) > AT_STAKE * sum(size for size, _ in shares)
+        total = at_stake = 0.0
+        for statements in map(statements_of, base.written):
+            instances = sum(statement.most_instances() for statement in statements)
+            total += instances
+            if not hindered.isdisjoint(statements):
+                at_stake += instances
+        return at_stake > AT_STAKE * total
 
     def _realize(self, proposal: Proposal) -> Choice | None:
+        """Prove and print it, or else record why not."""
         session = self._session
         plan = complete(self.base, proposal)
         try:
@@ -137,7 +151,8 @@ class Region:
         except Violation as violation:
             rule = session.culprit(violation.rules)
             self.rejections.append(Rejection(rule, violation))
-            session.retire(rule) if rule else None
+            if rule:
+                session.retire(rule)
         except Unprintable as reason:
             self.unprintable.append(str(reason))
         else:

@@ -31,25 +31,23 @@ class Walk:
 
     def regions(self) -> Iterator[Region]:
         for op in self.document.module.body.ops:
-            yield from self._inside(op, False)
+            yield from self._inside(op, in_function=False)
 
-    def _inside(self, op: Op, in_function: bool) -> Iterator[Region]:
+    def _inside(self, op: Op, *, in_function: bool) -> Iterator[Region]:
         """The regions of an unknown op may not run in order, so only functions within them are entered."""
-        flags = self._table[op.name].flags
-        runs = isinstance(op.form, FunctionForm) or (
-            in_function and not flags.isdisjoint(("sequential", "launches"))
-        )
+        transparent = not self._table[op.name].flags.isdisjoint(("sequential", "launches"))
+        runs = isinstance(op.form, FunctionForm) or (in_function and transparent)
         for block in op.blocks():
-            if block not in self._visited:
-                self._visited.add(block)
-                lifted = runs and has_loops(block.ops)
-                for in_region, ops in self._stretches(block) if lifted else [(False, block.ops)]:
-                    if in_region:
-                        yield from self._region(ops)
-                    else:
-                        yield from (
-                            region for inner in ops if inner.regions for region in self._inside(inner, runs)
-                        )
+            if block in self._visited:
+                continue
+            self._visited.add(block)
+            stretches = self._stretches(block) if runs and has_loops(block.ops) else [(False, block.ops)]
+            for is_region, ops in stretches:
+                if is_region:
+                    yield from self._region(ops)
+                else:
+                    for inner in ops:
+                        yield from self._inside(inner, in_function=runs)
 
     def _stretches(self, block: Block) -> list[tuple[bool, Sequence[Op]]]:
         """Where threads may wait for each other, an op that could be the barrier is in no region."""
@@ -59,14 +57,16 @@ class Walk:
         return [(not waits, list(ops)) for waits, ops in groupby(block.ops, self._origins.may_synchronize)]
 
     def _region(self, ops: Sequence[Op]) -> Iterator[Region]:
+        """The regions inside these ops, and then their own."""
         try:
             program = lift(ops, self._origins, self.document.added)
             additions = len(self.document.added)
             for op in program.opaque:
-                yield from self._inside(op, True)
-            if len(self.document.added) > additions:
+                yield from self._inside(op, in_function=True)
+            if len(self.document.added) > additions:  # the inner edits use further values
                 program = lift(ops, self._origins, self.document.added)
             region = Region(self._session, self._origins, self.document, program)
+            # The dependences are worked out here, where a region that has too many can still be cut.
             if any(statement.axes for statement in program.statements) and region.base.dependences:
                 yield region
         except TooHard as reason:

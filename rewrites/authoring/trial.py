@@ -13,8 +13,8 @@ from eggfuse.frontend.parser import parse
 from eggfuse.frontend.source import Source
 from eggfuse.optimizer import prepare
 from eggfuse.options import Options
-from eggfuse.search.egraph import Oracle, Outcome, Term
 from eggfuse.search.session import Session
+from eggfuse.search.terms import Oracle, Outcome, Term
 from eggfuse.walk import Walk
 
 SCHEDULES = 6  # that are checked for each region

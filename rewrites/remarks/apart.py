@@ -21,13 +21,12 @@ from eggfuse.remarks.guards import UNRELATED, Stop, crosswise, not_fused, not_me
 from eggfuse.remarks.reason import Reason, Setting, duration, noun
 from eggfuse.report import Note, Remark
 from eggfuse.ruleset.loader import RuleSet
-from eggfuse.search.egraph import Alternative, Outcome, subterms
+from eggfuse.search.built import BuiltFacts
 from eggfuse.search.graph import Candidate, Graph, Group
-from eggfuse.search.levels import finish as finish
-from eggfuse.search.levels import grouped, inside, outermost
+from eggfuse.search.levels import finish, grouped, inside
 from eggfuse.search.offers import Offer, fuse, orient, saturate_sequence, sequence
-from eggfuse.search.refine import THE_LOOP, BuiltFacts
 from eggfuse.search.session import Level, Session
+from eggfuse.search.terms import THE_LOOP, Alternative, Outcome, subterms
 
 ALL_PAIRS = 12  # loops in a level; beyond it, each is paired only with the last to touch each of its buffers
 # How many statements of a region are put to the rules again, in all and for each that it has.
@@ -117,7 +116,7 @@ class Inquiry:
 
     def remarks(self) -> Iterator[Remark]:
         base, setting = self._region.base, self._setting
-        level = outermost(self._choice.analysis.problem(base), base.caches if base.hot else 0)
+        level = self._choice.analysis.outermost(base)
         level, nodes = _with_session(level, self._session), self._choice.proof.plan.nodes
         yield from self._level(level, nodes)
         yield from declined(setting, level, nodes)

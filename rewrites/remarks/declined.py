@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from eggfuse.model.schedule import Node, loops_in
 from eggfuse.remarks.reason import Reason, Setting
 from eggfuse.report import Remark
-from eggfuse.search.refine import THE_LOOP, BuiltFacts
+from eggfuse.search.built import BuiltFacts
 from eggfuse.search.session import Level
 
 
@@ -20,7 +20,7 @@ def declined(setting: Setting, level: Level, nodes: Sequence[Node]) -> Iterator[
         if loop.unrolled or any(band.strip for path in paths.values() for band in path):
             continue
         facts = BuiltFacts(level, loop, paths, list(level.problem.dependences.among(list(loop.bands))))
-        offered = session.alternatives("Built", THE_LOOP, facts, loop.kind)
+        offered = session.forms(loop.kind, facts)
         forms = {name: option.term[0] for option in offered for name in option.rules if name in own}
         for name, form in forms.items():
             if name not in loop.rules and form not in ("Merge", "Forward", "Promote"):

@@ -15,8 +15,8 @@ from eggfuse.ruleset.policies import Conflict
 from eggfuse.ruleset.rule import Rule
 from eggfuse.ruleset.sexpr import Expression
 from eggfuse.ruleset.typecheck import Scope, calls
-from eggfuse.search.egraph import Progress, Subject
 from eggfuse.search.facts import BodyFacts, PairFacts
+from eggfuse.search.terms import Progress, Subject
 
 # These only say which rule is the one for a pair.
 _SELECTORS = frozenset({"Seq", "Built", "serial", "parallel", "feeds", "siblings"})

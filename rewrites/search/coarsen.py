@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from eggfuse.cost import sizes
 from eggfuse.model.memory import Buffer
@@ -18,8 +19,15 @@ TOLL = 0.01  # between schedules whose costs are this close, the one with fewer 
 PATIENCE = 0.25  # a group waits for a better partner rather than take under this share of that one's gain
 
 
-def neighbours(level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[tuple[Group, Group]]:
-    """Groups that depend on each other or are the latest to touch a buffer; for the fewest loops, adjacent ones too."""
+class _Fusion(NamedTuple):
+    gain: float
+    first: Group
+    second: Group
+    both: Group
+
+
+def _neighbours(level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[tuple[Group, Group]]:
+    """Groups that depend on each other or are the latest to touch a buffer. In cold code, adjacent ones too."""
     recent: dict[Buffer | None, deque[Group]] = defaultdict(lambda: deque(maxlen=REACH))
     adjacent = () if level.problem.objective.hot else (None,)
     for group in loops:
@@ -34,47 +42,58 @@ def _too_large(level: Level, first: Group, second: Group) -> bool:
     """Long pipelines of reductions gain little from one more stage, and every inner level would grow."""
     if level.problem.thorough or not level.problem.objective.hot:
         return False
-    groups = (first, second)
-    return sum(len(g.statements) for g in groups) > LONGEST_PIPELINE and all(
-        any(sizes.reduces(statement.shape) for statement in group.statements) for group in groups
-    )
+    if len(first.statements) + len(second.statements) <= LONGEST_PIPELINE:
+        return False
+    return all(any(sizes.reduces(s.shape) for s in group.statements) for group in (first, second))
+
+
+def _fusion(level: Level, graph: Graph, first: Group, second: Group) -> _Fusion | None:
+    """If the rules allow one, and it gains anything."""
+    if _too_large(level, first, second) or graph.detour(first, second)[0]:
+        return None
+    both = fuse(level, first, second, graph.between(first, second))
+    if both is None:
+        return None
+    gain = first.estimate + second.estimate - both.estimate * (1 - TOLL)
+    return _Fusion(gain, first, second, both) if gain > 0 else None
+
+
+def _matching(graph: Graph, fusions: Sequence[_Fusion], *, patient: bool) -> Iterator[_Fusion]:
+    """Greedily by gain, among the groups that are still in `graph` when their turn comes."""
+    best: dict[Group, float] = {}
+    # Rounding errors must not decide the order.
+    for fusion in sorted(fusions, key=lambda fusion: -float(f"{fusion.gain:.6g}")):
+        gain, first, second, _ = fusion
+        hoped = max(best.setdefault(first, gain), best.setdefault(second, gain))
+        waits = patient and gain < PATIENCE * hoped
+        if not waits and first in graph.place and second in graph.place:
+            yield fusion
 
 
 def coarsen(level: Level, graph: Graph, enough: int) -> list[Group]:
     """Until at most `enough` groups with loops are left, or no fusion gains anything."""
-    offers: dict[tuple[Group, Group], tuple[float, Group | None]] = {}
+    known: dict[tuple[Group, Group], _Fusion | None] = {}
     loops = graph.loops()
     rounds = 2 * len(loops).bit_length() + SPARE_ROUNDS
     for done in range(rounds):
-        if len(loops) <= enough:
-            break
-        gains = []
-        for first, second in neighbours(level, graph, loops):
-            if (first, second) not in offers:
-                blocked = _too_large(level, first, second) or graph.detour(first, second)[0]
-                both = None if blocked else fuse(level, first, second, graph.between(first, second))
-                offers[first, second] = (
-                    first.estimate + second.estimate - both.estimate * (1 - TOLL) if both else 0,
-                    both,
-                )
-            gain, both = offers[first, second]
-            if both and gain > 0:
-                gains.append((gain, first, second, both))
-        gains.sort(key=lambda offer: -float(f"{offer[0]:.6g}"))  # rounding errors must not decide the order
-        best: dict[Group, float] = {}
         left = len(loops)
-        for gain, first, second, both in gains:
-            hoped = max(best.setdefault(first, gain), best.setdefault(second, gain))
-            worthwhile = gain >= PATIENCE * hoped or 2 * done > rounds
-            if worthwhile and left > enough and first in graph.place and second in graph.place:
-                if graph.merge(first, second, both):
-                    left -= 1
-                else:
-                    offers[first, second] = (0, None)
-        if not gains:
+        if left <= enough:
             break
+        fusions = []
+        for pair in _neighbours(level, graph, loops):
+            if pair not in known:
+                known[pair] = _fusion(level, graph, *pair)
+            if fusion := known[pair]:
+                fusions.append(fusion)
+        if not fusions:
+            break
+        for _, first, second, both in _matching(graph, fusions, patient=2 * done <= rounds):
+            if graph.merge(first, second, both):
+                left -= 1
+            else:
+                known[first, second] = None
+            if left <= enough:
+                break
         loops = graph.loops()
-        offers = {
-            pair: offer for pair, offer in offers.items() if pair[0] in graph.place and pair[1] in graph.place
-        }
+        known = {(a, b): fusion for (a, b), fusion in known.items() if a in graph.place and b in graph.place}
     return loops

@@ -5,31 +5,36 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 
 from eggfuse.frontend.ir import LoopForm, Op
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Loop, Node, Plan, as_written, layout, statements_of, top_of
 from eggfuse.model.statement import Statement
-from eggfuse.search import buffers
+from eggfuse.search.folding import folds
 from eggfuse.search.plans import Analysis, Proposal
-from eggfuse.search.refine import THE_LOOP
-from eggfuse.search.versions import THE_REGION
+from eggfuse.search.terms import rules_for
 
 
 @dataclass
-class _RewrittenFacts:
+class _NestFacts:
+    is_rewritten: bool
     is_hot: bool
-    once: Collection[Op] = ()
 
     def rewritten(self) -> bool:
-        return True
+        return self.is_rewritten
 
     def hot(self) -> bool:
         return self.is_hot
 
+
+@dataclass
+class _RegionFacts:
+    unit_nests: Collection[Op]
+
     def has_unit_nests(self) -> bool:
-        return bool(self.once)
+        return bool(self.unit_nests)
 
 
 def _untouched(program: Program, nodes: Sequence[Node]) -> set[Op]:
@@ -40,13 +45,12 @@ def _untouched(program: Program, nodes: Sequence[Node]) -> set[Op]:
 
     def is_intact(top: Op, together: list[Node]) -> bool:
         statements = own[top]
-        if any(s.derived for s in statements) or sum(len(statements_of(n)) for n in together) != len(
-            statements
-        ):
+        placed = sum(len(statements_of(node)) for node in together)
+        if placed != len(statements) or any(statement.derived for statement in statements):
             return False
-        return together == statements or list(map(layout, together)) == list(
-            map(layout, as_written(statements))
-        )
+        if together == statements:
+            return True
+        return list(map(layout, together)) == list(map(layout, as_written(statements)))
 
     return {top for top, stretch in groupby(nodes, top_of) if is_intact(top, list(stretch))}
 
@@ -60,19 +64,31 @@ def _unit_nests(program: Program, nodes: Sequence[Node], untouched: Collection[O
 
 
 def complete(base: Analysis, proposal: Proposal) -> Plan:
+    """Put the finished schedule to the rules about storage. An op that any of them applies to is rewritten."""
     session, program = base.session, proposal.variant.program
     untouched = _untouched(program, proposal.nodes)
-    loops = [n for n in proposal.nodes if isinstance(n, Loop) and (base.hot or top_of(n) not in untouched)]
-    folds = buffers.folds(session, program, loops, base.time if base.hot else None)
-    untouched -= {program.accessors[buffer][0].top for buffer in folds if not buffer.cell}
-    facts, rules = _RewrittenFacts(base.hot, _unit_nests(program, proposal.nodes, untouched)), ()
-    for option in session.alternatives("Always", THE_REGION, facts) if facts.once else ():
-        if option.term[0] == "Unwrap":
-            untouched, rules = untouched.difference(facts.once), option.rules
+    loops = [node for node in proposal.nodes if isinstance(node, Loop)]
 
-    def finished(loop: Loop) -> Loop:
-        offered = {a.term[0]: a.rules for a in session.alternatives("Built", THE_LOOP, facts, loop.kind)}
-        return replace(loop, forwarded=offered.get("Forward", ()), promoted=offered.get("Promote", ()))
+    # Cold code is not worth rewriting just to save memory.
+    foldable = [loop for loop in loops if base.hot or top_of(loop) not in untouched]
+    folded = folds(session, program, foldable, base.time.target if base.hot else None)
+    untouched -= {program.accessors[buffer][0].top for buffer in folded if not buffer.cell}
 
-    nodes = [finished(n) if isinstance(n, Loop) and top_of(n) not in untouched else n for n in proposal.nodes]
-    return Plan(proposal.variant, tuple(nodes), folds, frozenset(untouched), rules)
+    unit_nests = _unit_nests(program, proposal.nodes, untouched)
+    unwrapping = rules_for("Unwrap", session.versions(_RegionFacts(unit_nests)))
+    unwrapped = unit_nests if unwrapping else set()
+    untouched -= unwrapped
+
+    @cache
+    def register_rules(kind: str, rewritten: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        offered = session.forms(kind, _NestFacts(rewritten, base.hot))
+        return rules_for("Forward", offered), rules_for("Promote", offered)
+
+    finished: dict[Node, Loop] = {}
+    for loop in loops:
+        forwarded, promoted = register_rules(loop.kind, top_of(loop) not in untouched)
+        if forwarded or promoted:
+            finished[loop] = replace(loop, forwarded=forwarded, promoted=promoted)
+    untouched -= set(map(top_of, finished))
+    nodes = tuple([finished.get(node, node) for node in proposal.nodes])
+    return Plan(proposal.variant, nodes, folded, frozenset(untouched), unwrapping if unwrapped else ())

@@ -22,6 +22,7 @@ def _members(mask: int) -> Iterator[int]:
 
 
 def _waits_for(mask: int, before: Sequence[int]) -> int:
+    """The other units that any of these depends on."""
     waited = 0
     for k in _members(mask):
         waited |= before[k]
@@ -31,6 +32,14 @@ def _waits_for(mask: int, before: Sequence[int]) -> int:
 def _is_convex(mask: int, before: Sequence[int]) -> bool:
     """Whether no outside unit has to run between two of these."""
     return not any(before[k] & mask for k in _members(_waits_for(mask, before)))
+
+
+def _goes_last(unit: int, mask: int, before: Sequence[int]) -> bool:
+    """Whether a unit joins these at their end. If no dependence decides that, the input's order does."""
+    if before[unit] & mask:
+        return True
+    awaited = _waits_for(mask, before) >> unit & 1
+    return not awaited and unit > next(_members(mask))
 
 
 def enumerate_classes(level: Level, graph: Graph, units: Sequence[Group]) -> dict[int, Group]:
@@ -52,7 +61,7 @@ def enumerate_classes(level: Level, graph: Graph, units: Sequence[Group]) -> dic
             if any(parted[j] & grown for j in _members(grown)):
                 continue
             members = [units[j] for j in _members(mask)]
-            if before[k] & mask or (not _waits_for(mask, before) >> k & 1 and 1 << k > mask & -mask):
+            if _goes_last(k, mask, before):
                 both = fuse(level, classes[mask], unit, [e for m in members for e in graph.between(m, unit)])
             else:
                 both = fuse(level, unit, classes[mask], [e for m in members for e in graph.between(unit, m)])
@@ -79,8 +88,8 @@ def cheapest(
                 for rest_cost, rest in finish(done | mask):
                     for cost, choice in choices:
                         found.setdefault(rest | {choice}, cost + rest_cost)
-        return sorted(
-            ((cost, chosen) for chosen, cost in found.items()), key=lambda way: float(f"{way[0]:.9g}")
-        )[:count]
+        ways = [(cost, chosen) for chosen, cost in found.items()]
+        ways.sort(key=lambda way: float(f"{way[0]:.9g}"))  # rounding errors must not decide the order
+        return ways[:count]
 
     return finish(0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -25,6 +26,8 @@ TRANSFORMATIONS = ("interchange", "shift", "distribute", "tile", "unroll")
 
 
 class BodyFacts:
+    """About one loop of `level`, in which `bands` place the statements. `edges` are those among them."""
+
     def __init__(self, level: Level, bands: Mapping[Statement, Band], edges: Sequence[Dependence]) -> None:
         self.level, self.bands, self.edges = level, bands, edges
         self.paths: dict[Statement, Path] = {s: (*level.outer[s], band) for s, band in bands.items()}
@@ -158,18 +161,17 @@ class PairFacts:
 
     def lockstep(self) -> bool:
         bands = {**self.x.bands, **self.y.bands}
-        return self.distance[0] >= 0 >= self.distance[1] and not any(
-            e.needs_result_of(bands) for e in self.edges
-        )
+        least, most = self.distance
+        return least >= 0 >= most and not any(edge.needs_result_of(bands) for edge in self.edges)
 
     def lag(self) -> int | None:
         if not self.depends():
             return NO_LAG
-        return None if self.distance[0] == -float("inf") else -int(self.distance[0])
+        return None if self.distance[0] == -math.inf else -int(self.distance[0])
 
     def spread(self) -> int | None:
         least, most = self.distance
-        return int(most - least) if 0 <= most - least < float("inf") else None
+        return int(most - least) if 0 <= most - least < math.inf else None
 
     def head_start(self) -> int | None:
         if self.depends() or not (self.x.range and self.y.range):
@@ -186,8 +188,7 @@ class PairFacts:
 
     def ranges_meet(self) -> bool:
         x, y = self.x.range, self.y.range
-        around = x and y and hull([x] if x == y else [x, y])
-        if not (x and y and around):
+        if x is None or y is None or (around := hull([x] if x == y else [x, y])) is None:
             return False
         whole, first, second = around.trips(), x.trips(), y.trips()
         if whole is None or first is None or second is None:
@@ -199,17 +200,16 @@ class PairFacts:
         for body in (self.x, self.y):
             for statement, band in body.bands.items():
                 header = statement.axes[band.axis].header
-                leaves_affine = statement.shape.affine_only and header.kind.startswith(
-                    "affine."
-                ) > kind.startswith("affine.")
-                if leaves_affine or (header.kind != kind and (header.reduces or header.attributes)):
+                leaves_affine = header.kind.startswith("affine.") and not kind.startswith("affine.")
+                if leaves_affine and statement.shape.affine_only:
+                    return None
+                if header.kind != kind and (header.reduces or header.attributes):
                     return None
         return kind
 
     def attribute_conflict(self) -> Conflict | None:
-        return self.x.policies.conflict(
-            "fuse", [axis.header.attributes for axis in self.x.axes + self.y.axes]
-        )
+        attributes = [axis.header.attributes for axis in self.x.axes + self.y.axes]
+        return self.x.policies.conflict("fuse", attributes)
 
     def attributes_agree(self) -> bool:
         headers = [axis.header for axis in self.x.axes + self.y.axes]
@@ -217,15 +217,16 @@ class PairFacts:
             return True
         if self.attribute_conflict() or len({header.tied for header in headers}) > 1:
             return False
-        if (
-            self.x.policies.claim_independence(header.attributes for header in headers)
-            and not self.lockstep()
-        ):
+        claimed = self.x.policies.claim_independence(header.attributes for header in headers)
+        if claimed and not self.lockstep():
             return False
-        if not (self.x.obstacle("shift") or self.y.obstacle("shift")):
-            return True
+        fixed = self.x.obstacle("shift") or self.y.obstacle("shift")
+        return not fixed or self._headers_match(headers[0].tied[1])
+
+    def _headers_match(self, tied: int) -> bool:
+        """Whether the fused loop, and the `tied` dimensions of its op that follow, keep their ranges."""
         paths = self.paths
-        for further in range(headers[0].tied[1] + 1):
+        for further in range(tied + 1):
             if further:
                 paths = {s: (*path, Band(path[-1].axis + 1)) for s, path in paths.items()}
             if not same_header(paths) or (further and carries(self.edges, paths)):

@@ -100,7 +100,9 @@ class Graph:
             if group.loops or (group in after_loop and not kept.isdisjoint(links[group])):
                 kept.add(group)
         self.successors = {
-            g: {h: found for h, found in links[g].items() if h in kept} for g in ordered if g in kept
+            group: {sink: found for sink, found in links[group].items() if sink in kept}
+            for group in ordered
+            if group in kept
         }
         self.predecessors: dict[Group, dict[Group, None]] = {group: {} for group in self.successors}
         for group, sinks in self.successors.items():
@@ -110,6 +112,7 @@ class Graph:
         self._merges = 0
 
     def loops(self) -> list[Group]:
+        """The groups with loops, in order. This also renumbers the places, which grow with each merge."""
         ordered = sorted(self.place, key=self.place.__getitem__)
         self.place = {group: (k,) for k, group in enumerate(ordered)}
         return [group for group in ordered if group.loops]
@@ -131,7 +134,7 @@ class Graph:
         return None, found
 
     def merge(self, first: Group, second: Group, merged: Group) -> bool:
-        """Unless that would close a cycle."""
+        """Put `merged` in place of the two, unless that would close a cycle. Returns whether it did."""
         if self.place[first] > self.place[second]:
             return False
         obstacle, delayed = self.detour(first, second)

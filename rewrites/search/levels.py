@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import still_open
@@ -16,10 +16,13 @@ from eggfuse.search.extract import cheapest, enumerate_classes
 from eggfuse.search.graph import Candidate, Graph, Group, components, in_order
 from eggfuse.search.offers import orient
 from eggfuse.search.refine import refined
-from eggfuse.search.session import Level, Problem
+from eggfuse.search.session import Level
 
 DEEPEST_SEARCH = 4  # inner levels that try several loops; the work is exponential in their number
 DISTRIBUTED = 1.03  # taking a nest apart has to be better by this much
+
+
+_Way: TypeAlias = tuple[float, list[Loop]]  # finished loops for some groups, and their cost
 
 
 class Effort(NamedTuple):
@@ -42,22 +45,23 @@ class Trace:
 
     classes: list[Group] = field(default_factory=list)
     costs: dict[Candidate, float] = field(default_factory=dict)
+    _known: set[Group] = field(default_factory=set)
 
-
-def outermost(problem: Problem, caches: int) -> Level:
-    return Level(
-        problem, dict.fromkeys(problem.program.statements, ()), problem.dependences.edges, False, caches
-    )
+    def add(self, classes: Iterable[Group]) -> None:
+        fresh = [group for group in classes if group not in self._known]
+        self.classes += fresh
+        self._known.update(fresh)
 
 
 def inside(level: Level, kind: str, paths: Paths, edges: Sequence[Dependence]) -> Level:
+    """The level within a loop of this kind, whose bands end `paths`."""
     parallel = level.inside_parallel or kind in PARALLEL
-    return Level(
-        level.problem, paths, still_open(edges, paths), parallel, level.problem.objective.caches(paths)
-    )
+    caches = level.problem.objective.caches(paths)
+    return Level(level.problem, paths, still_open(edges, paths), parallel, caches)
 
 
 def grouped(members: Sequence[Sequence[Statement]], edges: Sequence[Dependence]) -> list[Group]:
+    """A group for each list of statements, with the dependences among them and no loops yet."""
     owner = {statement: k for k, statements in enumerate(members) for statement in statements}
     own: list[list[Dependence]] = [[] for _ in members]
     for edge in edges:
@@ -88,9 +92,8 @@ def solve(level: Level, count: int = 1, trace: Trace | None = None) -> list[Solu
     if len(apart) == len(whole) or level.problem.thorough:
         solutions += _Search(level, count, trace).run(whole, plain)
     if len(apart) > len(whole):
-        solutions += [
-            s._replace(cost=s.cost * DISTRIBUTED) for s in _Search(level, count, trace).run(apart, plain)
-        ]
+        for cost, nodes in _Search(level, count, trace).run(apart, plain):
+            solutions.append(Solution(cost * DISTRIBUTED, nodes))
     return sorted(solutions, key=lambda solution: solution.cost)[:count]
 
 
@@ -109,6 +112,8 @@ def _distributed(level: Level, unit: Group) -> list[Group]:
 
 
 class _Search:
+    """For one division of a level into units."""
+
     def __init__(self, level: Level, count: int, trace: Trace | None) -> None:
         self._level, self._count, self._trace = level, count, trace
         deep = max(len(statement.axes) for statement in level.outer) - DEEPEST_SEARCH
@@ -117,73 +122,91 @@ class _Search:
         self._built: dict[Candidate, tuple[float, Loop] | None] = {}
 
     def run(self, units: list[Group], plain: list[Group]) -> list[Solution]:
-        level = self._level
-        if len(units) == 1:
-            ways = self._choose({1: units[0]}, [0])
-        elif ordered := in_order(units + plain, lambda group: group.statements, level.edges):
-            graph = Graph(ordered, level.edges)
-            loops = coarsen(level, graph, self._effort.exact_units)
-            if len(loops) <= self._effort.exact_units:
-                ways = self._choose(enumerate_classes(level, graph, loops), graph.precedence(loops)[0])
-            else:
-                ways = self._separately(loops)
-            ways = ways or self._separately(units)
-        else:
-            ways = []
+        """`plain` has the statements with no loop left, each in a group of its own."""
         solutions = []
-        for cost, loops_chosen in ways:
-            nodes: list[Node] | None = [*loops_chosen, *(group.statements[0] for group in plain)]
-            if nodes and len(nodes) > 1:
-                nodes = in_order(nodes, statements_of, level.edges)
-            solutions += [Solution(cost, tuple(nodes))] if nodes else []
+        for cost, loops in self._ways(units, plain):
+            nodes: list[Node] = [*loops, *(group.statements[0] for group in plain)]
+            ordered = in_order(nodes, statements_of, self._level.edges) if len(nodes) > 1 else nodes
+            if ordered:
+                solutions.append(Solution(cost, tuple(ordered)))
         return solutions
 
-    def _separately(self, groups: Sequence[Group]) -> list[tuple[float, list[Loop]]]:
+    def _ways(self, units: list[Group], plain: list[Group]) -> list[_Way]:
+        level, exact_units = self._level, self._effort.exact_units
+        if len(units) == 1:
+            return self._alone(units[0])
+        ordered = in_order(units + plain, lambda group: group.statements, level.edges)
+        if ordered is None:
+            return []
+        graph = Graph(ordered, level.edges)
+        loops = coarsen(level, graph, exact_units)
+        if len(loops) <= exact_units:
+            ways = self._choose(enumerate_classes(level, graph, loops), graph.precedence(loops)[0])
+        else:
+            ways = self._separately(loops)
+        return ways or self._separately(units)
+
+    def _alone(self, group: Group) -> list[_Way]:
+        return self._choose({1: group}, [0])
+
+    def _separately(self, groups: Sequence[Group]) -> list[_Way]:
         """The best loop for each group; then the ways that differ from that in one group."""
-        choices = [self._choose({1: group}, [0]) for group in groups]
+        choices = [self._alone(group) for group in groups]
         if not all(choices):
             return []
-        total, best = sum(own[0][0] for own in choices), [own[0][1][0] for own in choices]
-        changes = [(cost - own[0][0], k, loops) for k, own in enumerate(choices) for cost, loops in own[1:]]
-        changes = sorted(changes, key=lambda change: change[:2])[: self._count - 1]
-        return [
-            (total, best),
-            *((total + extra, best[:k] + loops + best[k + 1 :]) for extra, k, loops in changes),
+        total, best, changes = 0.0, [], []
+        for k, ((least, (loop,)), *others) in enumerate(choices):
+            total += least
+            best.append(loop)
+            changes += [(cost - least, k, loops) for cost, loops in others]
+        changes.sort(key=lambda change: change[:2])
+        others = [
+            (total + extra, best[:k] + loops + best[k + 1 :])
+            for extra, k, loops in changes[: self._count - 1]
         ]
+        return [(total, best), *others]
 
-    def _choose(self, classes: Mapping[int, Group], before: Sequence[int]) -> list[tuple[float, list[Loop]]]:
-        """Finish only the loops that extraction asks for: estimates are cheap, and inner levels are not."""
-        built, owner = self._built, {loop: group for group in classes.values() for loop in group.loops}
+    def _price(self, loop: Candidate, optimism: float | None) -> float | None:
+        """Without `optimism`, only a finished loop has one."""
+        if loop in self._built:
+            finished = self._built[loop]
+            return finished[0] * loop.weight if finished else None
+        return None if optimism is None else loop.estimate * loop.weight * optimism
 
+    def _extract(
+        self, classes: Mapping[int, Group], before: Sequence[int], optimism: float | None
+    ) -> list[tuple[float, frozenset[Candidate]]]:
         toll = TOLL * sum(classes[1 << k].estimate for k in range(len(before))) / len(before)
+        options = {
+            mask: [
+                (cost + toll, loop)
+                for loop in group.loops
+                if (cost := self._price(loop, optimism)) is not None
+            ]
+            for mask, group in classes.items()
+        }
+        return [(cost - toll * len(way), way) for cost, way in cheapest(options, before, self._count)]
 
-        def extract(optimism: float | None) -> list[tuple[float, frozenset[Candidate]]]:
-            def priced(loop: Candidate) -> list[tuple[float, Candidate]]:
-                if loop not in built:
-                    return [] if optimism is None else [(loop.estimate * loop.weight * optimism, loop)]
-                return [(finished[0] * loop.weight, loop)] if (finished := built[loop]) else []
-
-            options = {
-                mask: [p for loop in group.loops for p in priced(loop)] for mask, group in classes.items()
-            }
-            tolled = {mask: [(cost + toll, loop) for cost, loop in own] for mask, own in options.items()}
-            return [(cost - toll * len(way), way) for cost, way in cheapest(tolled, before, self._count)]
-
+    def _choose(self, classes: Mapping[int, Group], before: Sequence[int]) -> list[_Way]:
+        """Finish only the loops that extraction asks for: estimates are cheap, and inner levels are not."""
+        built, effort = self._built, self._effort
+        owner = {loop: group for group in classes.values() for loop in group.loops}
         for done in range(len(owner) + 1):
-            ways = extract(self._effort.optimism) if len(owner) > 1 else [(0, frozenset(owner))]
-            fresh = [loop for loop in owner if loop not in built and any(loop in way for _, way in ways)]
-            if not fresh or (done >= self._effort.rounds and extract(None)):
+            wanted = set(owner)
+            if len(owner) > 1:
+                wanted = {loop for _, way in self._extract(classes, before, effort.optimism) for loop in way}
+            fresh = [loop for loop in owner if loop in wanted and loop not in built]
+            if not fresh or (done >= effort.rounds and self._extract(classes, before, None)):
                 break
             for loop in fresh:
                 built[loop] = finish(self._level, owner[loop], loop)
+        finished = {loop: found for loop in owner if (found := built.get(loop))}
         if self._trace is not None:
-            self._trace.classes += [
-                group for group in classes.values() if group not in self._trace.classes[-64:]
-            ]
-            self._trace.costs |= {loop: found[0] for loop in owner if (found := built.get(loop))}
+            self._trace.add(classes.values())
+            self._trace.costs.update({loop: cost for loop, (cost, _) in finished.items()})
         return [
-            (cost, [found[1] for loop in owner if loop in way and (found := built[loop])])
-            for cost, way in extract(None)
+            (cost, [nest for loop, (_, nest) in finished.items() if loop in way])
+            for cost, way in self._extract(classes, before, None)
         ]
 
 
@@ -192,16 +215,22 @@ def finish(level: Level, group: Group, candidate: Candidate) -> tuple[float, Loo
     problem, statements = level.problem, group.statements
     key = ("finish", level.signature(statements, group.edges), candidate.kind, *candidate.bands.values())
     if (known := problem.session.memo.get(key)) is None:
-        paths = {s: (*level.outer[s], band) for s, band in candidate.bands.items()}
-        known = (0, None, statements)
-        for _, body in solve(inside(level, candidate.kind, paths, group.edges)):
-            loop = rejoined(Loop(candidate.kind, candidate.bands, body))
-            loop = loop if level.depth else refined(level, loop, group.edges)
-            known = (problem.objective.price(loop, level.outer, level.caches), loop, statements)
-        problem.session.memo[key] = known
-    cost, finished, twins = known
+        known = problem.session.memo[key] = _with_inner_loops(level, group, candidate), statements
+    finished, twins = known
     if finished is None:
         return None
+    cost, loop = finished
     if twins is not statements:
-        finished = relabelled(finished, dict(zip(twins, statements, strict=True)))
-    return cost, replace(finished, rules=candidate.rules + finished.rules)
+        loop = relabelled(loop, dict(zip(twins, statements, strict=True)))
+    return cost, replace(loop, rules=candidate.rules + loop.rules)
+
+
+def _with_inner_loops(level: Level, group: Group, candidate: Candidate) -> tuple[float, Loop] | None:
+    paths = {s: (*level.outer[s], band) for s, band in candidate.bands.items()}
+    solutions = solve(inside(level, candidate.kind, paths, group.edges))
+    if not solutions:
+        return None
+    loop = rejoined(Loop(candidate.kind, candidate.bands, solutions[0].nodes))
+    if not level.depth:
+        loop = refined(level, loop, group.edges, level.outer)
+    return level.problem.objective.price(loop, level.outer, level.caches), loop

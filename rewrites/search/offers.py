@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.model.schedule import Band, common_prefix, remaining_axes
 from eggfuse.model.statement import KINDS, Statement
-from eggfuse.search.egraph import Alternative, Outcome, Subject, Term, subterms, text
 from eggfuse.search.facts import BodyFacts, PairFacts
 from eggfuse.search.graph import Candidate, Group
-from eggfuse.search.session import Level, union
+from eggfuse.search.session import Level
+from eggfuse.search.terms import Alternative, Outcome, Subject, Term, subterms, text, union
 
 MOST_LOOPS = (2, 4)  # kept for each group, in a quick search and in a thorough one
 REORDERED = 1.03  # a different order of loops has to be better by this much
@@ -78,9 +78,9 @@ class Offer:
     def pair(self, subject: Subject) -> PairFacts | None:
         x, y = map(self.body, subject)
         first, second = self._units[0].statements, self._units[-1].statements
-        if not (x and y and len(self._units) == 2 and first[0] in x.bands and second[0] in y.bands):
+        if x is None or y is None or not x.bands.keys().isdisjoint(y.bands):
             return None
-        return PairFacts(x, y, self._crossing) if x.bands.keys().isdisjoint(y.bands) else None
+        return PairFacts(x, y, self._crossing) if first[0] in x.bands and second[0] in y.bands else None
 
     def facts(self, subject: Subject) -> BodyFacts | PairFacts | None:
         """Only for the first spelling of each schedule, which stops rules that undo each other."""
@@ -93,7 +93,7 @@ class Offer:
         idle = len(subject) == 1 and any(part[::2] == ("Scale", 1) for part in subterms(subject[0]))
         return found if self._spellings.setdefault((meaning, idle), subject) == subject else None
 
-    def price(self, alternative: Alternative) -> _Found | None:
+    def _price(self, alternative: Alternative) -> _Found | None:
         _, kind, term = alternative.term
         level, group, body = self._level, self.group, self.body(term)
         session = level.problem.session
@@ -109,13 +109,14 @@ class Offer:
         bands = tuple([body.bands[statement] for statement in group.statements])
         return _Found(kind, bands, leaves, alternative.rules, estimate, weight)
 
-    def best(self, outcome: Outcome) -> list[_Found]:
+    def best(self, alternatives: Iterable[Alternative]) -> list[_Found]:
+        """The loops among them, cheapest first. Of those that differ only by a common shift, one is kept."""
         distinct: dict[object, _Found] = {}
-        for found in filter(None, [self.price(a) for a in outcome.alternatives if a.term[0] == "Loop"]):
-            start = found.bands[0].offset
-            distinct.setdefault(
-                (found.kind, *(b._replace(offset=b.offset - start) for b in found.bands)), found
-            )
+        for alternative in alternatives:
+            if alternative.term[0] == "Loop" and (found := self._price(alternative)):
+                start = found.bands[0].offset
+                bands = [band._replace(offset=band.offset - start) for band in found.bands]
+                distinct.setdefault((found.kind, *bands), found)
         return sorted(distinct.values(), key=lambda found: found.estimate * found.weight)
 
 
@@ -124,39 +125,40 @@ def _candidate(found: _Found, statements: Sequence[Statement], inherited: tuple[
     return Candidate(found.kind, bands, inherited + found.rules, found.estimate, found.weight)
 
 
+def _orientations(level: Level, unit: Group) -> tuple[list[_Found], tuple[str, ...]]:
+    """The loops that could lead a unit, and the rules that allow it to be distributed."""
+    remaining = {s: remaining_axes(s, level.outer[s]) for s in unit.statements}
+    axes = [[s.axes[k] for k in own] for s, own in remaining.items()]
+    shared = max(min(common_prefix(axes[0], other) for other in axes), 1)
+    leaves = [{s: Band(own[k]) for s, own in remaining.items()} for k in range(shared)]
+    kinds = [max((own[k].header.kind for own in axes), key=KINDS.index) for k in range(shared)]
+    written = ("Leaf", 0, 0)
+    root = ("Loop", kinds[0], written)
+    seed = "".join(text(("inner-axis", written, ("Leaf", 0, k), kinds[k])) for k in range(1, shared))
+    offer = Offer(level, [unit], [leaves], ())
+    outcome = level.problem.session.saturate("Loop", root, seed, offer.facts)
+    others = [a for a in outcome.alternatives if a.term != root]
+    most = MOST_LOOPS[level.problem.thorough]
+    ranked = offer.best([Alternative(root, ()), *others])
+    kept = ranked[:most] + [found for found in ranked[most:] if not found.rules]  # the input's always stays
+    splits = (a.rules for a in others if a.term == ("Distribute", written) and not a.forbidden_by)
+    return kept, next(splits, ())
+
+
 def orient(level: Level, unit: Group, inherited: tuple[str, ...] = ()) -> tuple[str, ...]:
     """Give a unit the loops that could lead it. Returns the rules that allow it to be distributed."""
-    session, statements = level.problem.session, unit.statements
-    key = ("orient", level.signature(statements, unit.edges))
-    if key not in session.memo:
-        remaining = [remaining_axes(statement, level.outer[statement]) for statement in statements]
-        axes = [[s.axes[k] for k in own] for s, own in zip(statements, remaining, strict=True)]
-        shared = max(min(common_prefix(axes[0], other) for other in axes), 1)
-        leaves = [
-            {s: Band(own[k]) for s, own in zip(statements, remaining, strict=True)} for k in range(shared)
-        ]
-        kinds = [max((own[k].header.kind for own in axes), key=KINDS.index) for k in range(shared)]
-        root = ("Loop", kinds[0], ("Leaf", 0, 0))
-        seed = "".join(text(("inner-axis", root[2], ("Leaf", 0, k), kinds[k])) for k in range(1, shared))
-        offer = Offer(level, [unit], [leaves], ())
-        outcome = session.saturate("Loop", root, seed, offer.facts)
-        written, *others = [Alternative(root, ()), *(a for a in outcome.alternatives if a.term != root)]
-        found = offer.best(Outcome((written, *others)))
-        found = [
-            f for rank, f in enumerate(found) if rank < MOST_LOOPS[level.problem.thorough] or not f.rules
-        ]
-        splits = [a.rules for a in others if a.term == ("Distribute", root[2]) and not a.forbidden_by]
-        answer = session.memo[key] = found, splits[0] if splits else ()
-    else:
-        answer = session.memo[key]
-    unit.loops = [_candidate(found, statements, inherited) for found in answer[0]]
-    return answer[1]
+    memo, key = level.problem.session.memo, ("orient", level.signature(unit.statements, unit.edges))
+    answer: tuple[list[_Found], tuple[str, ...]] | None = memo.get(key)
+    if answer is None:
+        answer = memo[key] = _orientations(level, unit)
+    loops, distributing = answer
+    unit.loops = [_candidate(found, unit.statements, inherited) for found in loops]
+    return distributing
 
 
 def sequence(level: Level, first: Group, second: Group, crossing: Sequence[Dependence]) -> Offer:
-    return Offer(
-        level, [first, second], [[loop.bands for loop in unit.loops] for unit in (first, second)], crossing
-    )
+    leaves = [[loop.bands for loop in unit.loops] for unit in (first, second)]
+    return Offer(level, [first, second], leaves, crossing)
 
 
 def saturate_sequence(
@@ -178,9 +180,10 @@ def fuse(level: Level, first: Group, second: Group, crossing: Sequence[Dependenc
     loops = tuple([tuple([(c.kind, *c.bands.values()) for c in unit.loops]) for unit in (first, second)])
     key = (level.signature(group.statements, group.edges), tuple([s in own for s in group.statements]), loops)
     if (answer := memo.get(key)) is None:
-        answer = offer.best(saturate_sequence(level, first, second, offer))
+        answer = offer.best(saturate_sequence(level, first, second, offer).alternatives)
         answer = memo[key] = answer[: MOST_LOOPS[level.problem.thorough]]
     for found in answer:
-        inherited = sum(((first, second)[unit].loops[k].rules for unit, k in found.leaves), ())
+        parents = [(first, second)[unit].loops[k] for unit, k in found.leaves]
+        inherited = tuple([rule for parent in parents for rule in parent.rules])
         group.loops.append(_candidate(found, group.statements, inherited))
     return group if group.loops else None

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependences
@@ -12,15 +12,19 @@ from eggfuse.cost.objectives import FewestLoops, Objective, PredictedTime
 from eggfuse.cost.sizes import sized_for
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Node, Variant, as_written
-from eggfuse.search import buffers
-from eggfuse.search.levels import Solution, Trace, outermost, solve
-from eggfuse.search.session import Problem, Session
+from eggfuse.search.levels import Trace, solve
+from eggfuse.search.packing import pack
+from eggfuse.search.recomputation import Appetite, recompute
+from eggfuse.search.session import Level, Problem, Session
+from eggfuse.search.splitting import split
+from eggfuse.search.strips import in_strips
 from eggfuse.search.vetoes import is_vetoed
 
 SMALL_REGION = 4096  # instances; below it, time does not matter and the fewest loops win
-THOROUGH_STATEMENTS = 64
-IN_STRIPS = 1.1
-RECOMPUTED = 1.02  # what recomputing has to be better by
+THOROUGH_STATEMENTS = 64  # in loops; above it, only the most promising choices are tried
+IN_STRIPS = 1.1  # overlapping strips have to be better by this much
+RECOMPUTED = 1.02  # and recomputing by this much
+CUT_VARIANTS = 2  # that are also tried in strips
 
 
 @dataclass(eq=False)
@@ -55,11 +59,14 @@ class Analysis:
     def written(self) -> tuple[Node, ...]:
         return as_written(self.program.statements)
 
-    def problem(self, like: Analysis) -> Problem:
-        objective: Objective = self.time if like.hot else FewestLoops()
-        return Problem(
-            self.session, self.program, self.dependences, objective, self.time.target, like.thorough
+    def outermost(self, base: Analysis) -> Level:
+        """Its first level of loops. Every variant of a region is judged by the objective of its `base`."""
+        objective: Objective = self.time if base.hot else FewestLoops()
+        problem = Problem(
+            self.session, self.program, self.dependences, objective, self.time.target, base.thorough
         )
+        paths = dict.fromkeys(self.program.statements, ())
+        return Level(problem, paths, self.dependences.edges, caches=base.caches if base.hot else 0)
 
 
 class Proposal(NamedTuple):
@@ -72,33 +79,41 @@ class Proposal(NamedTuple):
     trace: Trace
 
 
-def propose(base: Analysis, assumed: Analysis, count: int) -> list[Proposal]:
-    """For `assumed`, which is `base` read under some assumptions."""
+def _appetites(base: Analysis) -> list[Appetite]:
+    if not base.thorough:
+        return ["copies"]
+    return ["free", "eager"] if base.hot else ["free"]
+
+
+def _variants(base: Analysis, program: Program, analysis_of: Callable[[Program], Analysis]) -> list[Variant]:
+    """The ways of keeping its temporaries that are worth scheduling. A large region gets only one."""
     session = base.session
-    whole = buffers.split(session, assumed.program)
-    analyses = {assumed.program: assumed}
+    unpacked = split(session, program)
+    stored = pack(session, unpacked, analysis_of(unpacked.split).time) if base.hot else unpacked
+    analysis = analysis_of(stored.split)
+    found = [stored] if base.thorough else []
+    found += [recompute(session, stored, analysis.time, appetite) for appetite in _appetites(base)]
+    distinct = {tuple(step.producer.order for step in v.recomputations): v for v in found}
+    variants = [v for v in distinct.values() if not is_vetoed(analysis.outermost(base), v)] or [stored]
+    if base.thorough and stored is not unpacked:
+        variants.append(unpacked)
+    if base.thorough and base.hot:
+        for variant in variants[:CUT_VARIANTS]:
+            variants += in_strips(session, variant, analysis_of(variant.program).dependences)
+    return variants
 
-    def time(variant: Variant) -> PredictedTime:
-        return analyses.setdefault(variant.split, Analysis(session, variant.split)).time
 
-    packed = buffers.packed(session, whole, time(whole)) if base.hot else whole
-    appetites: Sequence[buffers.Appetite] = (
-        ("copies",) if not base.thorough else ("free", "eager")[: 1 + base.hot]
-    )
-    found = [packed] * base.thorough + [
-        buffers.recompute(session, packed, time(packed), a) for a in appetites
-    ]
-    variants = list({tuple(step.producer.order for step in v.recomputations): v for v in found}.values())
-    variants = [v for v in variants if not is_vetoed(analyses[packed.split].problem(base), v)] or [packed]
-    variants += [whole] if base.thorough and packed is not whole else []
-    for variant in variants[:2] if base.hot and base.thorough else ():
-        analysis = analyses.setdefault(variant.program, Analysis(session, variant.program))
-        variants += buffers.in_strips(session, variant, analysis.dependences)
+def propose(base: Analysis, assumed: Analysis, count: int) -> list[Proposal]:
+    """Up to `count` for each variant of `assumed`, which is `base` read under some assumptions."""
+
+    @cache
+    def analysis_of(program: Program) -> Analysis:
+        return assumed if program is assumed.program else Analysis(base.session, program)
+
     proposals = []
-    for variant in variants:
-        analysis, trace = analyses.setdefault(variant.program, Analysis(session, variant.program)), Trace()
-        level = outermost(analysis.problem(base), base.caches if base.hot else 0)
+    for variant in _variants(base, assumed.program, analysis_of):
+        analysis, trace = analysis_of(variant.program), Trace()
         weight = (RECOMPUTED if variant.recomputations else 1) * (IN_STRIPS if variant.strips else 1)
-        solutions: list[Solution] = solve(level, count, trace)
-        proposals += [Proposal(cost * weight, variant, analysis, nodes, trace) for cost, nodes in solutions]
+        for cost, nodes in solve(analysis.outermost(base), count, trace):
+            proposals.append(Proposal(cost * weight, variant, analysis, nodes, trace))
     return proposals

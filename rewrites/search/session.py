@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from eggfuse.analysis.dependences import Dependence, Dependences
 from eggfuse.cost.objectives import Objective
@@ -14,17 +15,28 @@ from eggfuse.model.schedule import Path, relative
 from eggfuse.model.statement import Statement
 from eggfuse.options import Options
 from eggfuse.ruleset.loader import RuleSet, without
-from eggfuse.search.egraph import Oracle, Outcome, Term, engine, text
+from eggfuse.search.egraph import engine
+from eggfuse.search.terms import THE_BUFFER, THE_LOOP, THE_REGION, Alternative, Oracle, Outcome, Term
+
+
+class Fault(NamedTuple):
+    """Why a rule was retired."""
+
+    rule: str
+    cause: str
+    deed: str  # completes "the rule ..."
 
 
 class Session:
+    """The rules that are still trusted, and the answers that they have given."""
+
     def __init__(self, ruleset: RuleSet, target: Target, options: Options) -> None:
         self.ruleset = ruleset
         self.target = target
         self.options = options
         self.policies = ruleset.policies()
         self.memo: dict[Hashable, Any] = {}  # repeated layers of a model are solved once
-        self.faults: list[tuple[str, str, str]] = []  # rule, cause and message, until they are reported
+        self.faults: list[Fault] = []  # until they are reported
 
     def saturate(self, stage: str, root: Term, seed: str, oracle: Oracle, *, probe: bool = False) -> Outcome:
         outcome = engine(self.ruleset).saturate(stage, root, seed, oracle, probe=probe)
@@ -32,16 +44,28 @@ class Session:
             self.retire(outcome.runaway, "budget", "does not come to an end within its budget")
         return outcome
 
-    def alternatives(self, stage: str, subject: Term, facts: object, kind: str | None = None) -> list[Any]:
-        """What the rules make of one loop, buffer or region, which `facts` describes."""
-        root = (stage, kind, subject) if kind else (stage, subject)
+    def forms(self, kind: str, facts: object) -> list[Alternative]:
+        """What the rules make of the finished loop that `facts` describes."""
+        return self._alternatives(("Built", kind, THE_LOOP), facts)
+
+    def storages(self, facts: object) -> list[Alternative]:
+        """What they make of a buffer."""
+        return self._alternatives(("Stored", THE_BUFFER), facts)
+
+    def versions(self, facts: object) -> list[Alternative]:
+        """What they make of a region."""
+        return self._alternatives(("Always", THE_REGION), facts)
+
+    def _alternatives(self, root: Term, facts: object) -> list[Alternative]:
+        stage, subject = root[0], root[-1]
         outcome = self.saturate(stage, root, "", lambda asked: facts if asked == (subject,) else None)
         return [a for a in outcome.alternatives if a.rules and a.term[1] == subject and not a.forbidden_by]
 
-    def retire(self, rule: str, cause: str = "", message: str = "") -> None:
-        """Go on without a rule that misbehaved. Without a message, the caller reports it."""
+    def retire(self, rule: str, cause: str = "", deed: str = "") -> None:
+        """Go on without a rule that misbehaved. Without a `deed`, the caller reports it."""
         if rule in self.ruleset.rules:
-            self.faults += [(rule, cause, message)] if message else []
+            if deed:
+                self.faults.append(Fault(rule, cause, deed))
             self.ruleset = without(self.ruleset, frozenset({rule}))
             self.memo.clear()
 
@@ -71,7 +95,7 @@ class Level:
     outer: Mapping[Statement, Path]
     edges: Sequence[Dependence]  # those that the outer loops leave open
     inside_parallel: bool = False
-    caches: int = field(default=0)
+    caches: int = 0
 
     @property
     def depth(self) -> int:
@@ -79,31 +103,17 @@ class Level:
 
     def signature(self, statements: Sequence[Statement], edges: Sequence[Dependence]) -> Hashable:
         """Equal for groups of statements that differ only in names, and so have the same schedules."""
-        program, outer = self.problem.program, self.outer
-        numbers: dict[object, int] = {}
-        counts: dict[Any, int] = {}
+        problem, outer = self.problem, self.outer
+        numbers: dict[object, int] = {}  # in the order of first appearance, in place of names
         shapes = []
         for statement in statements:
-            for buffer in statement.buffers:
-                counts[buffer] = counts.get(buffer, 0) + 1
-            parts = [
-                numbers.setdefault(part, len(numbers))
-                for part in (statement, *statement.buffers, *statement.axes)
-            ]
+            named = (statement, *statement.buffers, *statement.axes)
+            parts = [numbers.setdefault(part, len(numbers)) for part in named]
             shapes.append((statement.shape, relative(outer[statement], outer[statements[0]]), *parts))
-        storage = [
-            b in program.temporaries and 1 + (n == len(program.accessors[b])) for b, n in counts.items()
-        ]
+        temporaries, accessors = problem.program.temporaries, problem.program.accessors
+        users = Counter([buffer for statement in statements for buffer in statement.buffers])
+        # For a temporary, whether the group has it to itself.
+        storage = [n == len(accessors[b]) if b in temporaries else None for b, n in users.items()]
         links = [(numbers[e.source], numbers[e.sink], e.relation, e.aliased) for e in edges]
-        setting = (
-            self.problem.objective.hot,
-            self.problem.target,
-            self.problem.thorough,
-            self.inside_parallel,
-            self.caches,
-        )
+        setting = (problem.objective.hot, problem.target, problem.thorough, self.inside_parallel, self.caches)
         return setting, tuple(shapes), tuple(storage), tuple(links)
-
-
-def union(first: Term, second: Term) -> str:
-    return f"(union {text(first)} {text(second)})"

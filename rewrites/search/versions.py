@@ -10,8 +10,8 @@ from eggfuse.model.affine import variable
 from eggfuse.model.memory import REACHES, Buffer, Origin, Provenance, size_in_bytes
 from eggfuse.model.program import Assumptions, Program
 from eggfuse.search.session import Session
+from eggfuse.search.terms import rules_for
 
-THE_REGION = ("Region",)
 _TESTABLE = (Provenance.ARGUMENT, Provenance.GLOBAL, Provenance.UNKNOWN)
 
 
@@ -94,13 +94,11 @@ class _RegionFacts:
 def assumptions(session: Session, program: Program) -> list[Assumptions]:
     """What the rules allow to be assumed, the most first."""
     facts = _RegionFacts(session, program)
-    offered = {option.term[0]: option.rules for option in session.alternatives("Always", THE_REGION, facts)}
-    distinct = Assumptions(facts.testable, (), offered["IfDistinct"]) if "IfDistinct" in offered else None
-    if "IfEqual" not in offered or not facts.equal:
-        return [distinct] if distinct else []
-    equal = Assumptions(frozenset(), facts.equal, offered["IfEqual"])
-    return (
-        [Assumptions(distinct.distinct, equal.equal, distinct.rules + equal.rules), distinct]
-        if distinct
-        else [equal]
-    )
+    offered = session.versions(facts)
+    distinct, equal = rules_for("IfDistinct", offered), rules_for("IfEqual", offered)
+    found = []
+    if equal and facts.equal:
+        found.append(Assumptions(facts.testable if distinct else frozenset(), facts.equal, distinct + equal))
+    if distinct:
+        found.append(Assumptions(facts.testable, (), distinct))
+    return found

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from eggfuse.model.schedule import Variant
-from eggfuse.search.levels import grouped, outermost
+from eggfuse.search.levels import grouped
 from eggfuse.search.offers import orient, saturate_sequence, sequence
-from eggfuse.search.session import Problem
+from eggfuse.search.session import Level
 
 
-def is_vetoed(problem: Problem, variant: Variant) -> bool:
-    """Whether a producer may not share a loop with a reader. `problem` is that of `variant.split`."""
+def is_vetoed(level: Level, variant: Variant) -> bool:
+    """Whether a producer may not share a loop with a reader. `level` is the outermost of `variant.split`."""
+    problem = level.problem
     rules = problem.session.ruleset.rules.values()
-    if not (variant.recomputations and any("forbid" in rule.makes() for rule in rules if not rule.built_in)):
+    if not any("forbid" in rule.makes() for rule in rules if not rule.built_in):
         return False
-    level, statements = outermost(problem, 0), problem.program.statements
+    statements = problem.program.statements
     for step in variant.recomputations:
         for reader in (reader for reader, _ in step.consumers if reader.axes):
             both = [statements[step.producer.order], statements[reader.order]]

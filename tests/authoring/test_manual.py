@@ -8,7 +8,7 @@ from eggfuse.commands.main import main
 from eggfuse.ruleset import loader, rule
 from eggfuse.ruleset.ops import FLAGS, OPERAND_ROLES
 from eggfuse.ruleset.policies import POLICIES
-from eggfuse.search import egraph, plans
+from eggfuse.search import egraph, plans, snapshot
 from support.manual import commands, first_column, page, section
 
 REFERENCE = page("rules/README.md")
@@ -48,7 +48,7 @@ def test_the_reference_has_every_policy_and_effect():
 def test_the_reference_has_the_real_budgets():
     budgets = [int(number) for number in re.findall(r"\d+", section(REFERENCE, "Budgets"))]
     assert budgets == [
-        *(egraph.MOST_STEPS, egraph.MOST_NODES, egraph.MOST_SUBJECTS, egraph.LARGEST_TERM),
+        *(egraph.MOST_STEPS, egraph.MOST_NODES, egraph.MOST_SUBJECTS, snapshot.LARGEST_TERM),
         *(egraph.MOST_MATCHES, loader.MOST_RULES, rule.MOST_PREMISES, loader.MOST_ROWS),
     ]
     assert f"fewer than {plans.SMALL_REGION} " in REFERENCE

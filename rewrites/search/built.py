@@ -1,0 +1,128 @@
+"""The facts about a `Built` loop. Each public method answers the one of its name in `schema.egg`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from eggfuse.analysis.dependences import Dependence
+from eggfuse.analysis.distances import carries, distance
+from eggfuse.cost import sizes
+from eggfuse.cost.objectives import is_strided
+from eggfuse.model.affine import Quotient, variables_of
+from eggfuse.model.bounds import ranges
+from eggfuse.model.schedule import Loop, Node, Paths, chains, common_prefix, loops_in, statements_of
+from eggfuse.model.statement import Statement
+from eggfuse.search.facts import BodyFacts
+from eggfuse.search.session import Level
+
+MOST_COUNTED = 1 << 20  # copies of a statement; any more count as unknown
+
+
+def holds_reduction(node: Node, outer: Paths) -> bool:
+    return any(sizes.reduces(statement.shape, outer.get(statement, ())) for statement in statements_of(node))
+
+
+def holds_transposition(node: Node) -> bool:
+    return any(sizes.transposes(statement.shape) for statement in statements_of(node))
+
+
+class BuiltFacts(BodyFacts):
+    def __init__(self, level: Level, loop: Loop, paths: Paths, edges: Sequence[Dependence]) -> None:
+        super().__init__(replace(level, outer={s: path[:-1] for s, path in paths.items()}), loop.bands, edges)
+        self._loop = loop
+        self._child = loop.body[0] if len(loop.body) == 1 and isinstance(loop.body[0], Loop) else None
+
+    def perfect(self) -> bool:
+        return self._child is not None and self._child.kind == self._loop.kind and not self._loop.merged
+
+    def rectangular(self) -> bool:
+        """Loops that are already dimensions of the child count too."""
+        paths, child, used = self.paths, self._child, set[str]()
+        while child:
+            paths = child.enter(paths)
+            starts = [s.axes[band.axis].header.start for s, band in child.bands.items()]
+            used |= variables_of([*starts, *(e for r in ranges(paths) for e in (*r.lower, *r.upper))])
+            child = child.body[0] if child.merged and isinstance(child.body[0], Loop) else None
+        return all(name[0] == "p" or int(name[1:]) < self.level.depth for name in used)
+
+    def attributes_merge(self) -> bool:
+        if self._child is None or any(axis.header.reduces for axis in self.axes + self._child.axes()):
+            return False
+        attributes = [[axis.header.attributes for axis in loop.axes()] for loop in (self._loop, self._child)]
+        if any(self.policies.conflict("fuse", own) for own in attributes if len(own) > 1):
+            return False
+        fused = [self.policies.apply("fuse", own) if len(own) > 1 else own[0] for own in attributes]
+        return self.policies.conflict("merge", fused) is None
+
+    def guarded(self) -> bool:
+        ends = {(len(r.lower), len(r.upper)) for r in self.ranges}
+        return len(self.ranges) > 1 and ends == {(1, 1)}
+
+    def uniform(self) -> bool:
+        (lower, upper), *others = self.ranges
+        if others or len(lower) != 1 or len(upper) != 1 or lower[0].terms:
+            return False
+        if any(abs(band.scale) != 1 for band in self.bands.values()):
+            return False
+        inner = [r for _, paths in loops_in(self._loop.body, self.paths) for r in ranges(paths)]
+        return f"t{self.level.depth}" not in variables_of(e for r in inner for e in r.lower + r.upper)
+
+    def sinkable(self) -> bool:
+        if any(axis.header.pinned for inner, _ in loops_in(self._loop.body) for axis in inner.axes()):
+            return False
+        if self.independent():
+            return True
+        below = dict(chains(self._loop.body))
+        place = {statement: k for k, statement in enumerate(below)}
+        for edge in (edge for edge in self.edges if carries([edge], self.paths)):
+            paths = {s: self.level.outer[s] for s in (edge.source, edge.sink)}
+            for inner in below[edge.source][: common_prefix(below[edge.source], below[edge.sink])]:
+                paths = {s: (*path, inner.bands[s]) for s, path in paths.items()}
+                least, most = distance([edge], paths)
+                if least < 0 or (inner.parallel and most > 0):
+                    return False
+            if place[edge.source] > place[edge.sink]:
+                return False
+        return True
+
+    def reuses(self) -> bool:
+        return holds_reduction(self._loop, self.level.outer)
+
+    def transposes(self) -> bool:
+        return not self.reuses() and holds_transposition(self._loop)
+
+    def strided(self) -> bool:
+        return self.outermost() and any(map(is_strided, self.bands))
+
+    def height(self) -> int:
+        def long_loops(statement: Statement, around: Sequence[Loop]) -> int:
+            axes = [loop.bands[statement].axis for loop in around]
+            domain = statement.shape.domain
+            return next(k for k in range(len(axes) + 1) if sizes.unrollable(domain, tuple(axes[k:])))
+
+        return max(long_loops(statement, around) for statement, around in chains(self._loop.body))
+
+    def copies(self) -> int | None:
+        def runs(statement: Statement, around: Sequence[Loop]) -> float:
+            counts = []
+            for band in (loop.bands[statement] for loop in around):
+                low, high = statement.shape.domain.box[f"i{band.axis}"]
+                counts.append(band.strip or high - low + 1)
+            return math.prod(counts) * max([1, *(work.times for work in statement.shape.work)])
+
+        most = max(runs(statement, around) for statement, around in chains([self._loop]))
+        return int(most) if most < MOST_COUNTED else None
+
+    def period(self) -> int | None:
+        divisors = {
+            atom.divisor
+            for statement, band in self.bands.items()
+            for slot in statement.shape.slots
+            for pattern in slot.patterns
+            for subscript in filter(None, pattern.index)
+            for atom, _ in subscript.terms
+            if isinstance(atom, Quotient) and f"i{band.axis}" in atom.dividend.variables()
+        }
+        return math.lcm(*divisors) if divisors else None

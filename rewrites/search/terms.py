@@ -1,0 +1,65 @@
+"""Terms of the e-graph as Python tuples, and what saturating one finds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+from eggfuse.ruleset.sexpr import quoted
+
+SUBJECT_SORTS = ("Body", "Buffer", "Code")  # those that facts are about
+
+Term: TypeAlias = tuple[Any, ...]  # a constructor's name, then its arguments
+Subject: TypeAlias = tuple[Term, ...]  # one term, or the two bodies of a `Seq`
+# Gives an object with a method for each fact that applies, or None if there is nothing to say.
+Oracle: TypeAlias = Callable[[Subject], object]
+
+
+class Alternative(NamedTuple):
+    """An e-node in the seed's class."""
+
+    term: Term
+    rules: tuple[str, ...]
+    penalty: int = 0  # percent
+    forbidden_by: str = ""
+
+
+class Progress(NamedTuple):
+    """The first `passed` premises of `rule` hold, and no more, for the first two bodies that they name."""
+
+    rule: str
+    passed: int
+    bodies: Subject
+
+
+class Outcome(NamedTuple):
+    alternatives: tuple[Alternative, ...]
+    progress: tuple[Progress, ...] = ()
+    runaway: str | None = None  # the rule that used up the budget
+    forbidden: tuple[Term, ...] = ()  # bodies
+
+
+# The subject of an e-graph that is about a single thing.
+THE_LOOP, THE_BUFFER, THE_REGION = ("Leaf", 0, 0), ("Temporary",), ("Region",)
+
+
+def rules_for(constructor: str, alternatives: Iterable[Alternative]) -> tuple[str, ...]:
+    """The rules behind the first alternative of this kind. Empty if none is offered."""
+    return next((found.rules for found in alternatives if found.term[0] == constructor), ())
+
+
+def text(term: Term | str | int) -> str:
+    if isinstance(term, tuple):
+        return f"(e.{' '.join([term[0], *map(text, term[1:])])})"
+    return quoted(term) if isinstance(term, str) else str(term)
+
+
+def subterms(term: Term) -> Iterator[Term]:
+    for argument in term[1:]:
+        if isinstance(argument, tuple):
+            yield from subterms(argument)
+    yield term
+
+
+def union(first: Term, second: Term) -> str:
+    return f"(union {text(first)} {text(second)})"
