@@ -12,6 +12,7 @@ from eggfuse.cost.objectives import Cost
 from eggfuse.emit.code import Unprintable
 from eggfuse.emit.document import Document
 from eggfuse.emit.region import Emitted, emit
+from eggfuse.frontend.ir import Op
 from eggfuse.lift.origins import Origins
 from eggfuse.lift.regions import lift
 from eggfuse.model.program import Assumptions, Program
@@ -54,6 +55,11 @@ class Region:
         self.unprintable: list[str] = []
         self._analyses = {program: self.base}
         self._session, self._origins, self._document = session, origins, document
+
+    @property
+    def first_loop(self) -> Op:
+        """Where remarks about the region as a whole are placed."""
+        return next(statement.op for statement in self.base.program.statements if statement.axes)
 
     def choices(self, count: int = 1) -> Iterator[Choice]:
         """Different programs, cheapest first. The input is always among them."""

@@ -18,7 +18,7 @@ from eggfuse.lift.origins import ancestors
 from eggfuse.model.memory import Buffer, size_in_bytes
 from eggfuse.model.schedule import Loop, Node, Plan
 from eggfuse.model.statement import COPY, Statement
-from eggfuse.remarks.recorder import rules_of
+from eggfuse.remarks.applied import rules_of
 
 
 def region_listing(menu: Menu, candidates: Iterable[Candidate]) -> RegionListing:

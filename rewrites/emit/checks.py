@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial, reduce
 from itertools import combinations
+from typing import NamedTuple
 
 from eggfuse.emit.code import Unprintable
 from eggfuse.emit.writer import Writer
+from eggfuse.frontend.ir import Type
 from eggfuse.model.affine import variable
 from eggfuse.model.memory import REACHES, Origin, size_in_bytes
 from eggfuse.model.program import Assumptions
@@ -17,7 +20,7 @@ MOST_PAIRS = 512
 Pair = tuple[Origin, Origin]
 
 
-def pairs_to_test(assumptions: Assumptions, statements: Sequence[Statement]) -> list[Pair]:
+def _pairs_to_test(assumptions: Assumptions, statements: Sequence[Statement]) -> list[Pair]:
     """Of the memory that these statements touch, each pair that was taken to be distinct."""
     written: dict[Origin, bool] = {}
     for statement in statements:
@@ -33,7 +36,7 @@ def pairs_to_test(assumptions: Assumptions, statements: Sequence[Statement]) -> 
     ]
 
 
-def extents_to_test(assumptions: Assumptions, statements: Sequence[Statement]) -> list[tuple[str, str]]:
+def _extents_to_test(assumptions: Assumptions, statements: Sequence[Statement]) -> list[tuple[str, str]]:
     """Of the parameters that these statements mention, each that was taken to equal another."""
     if not assumptions.equal:
         return []
@@ -41,67 +44,75 @@ def extents_to_test(assumptions: Assumptions, statements: Sequence[Statement]) -
     return [pair for pair in assumptions.equal if pair[0] in mentioned]
 
 
+def _arithmetic(out: Writer, label: str, op: str, left: str, right: str) -> str:
+    hint = f"{label}_end" if op == "addi" else f"{label}_bytes"
+    return out.define(hint, f"arith.{op} {left}, {right} : index")
+
+
+def _strided_reach(out: Writer, label: str, memref: str, type: Type) -> tuple[str, str]:
+    """The lowest offset of an element, and one more than the highest. Strides may be negative."""
+    assert type.shape is not None and type.element is not None
+    arithmetic = partial(_arithmetic, out, label)
+    rank, layout = len(type.shape), out.names.claim(f"{label}_layout")
+    results = ", ".join([f"memref<{type.element.text}>", *["index"] * (2 * rank + 1)])
+    out.line(f"{layout}:{2 * rank + 2} = memref.extract_strided_metadata {memref} : {type.text} -> {results}")
+    low = high = f"{layout}#1"
+    for k in range(rank):
+        size, stride = f"{layout}#{2 + k}", f"{layout}#{2 + rank + k}"
+        reach = arithmetic("muli", arithmetic("subi", size, out.constant(1)), stride)
+        low = arithmetic("addi", low, arithmetic("minsi", reach, out.constant(0)))
+        high = arithmetic("addi", high, arithmetic("maxsi", reach, out.constant(0)))
+    return low, arithmetic("addi", high, out.constant(1))
+
+
 def _byte_range(out: Writer, origin: Origin) -> tuple[str, str]:
     """From its lowest address to just past its highest. An empty memref gets some small range."""
     type = origin.type
-    assert type is not None and type.shape is not None and type.element is not None
-    width, label = (
-        size_in_bytes(type.element) or 1,
-        "%" + origin.name[1:].replace("#", "_") if origin.value else "%global",
-    )
-    memref = (
-        out.name(origin.value)
-        if origin.value
-        else out.define(label, f'memref.get_global @"{origin.name[1:]}" : {type.text}')
-    )
-
-    def arithmetic(op: str, left: str, right: str) -> str:
-        return out.define(
-            f"{label}_{'end' if op == 'addi' else 'bytes'}", f"arith.{op} {left}, {right} : index"
-        )
-
-    start = out.define(
-        f"{label}_start", f"memref.extract_aligned_pointer_as_index {memref} : {type.text} -> index"
-    )
-    if not type.layout:
-        size = out.constant(width * math.prod(n for n in type.shape if n is not None))
-        for k in (k for k, n in enumerate(type.shape) if n is None):
-            size = arithmetic(
-                "muli", size, out.define("%dim", f"memref.dim {memref}, {out.constant(k)} : {type.text}")
-            )
-        return start, arithmetic("addi", start, size)
-    rank, name = len(type.shape), out.names.claim(f"{label}_layout")
-    results = ", ".join([f"memref<{type.element.text}>", *["index"] * (2 * rank + 1)])
-    out.line(f"{name}:{2 * rank + 2} = memref.extract_strided_metadata {memref} : {type.text} -> {results}")
-    low = high = f"{name}#1"
-    for k in range(rank):
-        reach = arithmetic(
-            "muli", arithmetic("subi", f"{name}#{2 + k}", out.constant(1)), f"{name}#{2 + rank + k}"
-        )
-        low = arithmetic("addi", low, arithmetic("minsi", reach, out.constant(0)))
-        high = arithmetic("addi", high, arithmetic("maxsi", reach, out.constant(0)))
-    high = arithmetic("addi", high, out.constant(1))
-    first, last = (
-        arithmetic("addi", start, arithmetic("muli", end, out.constant(width))) for end in (low, high)
-    )
-    return first, last
+    assert type is not None and type.shape is not None
+    if origin.value:
+        label, memref = origin.name.replace("#", "_"), out.name(origin.value)
+    else:
+        label = "%global"
+        memref = out.define(label, f'memref.get_global @"{origin.name[1:]}" : {type.text}')
+    arithmetic, width = partial(_arithmetic, out, label), size_in_bytes(type.element) or 1
+    pointer = f"memref.extract_aligned_pointer_as_index {memref} : {type.text} -> index"
+    start = out.define(f"{label}_start", pointer)
+    if type.layout:
+        offsets = _strided_reach(out, label, memref, type)
+        first, last = (arithmetic("addi", start, arithmetic("muli", k, out.constant(width))) for k in offsets)
+        return first, last
+    size = out.constant(width * math.prod(extent for extent in type.shape if extent is not None))
+    for k, extent in enumerate(type.shape):
+        if extent is None:
+            dynamic = out.define("%dim", f"memref.dim {memref}, {out.constant(k)} : {type.text}")
+            size = arithmetic("muli", size, dynamic)
+    return start, arithmetic("addi", start, size)
 
 
-def condition(out: Writer, pairs: Sequence[Pair], equal: Sequence[tuple[str, str]]) -> str:
-    """Print the test, and return the name of its result."""
-    ranges = {
-        origin: _byte_range(out, origin)
-        for origin in dict.fromkeys(origin for pair in pairs for origin in pair)
-    }
-    tests = []
-    for pair in equal:
-        left, right = (out.name(variable(name)) for name in pair)
-        tests.append(out.define("%equal", f"arith.cmpi eq, {left}, {right} : index"))
-    for a, b in pairs:
-        below = out.define("%below", f"arith.cmpi ule, {ranges[a][1]}, {ranges[b][0]} : index")
-        above = out.define("%above", f"arith.cmpi ule, {ranges[b][1]}, {ranges[a][0]} : index")
-        tests.append(out.define("%apart", f"arith.ori {below}, {above} : i1"))
-    result, *others = tests
-    for test in others:
-        result = out.define("%safe", f"arith.andi {result}, {test} : i1")
-    return result
+class Check(NamedTuple):
+    """The assumptions that some statements rely on."""
+
+    distinct: Sequence[Pair]
+    equal: Sequence[tuple[str, str]]
+
+    @property
+    def tests(self) -> int:
+        return len(self.distinct) + len(self.equal)
+
+    def print(self, out: Writer) -> str:
+        """Returns the name of its result."""
+        origins = dict.fromkeys(origin for pair in self.distinct for origin in pair)
+        ranges = {origin: _byte_range(out, origin) for origin in origins}
+        tests = []
+        for pair in self.equal:
+            left, right = (out.name(variable(name)) for name in pair)
+            tests.append(out.define("%equal", f"arith.cmpi eq, {left}, {right} : index"))
+        for a, b in self.distinct:
+            below = out.define("%below", f"arith.cmpi ule, {ranges[a][1]}, {ranges[b][0]} : index")
+            above = out.define("%above", f"arith.cmpi ule, {ranges[b][1]}, {ranges[a][0]} : index")
+            tests.append(out.define("%apart", f"arith.ori {below}, {above} : i1"))
+        return reduce(lambda both, test: out.define("%safe", f"arith.andi {both}, {test} : i1"), tests)
+
+
+def check_for(assumptions: Assumptions, statements: Sequence[Statement]) -> Check:
+    return Check(_pairs_to_test(assumptions, statements), _extents_to_test(assumptions, statements))

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import UnionType
 from typing import NamedTuple, TypeAlias
 
 from eggfuse.frontend.ir import Op, Type, Value
 from eggfuse.model.affine import ZERO, Affine
 from eggfuse.model.bounds import Range
 from eggfuse.model.memory import Buffer
-from eggfuse.model.statement import Attributes
+from eggfuse.model.statement import PARALLEL, Attributes
 
 
 class Unprintable(Exception):
@@ -42,11 +43,12 @@ class Array:
 
 
 Operand: TypeAlias = Temp | Value | Affine
+PlaceKey: TypeAlias = tuple[tuple[Affine, ...], Type]
 
 
 class Place(NamedTuple):
     storage: Buffer | Array
-    index: tuple[Affine, ...]  # in the storage, for comparing places
+    element: tuple[Affine, ...]  # in the storage, for comparing places
     type: Type
     memref: Operand | Array
     subscripts: tuple[Affine, ...]  # on the memref
@@ -54,12 +56,17 @@ class Place(NamedTuple):
     op: Op | None = None  # the load, store or copy that it comes from
     operands: tuple[Operand, ...] | None = None  # the subscripts as the input computes them
 
+    @property
+    def key(self) -> PlaceKey:
+        """Equal for accesses to the same elements of one storage."""
+        return self.element, self.type
+
     def is_apart_from(self, other: Place) -> bool:
         """Whether the two certainly share no element of their storage."""
         if self.type != other.type or self.storage is not other.storage:
             return False
         widest = max((lanes or 1 for lanes in self.type.shape or ()), default=1)
-        pairs = zip(self.index, other.index, strict=True)
+        pairs = zip(self.element, other.element, strict=True)
         return any(a.terms == b.terms and abs(a.constant - b.constant) >= widest for a, b in pairs)
 
 
@@ -128,7 +135,11 @@ class For:
     dimensions: list[Dimension]
     body: list[Instruction]
     attributes: Attributes = ()
-    origins: list[Op] = field(default_factory=list)
+    origins: list[Op] = field(default_factory=list)  # the loops of the input that it stands for
+
+    @property
+    def parallel(self) -> bool:
+        return self.kind in PARALLEL
 
 
 @dataclass(eq=False, slots=True)
@@ -145,3 +156,7 @@ def walk(code: Iterable[Instruction]) -> Iterator[Instruction]:
         yield instruction
         if isinstance(instruction, For | If):
             yield from walk(instruction.body)
+
+
+def count(code: Iterable[Instruction], kind: type | UnionType) -> int:
+    return sum(isinstance(instruction, kind) for instruction in walk(code))

@@ -10,7 +10,18 @@ from typing import NamedTuple
 from eggfuse.emit.names import names_in, stem
 from eggfuse.frontend.ir import Block, FunctionForm, Module, Op, Value
 
+LONGEST_LOOKBACK = 400  # characters; a whole file can be on one line
 _BLANKS = re.compile(r"[ \t]*")
+
+
+def lies_within(op: Op, ops: Sequence[Op]) -> bool:
+    """Whether it is one of these consecutive ops, or inside one."""
+    return ops[0].start <= op.start < ops[-1].end
+
+
+def escapes(value: Value, ops: Sequence[Op]) -> bool:
+    """Whether anything but these consecutive ops uses it."""
+    return not all(lies_within(user, ops) for user in value.users)
 
 
 class Edit(NamedTuple):
@@ -50,9 +61,8 @@ class Document:
 
     def indent(self, op: Op) -> str:
         """Of the line that `op` starts on."""
-        match = _BLANKS.match(
-            self._source, self._source.rfind("\n", max(op.start - 400, 0), op.start) + 1 or op.start
-        )
+        newline = self._source.rfind("\n", max(op.start - LONGEST_LOOKBACK, 0), op.start)
+        match = _BLANKS.match(self._source, newline + 1 if newline >= 0 else op.start)
         return match[0] if match else ""
 
     def text(self, ops: Sequence[Op]) -> str:
@@ -68,21 +78,16 @@ class Document:
         return [line.rstrip() for line in lines[:-1]] or [""]
 
     def visible_names(self, block: Block) -> list[set[str]]:
-        """Those of the block and of every block around it."""
-        found = []
-        inner: Block | None = block
-        while inner:
-            siblings = (
-                next((r for r in inner.parent.regions if inner in r), [inner]) if inner.parent else [inner]
-            )
-            if siblings[0] not in self._block_names:
-                values = [
-                    v for b in siblings for v in (*b.arguments, *(r for op in b.ops for r in op.results))
-                ]
-                self._block_names[siblings[0]] = {stem(value.name) for value in values}
-            found.append(self._block_names[siblings[0]])
-            inner = inner.parent and inner.parent.parent
-        return found
+        """Those of the block's region, and of every region around it."""
+        owner = block.parent
+        siblings = (
+            next((blocks for blocks in owner.regions if block in blocks), [block]) if owner else [block]
+        )
+        if siblings[0] not in self._block_names:
+            values = [value for sibling in siblings for value in sibling.arguments]
+            values += [value for sibling in siblings for op in sibling.ops for value in op.results]
+            self._block_names[siblings[0]] = {stem(value.name) for value in values}
+        return [self._block_names[siblings[0]], *(self.visible_names(owner.parent) if owner else ())]
 
     def function_names(self, block: Block) -> set[str]:
         op = block.parent

@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 from eggfuse.analysis.dependences import Overlaps
 from eggfuse.check.proof import Proof
 from eggfuse.emit import registers
-from eggfuse.emit.code import Allocate, Array, Instruction, Release
+from eggfuse.emit.code import Allocate, Array, Instruction, Read, Release, Write, count
+from eggfuse.emit.document import escapes
+from eggfuse.emit.forwarding import forward
 from eggfuse.emit.lower import Lowering
+from eggfuse.emit.promotion import promote
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.memory import Buffer
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Loop, Plan, statements_of
+from eggfuse.model.schedule import Loop, Plan, statements_of, top_of
 from eggfuse.model.statement import Statement
 from eggfuse.ruleset.ops import OpTable
 
@@ -25,6 +28,9 @@ class Item:
     op: Op | None
     statements: list[Statement]
     code: list[Instruction] = field(default_factory=list)
+    nest: Loop | None = None  # that the code stands for
+    rules: tuple[str, ...] = ()  # about registers, that changed the code
+    # What printing fills in, as `Writer` has it:
     preamble: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     uses: set[Value] = field(default_factory=set)
@@ -54,52 +60,64 @@ def _evicted(plan: Plan) -> list[Buffer]:
     return evicted
 
 
+def _outer_arrays(plan: Plan, evicted: Sequence[Buffer], untouched: Collection[Op]) -> dict[Buffer, Array]:
+    """The new storage that is allocated outside every loop."""
+    cells = [
+        buffer
+        for buffer, accessors in plan.program.accessors.items()
+        if buffer.cell and buffer not in plan.folds and accessors[0].top not in untouched
+    ]
+    whole = {buffer: Array(buffer, tuple(filter(None, buffer.extents))) for buffer in (*evicted, *cells)}
+    return whole | {
+        buffer: Array(buffer, fold.extents) for buffer, fold in plan.folds.items() if not fold.depth
+    }
+
+
+def _promote(item: Item, overlaps: Overlaps) -> None:
+    if item.nest and item.nest.promoted:
+        before = count(item.code, Allocate)
+        item.code = promote(item.code, overlaps)
+        if count(item.code, Allocate) > before:
+            item.rules += item.nest.promoted
+
+
+def _forward(item: Item, overlaps: Overlaps) -> None:
+    if item.nest and item.nest.forwarded:
+        before = count(item.code, Read | Write)
+        item.code = forward(item.code, overlaps)
+        if count(item.code, Read | Write) < before:
+            item.rules += item.nest.forwarded
+
+
 def arrange(proof: Proof) -> list[Item]:
+    """Lower each node that is rewritten, and give its values their storage."""
     plan, program = proof.plan, proof.plan.program
     evicted = _evicted(plan)
-    untouched = plan.untouched - {
-        statement.top for buffer in evicted for statement in program.accessors[buffer]
-    }
-    cells = [
-        b
-        for b, found in program.accessors.items()
-        if b.cell and b not in plan.folds and found[0].top not in untouched
-    ]
-    arrays = {buffer: Array(buffer, tuple(filter(None, buffer.extents))) for buffer in evicted + cells}
-    arrays |= {buffer: Array(buffer, fold.extents) for buffer, fold in plan.folds.items() if not fold.depth}
-    affine = any(axis.header.kind.startswith("affine.") for s in program.statements for axis in s.axes)
-    lowering, overlaps = Lowering(proof, arrays, "affine.for" if affine else "scf.for"), Overlaps(program)
+    untouched = plan.untouched - {s.top for buffer in evicted for s in program.accessors[buffer]}
+    arrays = _outer_arrays(plan, evicted, untouched)
+    lowering, overlaps = Lowering(proof, arrays), Overlaps(program)
     items: list[Item] = []
     at_node = []
     for node in plan.nodes:
-        statements = list(statements_of(node))
-        if statements[0].top not in untouched:
-            code = lowering.lower(node)
+        statements, top = list(statements_of(node)), top_of(node)
+        if top not in untouched:
             items.append(
-                Item(
-                    None,
-                    statements,
-                    registers.promote(code, overlaps) if isinstance(node, Loop) and node.promoted else code,
-                )
+                Item(None, statements, lowering.lower(node), node if isinstance(node, Loop) else None)
             )
-        elif items and items[-1].op is statements[0].top:
+            _promote(items[-1], overlaps)
+        elif items and items[-1].op is top:
             items[-1].statements += statements
         else:
-            items.append(Item(statements[0].top, statements))
+            items.append(Item(top, statements))
         at_node.append(items[-1])
     for buffer, (first, last) in _lifetimes(plan, arrays).items():
         at_node[first].code.insert(0, Allocate(arrays[buffer]))
         at_node[last].code.append(Release(arrays[buffer]))
-    registers.scalarize([item.code for item in items if item.code])
-    for node, item in zip(plan.nodes, at_node, strict=True):
-        if item.code:
-            code = (
-                registers.forward(item.code, overlaps)
-                if isinstance(node, Loop) and node.forwarded
-                else item.code
-            )
-            item.code = registers.sweep(code, set())
-            item.code = registers.hoist_arrays(item.code)
+    lowered = [item for item in items if item.code]
+    registers.scalarize([item.code for item in lowered])
+    for item in lowered:
+        _forward(item, overlaps)
+        item.code = registers.hoist_arrays(registers.sweep(item.code, set()))
     return items
 
 
@@ -108,41 +126,31 @@ def without_dead(
 ) -> list[Item]:
     """Drop the allocations and views that rewriting left unused, and such pure ops between rewritten ones."""
     rewritten = [place[s.top] for item in items if not item.op for s in item.statements]
-    start, end = program.ops[0].start, program.ops[-1].end
+    between = range(min(rewritten, default=0) + 1, max(rewritten, default=0))
 
     def is_removable(op: Op) -> bool:
-        behaviour, users = table[op.name], [user for result in op.results for user in result.users]
-        about_memory = "allocates" in behaviour.flags or (behaviour.movable and bool(behaviour.roles))
-        between = behaviour.movable and bool(rewritten) and min(rewritten) < place[op] < max(rewritten)
-        plain = not op.regions and op.attributes.keys() <= {"alignment"}
-        had_work = any(user not in program.frees for user in users)
-        return (
-            (about_memory or between)
-            and plain
-            and had_work
-            and all(start <= user.start < end for user in users)
-        )
+        behaviour = table[op.name]
+        expendable = behaviour.movable and (bool(behaviour.roles) or place[op] in between)
+        if not (expendable or "allocates" in behaviour.flags):
+            return False
+        if op.regions or op.attributes.keys() - {"alignment"}:
+            return False
+        had_work = any(user not in program.frees for result in op.results for user in result.users)
+        return had_work and not any(escapes(result, program.ops) for result in op.results)
 
     def survivors(frees: Collection[Op]) -> list[Item]:
         needed: set[Value] = set()
         kept = []
         for item in reversed(items):
-            op = item.op
-            if (
-                op is None
-                or op in frees
-                or (op not in program.frees and not (needed.isdisjoint(op.results) and is_removable(op)))
-            ):
+            if item.op in program.frees:
+                dead = item.op not in frees
+            else:
+                dead = item.op is not None and needed.isdisjoint(item.op.results) and is_removable(item.op)
+            if not dead:
                 needed |= item.uses | item.early_uses
                 kept.append(item)
         return kept[::-1]
 
-    rewritten = [min(rewritten), max(rewritten)] if rewritten else []
-    alive = {item.op for item in survivors(())}
-    return survivors(
-        {
-            op
-            for op, origin in program.frees.items()
-            if origin.allocation in alive or origin.allocation not in place
-        }
-    )
+    # Being freed does not keep an allocation alive, so the first pass goes without any free.
+    dropped = place.keys() - {item.op for item in survivors(())}
+    return survivors({op for op, origin in program.frees.items() if origin.allocation not in dropped})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from eggfuse.check.proof import Proof
 from eggfuse.emit.code import (
@@ -25,13 +26,13 @@ from eggfuse.emit.code import (
     Write,
 )
 from eggfuse.frontend.ir import AccessForm, Value
-from eggfuse.model.affine import ZERO, Affine, tightened, variable, variables_of
+from eggfuse.model.affine import ZERO, Affine, constant, tightened, variable, variables_of
 from eggfuse.model.bounds import Range, counters, extent, hull, implied, ranges
 from eggfuse.model.memory import Access, Buffer
-from eggfuse.model.schedule import Fold, Loop, Node, Paths, statements_of
-from eggfuse.model.statement import COPY, Combine, Move, Part, PartKey, Reuse, Statement, serial_kind
+from eggfuse.model.schedule import Fold, Loop, Node, Path, Paths, statements_of
+from eggfuse.model.statement import COPY, Combine, Domain, Move, Part, PartKey, Reuse, Statement, serial_kind
 
-MOST_COPIES = 64
+MOST_COPIES = 64  # iterations that are written out; a longer loop stays a loop
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,8 @@ class _Context:
     paths: Paths = field(default_factory=dict)
     known: tuple[Affine, ...] = ()  # constraints that hold here
     fixed: Mapping[str, Affine] = field(default_factory=dict)  # the variables of unrolled loops
-    pending: Mapping[Statement, Sequence[Affine] | None] = field(
-        default_factory=dict
-    )  # None if it cannot run
+    # The guards that each statement still needs, or None if it cannot run here.
+    pending: Mapping[Statement, Sequence[Affine] | None] = field(default_factory=dict)
     serial_kind: str = "affine.for"  # what a copy's loops become
 
 
@@ -80,18 +80,51 @@ def _pieces(loop: Loop, paths: Paths, counter: Affine) -> Iterator[tuple[Range, 
     yield whole, []
 
 
+def _dimension(loop: Loop, context: _Context, counter: str, span: Range) -> Dimension:
+    """With the start and step of the input, unless its iterations were renumbered."""
+    statement, band = next(iter(loop.bands.items()))
+    axis = statement.axes[band.axis]
+    header, path = axis.header, context.paths[statement]
+    if band.strip:
+        return Dimension(counter, axis.name, span, ZERO, 1 if band.point else band.strip)
+    start = header.start.substitute(counters(path[:-1])).substitute(context.fixed)
+    if (band.scale, band.offset) != (1, 0) or any(name[0] == "i" for name in start.variables()):
+        return Dimension(counter, axis.name, span)
+    return Dimension(counter, axis.name, span, start, header.step, header.stride)
+
+
+def _guards(context: _Context) -> dict[Statement, Sequence[Affine] | None]:
+    """What is pending inside the innermost loop of `context`."""
+
+    @cache
+    def needed(domain: Domain, path: Path) -> list[Affine] | None:
+        guards = [tightened(guard.substitute(context.fixed)) for guard in extent(domain, path)[1]]
+        if any(implied(-guard - 1, context.known) for guard in guards):
+            return None
+        return [guard for guard in guards if not implied(guard, context.known)]
+
+    pending: dict[Statement, Sequence[Affine] | None] = {}
+    for statement, path in context.paths.items():
+        earlier, own = context.pending.get(statement, ()), needed(statement.shape.domain, path)
+        pending[statement] = None if earlier is None or own is None else list(dict.fromkeys([*earlier, *own]))
+    return pending
+
+
 class Lowering:
-    def __init__(self, proof: Proof, arrays: Mapping[Buffer, Array], copy_kind: str) -> None:
+    def __init__(self, proof: Proof, arrays: Mapping[Buffer, Array]) -> None:
         """`arrays` has the new storage that outlives any one loop."""
         self._proof = proof
         self._folds = proof.plan.folds
         self._arrays = dict(arrays)
-        self._top = _Context(serial_kind=copy_kind)
+        kinds = {axis.header.kind for statement in proof.plan.program.statements for axis in statement.axes}
+        affine = any(kind.startswith("affine.") for kind in kinds)
+        self._top = _Context(serial_kind="affine.for" if affine else "scf.for")
 
     def lower(self, node: Node) -> list[Instruction]:
         return self._nodes([node], self._top)
 
     def _nodes(self, nodes: Sequence[Node], context: _Context, *, guard: bool = True) -> list[Instruction]:
+        """Each behind the guards that all of its statements need."""
         code: list[Instruction] = []
         for node in nodes:
             own = [p for s in statements_of(node) if (p := context.pending.get(s, ())) is not None]
@@ -103,10 +136,12 @@ class Lowering:
                 pending = {s: p and [c for c in p if c not in shared] for s, p in context.pending.items()}
                 inner = replace(context, known=context.known + tuple(shared), pending=pending)
             lowered = self._loop(node, inner) if isinstance(node, Loop) else self._statement(node, inner)
-            if shared and code and isinstance(code[-1], If) and code[-1].constraints == shared:
+            if not shared:
+                code += lowered
+            elif code and isinstance(code[-1], If) and code[-1].constraints == shared:
                 code[-1].body += lowered
             else:
-                code += [If(shared, lowered)] if shared else lowered
+                code.append(If(shared, lowered))
         return code
 
     def _loop(self, loop: Loop, context: _Context) -> list[Instruction]:
@@ -123,54 +158,23 @@ class Lowering:
             straight = loop.unrolled or (loop.peeled and trips == 1 and not loop.parallel)
             if trips is not None and ((trips == 0 and loop.peeled) or (straight and trips <= MOST_COPIES)):
                 for k in range(trips):
-                    code += self._body(
-                        loop, replace(context, fixed={**context.fixed, name: span.lower[0] + k}), depth
-                    )
+                    fixed = {**context.fixed, name: span.lower[0] + k}
+                    code += self._body(loop, replace(context, fixed=fixed), depth)
                 continue
             facts = [fact.substitute(context.fixed) for fact in facts]
             facts += [variable(name) - e for e in piece.lower] + [e - variable(name) for e in piece.upper]
             body = self._body(loop, replace(context, known=(*context.known, *map(tightened, facts))), depth)
             attributes, origins = self._proof.attributes.get(loop, ()), [axis.op for axis in loop.axes()]
-            code.append(
-                _merged(
-                    loop, For(kind, [self._dimension(loop, context, name, span)], body, attributes, origins)
-                )
-            )
+            dimension = _dimension(loop, context, name, span)
+            code.append(_merged(loop, For(kind, [dimension], body, attributes, origins)))
         return code
 
-    def _dimension(self, loop: Loop, context: _Context, counter: str, span: Range) -> Dimension:
-        statement, band = next(iter(loop.bands.items()))
-        axis = statement.axes[band.axis]
-        header, path = axis.header, context.paths[statement]
-        if band.strip:
-            return Dimension(counter, axis.name, span, ZERO, 1 if band.point else band.strip)
-        start = header.start.substitute(counters(path[:-1])).substitute(context.fixed)
-        if band[1:3] != (1, 0) or any(name[0] == "i" for name in start.variables()):
-            return Dimension(counter, axis.name, span)
-        return Dimension(counter, axis.name, span, start, header.step, header.stride)
-
     def _body(self, loop: Loop, context: _Context, depth: int) -> list[Instruction]:
-        verdicts: dict[object, list[Affine] | None] = {}
-        pending: dict[Statement, Sequence[Affine] | None] = {}
-        for statement, path in context.paths.items():
-            key = (statement.shape.domain, path)
-            if key not in verdicts:
-                guards = [tightened(guard.substitute(context.fixed)) for guard in extent(*key)[1]]
-                never = any(implied(-guard - 1, context.known) for guard in guards)
-                verdicts[key] = None if never else [g for g in guards if not implied(g, context.known)]
-            earlier, own = context.pending.get(statement, ()), verdicts[key]
-            pending[statement] = (
-                None if earlier is None or own is None else list(dict.fromkeys([*earlier, *own]))
-            )
-        folded = {
-            b: fold
-            for s in loop.bands
-            for b in s.buffers
-            if (fold := self._folds.get(b)) and fold.depth == depth + 1
-        }
+        folds = ((b, self._folds.get(b)) for statement in loop.bands for b in statement.buffers)
+        folded = {buffer: fold for buffer, fold in folds if fold and fold.depth == depth + 1}
         arrays = {buffer: Array(buffer, fold.extents) for buffer, fold in folded.items()}
         self._arrays.update(arrays)
-        body = self._nodes(loop.body, replace(context, pending=pending), guard=not loop.merged)
+        body = self._nodes(loop.body, replace(context, pending=_guards(context)), guard=not loop.merged)
         return [*map(Allocate, arrays.values()), *body, *map(Release, arrays.values())]
 
     def _statement(self, statement: Statement, context: _Context) -> list[Instruction]:
@@ -206,9 +210,8 @@ class Lowering:
                 operands[step.value] = results[step.key]
             elif isinstance(step, Combine):
                 total = self._place(step.access, values, operands)
-                code.append(
-                    Reduce(operands.get(step.value, step.value), total, step.terminator, step.position)
-                )
+                value = operands.get(step.value, step.value)
+                code.append(Reduce(value, total, step.terminator, step.position))
             else:
                 inputs = {value: operands.get(value, value) for value in step.inputs}
                 defined = {value: Temp(value.name) for op in step.ops for value in op.results}
@@ -247,21 +250,24 @@ def _in_fold(
     folded = []
     for k, (subscript, base, size) in enumerate(zip(index, fold.base, fold.extents, strict=True)):
         offset = subscript - base.substitute(values)
-        folded.append(ZERO if size == ZERO + 1 else offset % size.constant if k == fold.window else offset)
+        if size == constant(1):
+            offset = ZERO
+        elif k == fold.window:
+            offset %= size.constant
+        folded.append(offset)
     return tuple(folded)
 
 
 def _merged(loop: Loop, outer: For) -> For:
     """With its only child as further dimensions, if the schedule asks for that."""
-    if loop.merged:
-        child = outer.body[0] if len(outer.body) == 1 else None
-        if isinstance(child, For) and child.kind == outer.kind:
-            bounds = [e for d in child.dimensions for e in (*d.range.lower, *d.range.upper, d.start)]
-            if outer.dimensions[0].counter not in variables_of(bounds):
-                dimensions = outer.dimensions + child.dimensions
-                return For(
-                    outer.kind, dimensions, child.body, outer.attributes, outer.origins + child.origins
-                )
-        if outer.attributes or any(axis.header.reduces for axis in loop.axes()):
-            raise Unprintable("the dimensions of a loop cannot stay together")
+    if not loop.merged:
+        return outer
+    child = outer.body[0] if len(outer.body) == 1 else None
+    if isinstance(child, For) and child.kind == outer.kind:
+        bounds = [e for d in child.dimensions for e in (*d.range.lower, *d.range.upper, d.start)]
+        if outer.dimensions[0].counter not in variables_of(bounds):
+            dimensions, origins = outer.dimensions + child.dimensions, outer.origins + child.origins
+            return For(outer.kind, dimensions, child.body, outer.attributes, origins)
+    if outer.attributes or any(axis.header.reduces for axis in loop.axes()):
+        raise Unprintable("the dimensions of a loop cannot stay together")
     return outer

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -29,7 +30,7 @@ class Names:
         self._released = set(released)
         self._scopes: list[set[str]] = [set()]
         self._open: set[str] = set()
-        self._suffixes: dict[str, int] = {}
+        self._suffixes: Counter[str] = Counter()
 
     def is_taken(self, name: str) -> bool:
         return name in self._open or (
@@ -42,14 +43,15 @@ class Names:
 
     def claim(self, hint: str, *, early: bool = False) -> str:
         """An `early` name is for the region's own block, ahead of the ops that are being rewritten."""
-        name = hint = hint.replace("#", "_")
+        hint = hint.replace("#", "_")
+        # A name that starts with a digit has to be all digits.
+        base = f"%v{hint[1:]}" if hint[1].isdigit() else hint
+        name = hint if hint[1:].isdigit() else base
         outermost = early or len(self._scopes) == 1
-        if hint[1].isdigit() and not hint[1:].isdigit():
-            name = hint = f"%v{hint[1:]}"
         everywhere = early or (outermost and name not in self._released)
         while self.is_taken(name) or (everywhere and (name in self._in_function or name in self.created)):
-            self._suffixes[hint] = self._suffixes.get(hint, 0) + 1
-            name, everywhere = f"%{'v' * hint[1].isdigit()}{hint[1:]}_{self._suffixes[hint]}", True
+            self._suffixes[base] += 1
+            name, everywhere = f"{base}_{self._suffixes[base]}", True
         self._scopes[0 if outermost else -1].add(name)
         self._open.add(name)
         self.created.add(name)

@@ -11,6 +11,10 @@ from eggfuse.model.affine import Affine, Quotient
 from eggfuse.model.memory import SHAPES_KEPT
 
 
+def dialect_of(name: str) -> str:
+    return name.partition(".")[0]
+
+
 def spelled(expression: Affine, atom: Callable[[str], str]) -> str:
     """With `x - n * (x floordiv n)` as `x mod n`."""
     parts: list[tuple[str, int]] = []
@@ -22,15 +26,18 @@ def spelled(expression: Affine, atom: Callable[[str], str]) -> str:
                 parts.append((f"{_operand(quotient.dividend, atom)} mod {quotient.divisor}", times))
                 expression = rest
     for name, factor in expression.terms:
-        divides = isinstance(name, Quotient)
-        parts.append(
-            (f"{_operand(name.dividend, atom)} floordiv {name.divisor}" if divides else atom(name), factor)
-        )  # type: ignore[attr-defined]
+        if isinstance(name, Quotient):
+            parts.append((f"{_operand(name.dividend, atom)} floordiv {name.divisor}", factor))
+        else:
+            parts.append((atom(name), factor))
     text = ""
     for part, factor in sorted(parts, key=lambda part: part[1] < 0):
         part = f"({part})" if " " in part and factor != 1 else part
-        product = part if abs(factor) == 1 else f"{part} * {abs(factor)}"
-        text += (" - " if text else "-") + product if factor < 0 else (" + " if text else "") + product
+        if text:
+            text += " - " if factor < 0 else " + "
+        elif factor < 0:
+            text = "-"
+        text += part if abs(factor) == 1 else f"{part} * {abs(factor)}"
     if text and expression.constant:
         return f"{text} {'+' if expression.constant > 0 else '-'} {abs(expression.constant)}"
     return text or str(expression.constant)

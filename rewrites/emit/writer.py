@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from eggfuse.emit.code import Array, Operand, Temp, Variable
-from eggfuse.emit.document import Document
+from eggfuse.emit.document import Document, lies_within
 from eggfuse.emit.names import Names, names_in, stem
 from eggfuse.emit.syntax import spelled, template, zero
 from eggfuse.frontend.ir import ConstantForm, Op, Value
 from eggfuse.frontend.text import rename
-from eggfuse.model.affine import Affine, variable
+from eggfuse.lift.origins import home
+from eggfuse.model.affine import Affine, Quotient, variable, variables_of
 from eggfuse.model.memory import SHAPES_KEPT
 from eggfuse.model.program import Program
 
@@ -22,7 +23,7 @@ INDENT = "  "
 
 class Atom(NamedTuple):
     name: str
-    role: str  # "dimension", "symbol" or "neither", as for a parameter
+    role: Literal["symbol", "dimension", "neither"]  # what affine ops accept it as
 
 
 class Stepped(NamedTuple):
@@ -36,6 +37,7 @@ class Stepped(NamedTuple):
 
 @lru_cache(SHAPES_KEPT)
 def _in_steps(expression: Affine, loops: tuple[Stepped, ...]) -> Affine:
+    """With each counter replaced by its printed index, dividing only where the step does not cancel."""
     for counter, printed, start, step in reversed(loops):
         distance, factor = variable(printed) - start, expression.coefficient(counter)
         whole = 0 if factor % step else factor // step
@@ -45,7 +47,7 @@ def _in_steps(expression: Affine, loops: tuple[Stepped, ...]) -> Affine:
 
 
 class Writer:
-    """Constants and parameters go to a preamble, which stands before the nest and before any runtime check."""
+    """Constants and parameters go to a preamble, which stands before the nest and any runtime check."""
 
     def __init__(self, document: Document, program: Program, names: Names) -> None:
         self.document, self.program, self.names = document, program, names
@@ -75,10 +77,8 @@ class Writer:
         }
 
     def _is_outside_nests(self, value: Value) -> bool:
-        block, ops = value.owner.parent if isinstance(value.owner, Op) else value.owner, self.program.ops
-        return block is ops[0].parent or not (
-            block.parent and ops[0].start <= block.parent.start < ops[-1].end
-        )
+        holder, ops = home(value).parent, self.program.ops
+        return holder is None or home(value) is ops[0].parent or not lies_within(holder, ops)
 
     def line(self, text: str) -> None:
         self.lines.append(self._indent + text.replace("\n", "\n" + self._indent))
@@ -90,12 +90,14 @@ class Writer:
 
     @contextmanager
     def block(self) -> Iterator[None]:
+        """What is defined or bound as a loop index in here is forgotten afterwards."""
+        outside = self._indent, dict(self.atoms), self.stepped
         self._indent += INDENT
         self._computed.append({})
         with self.names.scope():
             yield
         self._computed.pop()
-        self._indent = self._indent[: -len(INDENT)]
+        self._indent, self.atoms, self.stepped = outside
 
     def name(self, operand: Operand | Variable | Array) -> str:
         if isinstance(operand, Value):
@@ -130,7 +132,7 @@ class Writer:
             self.preamble.append(rename(self.document.text([op]), mapping))
         return self._hoisted[value]
 
-    def extent(self, memref: str, dimension: int, type: str) -> str:
+    def _extent(self, memref: str, dimension: int, type: str) -> str:
         position = self._hoist(dimension, f"%c{dimension}", f"arith.constant {dimension} : index")
         return self._hoist((memref, dimension), "%dim", f"memref.dim {memref}, {position} : {type}")
 
@@ -141,7 +143,7 @@ class Writer:
         if parameter.extent_of and parameter.value not in self._at_hand:
             memref, dimension = parameter.extent_of
             assert memref.type is not None
-            return Atom(self.extent(self._early(memref), dimension, memref.type.text), parameter.role)
+            return Atom(self._extent(self._early(memref), dimension, memref.type.text), parameter.role)
         assert parameter.value is not None
         return Atom(self._early(parameter.value), parameter.role)
 
@@ -151,9 +153,8 @@ class Writer:
 
     def is_affine(self, expressions: Sequence[Affine]) -> bool:
         """Whether an affine op accepts them."""
-        return all(
-            self.atom(name).role != "neither" for e in expressions for name in template(self.printable(e))[1]
-        )
+        names = (name for expression in expressions for name in template(self.printable(expression))[1])
+        return all(self.atom(name).role != "neither" for name in names)
 
     def inline(self, expression: Affine) -> str:
         """As the subscript of an affine op."""
@@ -164,16 +165,11 @@ class Writer:
     def applied(self, expressions: Sequence[Affine]) -> tuple[str, list[str], str]:
         """The header of an affine map or set, its results, and its operands."""
         printable = [self.printable(expression) for expression in expressions]
-        atoms = {
-            name: self.atom(name) for name in sorted({name for e in printable for name in e.variables()})
-        }
+        atoms = {name: self.atom(name) for name in sorted(variables_of(printable))}
         symbols = [name for name, atom in atoms.items() if atom.role == "symbol"]
         dimensions = [name for name in atoms if name not in symbols]
-        formal = {
-            name: f"{prefix}{k}"
-            for prefix, group in (("d", dimensions), ("s", symbols))
-            for k, name in enumerate(group)
-        }
+        formal = {name: f"d{k}" for k, name in enumerate(dimensions)}
+        formal |= {name: f"s{k}" for k, name in enumerate(symbols)}
 
         def listed(spelling: dict[str, str]) -> str:
             text = f"({', '.join(spelling[name] for name in dimensions)})"
@@ -192,8 +188,9 @@ class Writer:
             op, only = "apply", self.printable(expressions[0])
             if not only.terms:
                 return self.constant(only.constant)
-            if only == variable(only.terms[0][0]) and only.variables() == {only.terms[0][0]}:
-                return self.atom(only.terms[0][0]).name
+            name = only.terms[0][0]
+            if only == variable(name) and not isinstance(name, Quotient):
+                return self.atom(name).name
         text = f"affine.{op} {self.affine_map(expressions)}"
         found = next((scope[text] for scope in self._computed if text in scope), None)
         if found is None:
@@ -201,16 +198,13 @@ class Writer:
         return found
 
     def copy(self, ops: Sequence[Op], mapping: dict[str, str], defined: Sequence[Value] = ()) -> list[str]:
-        """Print ops of the input, with the names in `mapping` replaced. Returns the new names of `defined`."""
+        """Print ops of the input with the names in `mapping` replaced, and return those of `defined`."""
         text = self.document.text(ops)
         own = [stem(value.name) for value in defined]
         if len(ops) > 1 or (ops and ops[0].regions):
             free = {stem(name) for name in mapping}
-            own += [
-                name
-                for name in names_in(text)
-                if name not in free and (len(ops) > 1 or self.names.is_taken(name))
-            ]
+            inner = [name for name in names_in(text) if name not in free]
+            own += inner if len(ops) > 1 else filter(self.names.is_taken, inner)
         mapping = mapping | {name: self.names.claim(name) for name in dict.fromkeys(own)}
         changes = {old: new for old, new in mapping.items() if old != new}
         if ops:

@@ -120,7 +120,7 @@ class Inquiry:
         level, nodes = _with_session(level, self._session), self._choice.proof.plan.nodes
         yield from self._level(level, nodes)
         yield from declined(setting, level, nodes)
-        start = setting.place(next(statement.op for statement in base.program.statements if statement.axes))
+        start = setting.place(self._region.first_loop)
         for clause in dict.fromkeys(self._region.unprintable):
             yield Reason("unprintable", clause).remark(start, "a cheaper schedule could not be printed")
         if self._skipped:

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from eggfuse.frontend.ir import Module, Op
 from eggfuse.frontend.source import Source
 from eggfuse.region import Choice, Region
-from eggfuse.remarks.applied import applied, dropped
-from eggfuse.remarks.applied import rules_of as rules_of
+from eggfuse.remarks.applied import applied, dropped, rules_of
 from eggfuse.remarks.reason import Reason, Setting
 from eggfuse.remarks.unlifted import Census
 from eggfuse.report import Remark, Report
@@ -76,8 +75,7 @@ class Remarks:
             else:
                 message = f"the search proposed a schedule that {deed}; it was dropped"
                 yield Remark("warning", place, message, cause="unsound")
-        first = next(statement.op for statement in region.base.program.statements if statement.axes)
         while self._session.faults:
             rule, cause, deed = self._session.faults.pop(0)
             message = f"rule `{rule}` {deed}; {retired}"
-            yield Remark("warning", setting.place(first), message, (rule,), cause, remedy=remedy)
+            yield Remark("warning", setting.place(region.first_loop), message, (rule,), cause, remedy=remedy)

@@ -27,7 +27,7 @@ class _Fusion(NamedTuple):
 
 
 def _neighbours(level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[tuple[Group, Group]]:
-    """Groups that depend on each other or are the latest to touch a buffer. In cold code, adjacent ones too."""
+    """Groups that depend on each other or last touched a buffer. In cold code, adjacent ones too."""
     recent: dict[Buffer | None, deque[Group]] = defaultdict(lambda: deque(maxlen=REACH))
     adjacent = () if level.problem.objective.hot else (None,)
     for group in loops:

@@ -64,7 +64,7 @@ def _unit_nests(program: Program, nodes: Sequence[Node], untouched: Collection[O
 
 
 def complete(base: Analysis, proposal: Proposal) -> Plan:
-    """Put the finished schedule to the rules about storage. An op that any of them applies to is rewritten."""
+    """Put the schedule to the rules about storage. An op that any of them applies to is rewritten."""
     session, program = base.session, proposal.variant.program
     untouched = _untouched(program, proposal.nodes)
     loops = [node for node in proposal.nodes if isinstance(node, Loop)]

@@ -54,7 +54,7 @@ def _of_kind(offered: Sequence[Alternative], *kinds: str) -> list[Alternative]:
 
 
 def _trials(offers: Mapping[Loop, Sequence[Alternative]], rounds: int) -> list[dict[Loop, Alternative]]:
-    """Short loops go first, and together: only once they are straight-line code can a strip sink past them."""
+    """Short loops go first, and together: a strip can sink past them only once they are unrolled."""
     unrolling = {loop: form for loop, offered in offers.items() for form in _of_kind(offered, "Unroll")[:1]}
     singly = [
         {loop: form}
