@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from eggfuse.analysis.dependences import Overlaps
 from eggfuse.analysis.sets import covers
-from eggfuse.model.affine import Affine, variable
+from eggfuse.model.affine import Affine, counters_of, variable
 from eggfuse.model.memory import Access, Buffer
 from eggfuse.model.program import Program
 from eggfuse.model.statement import Combine, Move, Part, PartKey, Reuse, Run, Statement, Step
@@ -24,26 +24,23 @@ def solve_for_counters(
     for subscript, wanted in zip(store.pattern.index, element, strict=True):
         if subscript is None or wanted is None or store.pattern.where:
             return None
-        own = [name for name in subscript.variables() if name[0] == "i"]
-        if (
-            len(own) == 1
-            and abs(sign := subscript.coefficient(own[0])) == 1
-            and own[0] not in subscript.divided()
-        ):
-            found.setdefault(own[0], (wanted - subscript + variable(own[0]) * sign) * sign)
+        own = counters_of([subscript])
+        if len(own) == 1 and own.isdisjoint(subscript.divided()):
+            (counter,) = own
+            sign = subscript.coefficient(counter)
+            if abs(sign) == 1:
+                found.setdefault(counter, (wanted - subscript) * sign + variable(counter))
     return tuple(found[f"i{k}"] for k in range(len(found))) if len(found) == len(statement.axes) else None
 
 
 def _updates_in_place(statement: Statement, buffer: Buffer) -> bool:
     """Each instance has an element of its own, and reads it, if at all, before writing it."""
-    own = [access for access in statement.accesses if access.buffer is buffer]
+    own = statement.accesses_to(buffer)
     writes = [access.write for access in own]
-    return (
-        all(access.plain and access.pattern.index == own[0].pattern.index for access in own)
-        and all(not access.pattern.where for access in own)
-        and writes == sorted(writes)
-        and solve_for_counters(statement, own[0], own[0].pattern.index) is not None
-    )
+    element = own[0].pattern.index
+    if not all(a.plain and a.pattern.index == element and not a.pattern.where for a in own):
+        return False
+    return writes == sorted(writes) and solve_for_counters(statement, own[0], element) is not None
 
 
 class Dataflow:
@@ -65,7 +62,7 @@ class Dataflow:
     def only_store(self, producer: Statement) -> Access | None:
         """Of a nest that does nothing but compute each element of a temporary once."""
         stores = [access for access in producer.accesses if access.write]
-        if len(stores) != 1 or not producer.axes or self._nest_sizes[producer.top] > 1:
+        if len(stores) != 1 or not producer.axes or not self._is_alone(producer):
             return None
         store, steps = stores[0], [step for part in producer.parts for step in part.steps]
         pure = not any(isinstance(s, Combine) or (isinstance(s, Run) and not s.pure) for s in steps)
@@ -74,30 +71,29 @@ class Dataflow:
 
     def readers(self, producer: Statement, store: Access) -> list[Statement] | None:
         """All that read its values, provided that they read no other values from that buffer."""
-        domain, orders, found = producer.shape.domain, self._accessors[store.buffer], []
+        domain, orders = producer.shape.domain, self._accessors[store.buffer]
+        found: list[Statement] = []
         for position in range(bisect_right(orders, producer.order), len(orders)):
             statement = self.statements[orders[position]]
-            own = [access for access in statement.accesses if access.buffer is store.buffer]
+            instances, own = statement.shape.domain, statement.accesses_to(store.buffer)
             reads, writes = [a for a in own if not a.write], [a for a in own if a.write]
-            exact = all(
-                a.type == store.type and covers(domain, store.pattern, statement.shape.domain, a.pattern)
-                for a in reads
+            produced = all(
+                a.type == store.type and covers(domain, store.pattern, instances, a.pattern) for a in reads
             )
-            if not exact or len(found) == MOST_READERS:
+            if not produced or len(found) == MOST_READERS:
                 return None
-            found += [statement] if reads else []
-            if writes:
+            if reads:
+                found.append(statement)
+            if writes:  # the producer's values have to end here
                 last = position == len(orders) - 1
-                hides = last or any(
-                    covers(statement.shape.domain, a.pattern, domain, store.pattern) for a in writes
-                )
-                alone = self._nest_sizes[statement.top] == 1
-                return (
-                    found
-                    if hides and alone and (not reads or _updates_in_place(statement, store.buffer))
-                    else None
-                )
+                hides = last or any(covers(instances, a.pattern, domain, store.pattern) for a in writes)
+                reads_old_values = not reads or _updates_in_place(statement, store.buffer)
+                return found if hides and self._is_alone(statement) and reads_old_values else None
         return found
+
+    def _is_alone(self, statement: Statement) -> bool:
+        """In its nest."""
+        return self._nest_sizes[statement.top] == 1
 
     def overwriter(
         self, producer: Statement, readers: Sequence[Statement], rewritten: Sequence[Statement]
@@ -109,7 +105,7 @@ class Dataflow:
                 orders = self._writers[other]
                 position = bisect_right(orders, producer.order)
                 if position < len(orders) and orders[position] <= end:
-                    last = orders[position] == readers[-1].order and self._nest_sizes[readers[-1].top] == 1
+                    last = orders[position] == readers[-1].order and self._is_alone(readers[-1])
                     if not (last and other is buffer and _updates_in_place(rewritten[-1], buffer)):
                         return self.statements[orders[position]]
         return None
@@ -143,10 +139,4 @@ def recomputing(consumer: Statement, producer: Statement, store: Access) -> Stat
         for key, part in added.items()
     }
     parts |= {part.key: part for part in kept}
-    return Statement(
-        consumer.top,
-        consumer.order,
-        consumer.axes,
-        tuple(sorted(parts.values(), key=lambda p: p.key[0])),
-        True,
-    )
+    return consumer.running(sorted(parts.values(), key=lambda part: part.key[0]))

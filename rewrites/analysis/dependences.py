@@ -7,17 +7,18 @@ That keeps the graph linear when every nest writes the same buffer.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import islpy as isl
 
 from eggfuse.analysis.sets import TooHard, covers, names, question, relation, touched, union, widened
-from eggfuse.frontend.ir import Op
-from eggfuse.model.affine import variable
+from eggfuse.frontend.ir import Block, Op
+from eggfuse.model.affine import numbered, variable
 from eggfuse.model.memory import REACHES, Buffer, Origin, Pattern, Provenance, pattern
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Band, common_prefix
@@ -47,29 +48,32 @@ class Dependence(NamedTuple):
     source: Statement
     sink: Statement
     relation: Relation | None  # None if the sink uses the source's SSA value, or is guarded by it
-    buffers: tuple[Buffer, Buffer] | None = (
-        None  # the source's and the sink's; they differ if they may overlap
-    )
+    buffers: tuple[Buffer, Buffer] | None = None  # the source's and the sink's, which may only overlap
 
     @property
     def aliased(self) -> bool:
         return self.buffers is not None and self.buffers[0] is not self.buffers[1]
 
     def needs_result_of(self, bands: Mapping[Statement, Band]) -> bool:
-        """Whether it passes a parallel reduction's first or last value, so that its ends cannot share that loop."""
-        ends = (
-            () if self.source is self.sink or not self.buffers else zip(self[:2], self.buffers, strict=True)
-        )
-        return any(s.axes[bands[s].axis].header.reduces and s.reduces_into(b, bands[s].axis) for s, b in ends)
+        """Whether it passes a parallel reduction's first or last value. Its ends cannot share that loop."""
+        if self.source is self.sink or self.buffers is None:
+            return False
+        for statement, buffer in zip((self.source, self.sink), self.buffers, strict=True):
+            axis = bands[statement].axis
+            if statement.axes[axis].header.reduces and statement.reduces_into(buffer, axis):
+                return True
+        return False
+
+    def flows_through(self, buffers: Collection[Buffer]) -> bool:
+        """Whether the sink may read what the source wrote to one of them."""
+        return bool(self.buffers and self.buffers[0] in buffers and self.relation and self.relation.flow)
 
 
 def _precedes(ranks: tuple[int, int], depth: int, strictly: bool) -> isl.Map:
     """Instances that agree in their first `depth` counters and, if `strictly`, then differ upwards."""
-    later = [variable(name) for name in names("j", ranks[1])]
-    later[:depth] = map(variable, names("i", depth))
-    return relation(
-        names("i", ranks[0]), later, [later[depth] - variable(f"i{depth}") - 1] if strictly else []
-    )
+    later = numbered("i", depth) + numbered("j", ranks[1])[depth:]
+    upwards = [later[depth] - variable(f"i{depth}") - 1] if strictly else []
+    return relation(names("i", ranks[0]), later, upwards)
 
 
 @question
@@ -79,7 +83,7 @@ def _relate(
     common: tuple[bool, ...],
     written_first: bool,
 ) -> Relation | None:
-    """`common` says for each loop around both whether it is parallel."""
+    """`common` says for each loop around both whether it is parallel; `written_first` is about the text."""
     conflicts, flow = [], False
     for a in widened(first[1]):
         for b in widened(second[1]):
@@ -96,12 +100,10 @@ def _relate(
     levels = [(pairs.intersect(_precedes(ranks, k, True)), racy) for k, racy in enumerate(common)]
     if written_first:
         levels.append((pairs.intersect(_precedes(ranks, len(common), False)), False))
-    pairs = union(level for level, _ in levels)
-    ordered = (
-        union([pairs.subtract(pairs), *(level for level, racy in levels if not racy)])
-        if any(common)
-        else pairs
-    )
+    pairs = ordered = union(level for level, _ in levels)
+    if any(common):
+        nothing = pairs.subtract(pairs)
+        ordered = union([nothing, *(level for level, racy in levels if not racy)])
     return None if pairs.is_empty() else Relation(pairs, ordered, ranks, flow)
 
 
@@ -119,10 +121,11 @@ def _dependence(source: _Use, sink: _Use) -> Dependence | None:
     common = a.axes[: common_prefix(a.axes, b.axes)] if a.top is b.top else ()
     racy = tuple([axis.header.kind in PARALLEL for axis in common])
     found = _relate((a.shape.domain, patterns[0]), (b.shape.domain, patterns[1]), racy, a.order < b.order)
-    return found and Dependence(a, b, found, (source.buffer, sink.buffer))
+    return Dependence(a, b, found, (source.buffer, sink.buffer)) if found else None
 
 
 def _unplaced(slot: Slot) -> tuple[Pattern, ...]:
+    """Subscripts say nothing about where two different buffers overlap."""
     return (_UNPLACED[slot.written],)
 
 
@@ -160,20 +163,13 @@ class Dependences:
         self._readers: dict[Buffer, list[_Use]] = defaultdict(list)
         self._assertion: Sequence[Statement] = []
         self._exits: list[Statement] = []
-        definers: dict[Op, Statement] = {}
-        users: dict[Origin, dict[Statement, None]] = defaultdict(dict)
+        self._definers: dict[Op | Block, Statement] = {}
+        self._users: dict[Origin, dict[Statement, None]] = defaultdict(dict)
         for top, group in groupby(program.statements, lambda statement: statement.top):
             nest = list(group)
             for statement in nest:
-                sources = {definers.get(value.owner) for value in statement.uses()}  # type: ignore[arg-type]
-                self.edges += [
-                    Dependence(s, statement, None) for s in sorted(filter(None, sources), key=_order)
-                ]
-                if top in program.frees:
-                    self.edges += [Dependence(user, statement, None) for user in users[program.frees[top]]]
-                for buffer in statement.buffers:
-                    users[buffer.origin][statement] = None
-            definers[top] = nest[-1]
+                self._add_operands(statement, program.frees.get(top))
+            self._definers[top] = nest[-1]
             self._keep_guarded(nest, top in program.aborts)
             if top not in program.frees and (uses := [_Use(s, *slot) for s in nest for slot in s.slots()]):
                 self._add_nest(uses)
@@ -187,15 +183,28 @@ class Dependences:
                 found[edge.source].append(edge)
         return found
 
-    def among(self, statements: Sequence[Statement] | dict[Statement, object]) -> Iterator[Dependence]:
+    def among(self, statements: Collection[Statement]) -> Iterator[Dependence]:
         members = set(statements)
         return (edge for s in statements for edge in self.leaving[s] if edge.sink in members)
+
+    def _follow(self, sources: Iterable[Statement], sink: Statement) -> None:
+        self.edges += [Dependence(source, sink, None) for source in sources]
+
+    def _add_operands(self, statement: Statement, freed: Origin | None) -> None:
+        """It follows the definitions of its values, and every user of the memory that it frees."""
+        definers = {self._definers.get(value.owner) for value in statement.uses()}
+        self._follow(sorted(filter(None, definers), key=attrgetter("order")), statement)
+        if freed:
+            self._follow(self._users[freed], statement)
+        for buffer in statement.buffers:
+            self._users[buffer.origin][statement] = None
 
     def _keep_guarded(self, nest: Sequence[Statement], aborts: bool) -> None:
         """Nothing overtakes an assertion, and nothing that can trap overtakes an op that may not return."""
         for statement in nest:
-            traps = any(part.traps for part in statement.parts)
-            self.edges += [Dependence(s, statement, None) for s in (*self._assertion, *self._exits * traps)]
+            self._follow(self._assertion, statement)
+            if any(part.traps for part in statement.parts):
+                self._follow(self._exits, statement)
         if aborts:
             self._assertion = nest[-1:]
         if exits := [s for s in nest if any(b.origin.provenance in _BEYOND for b in s.buffers)]:
@@ -206,11 +215,9 @@ class Dependences:
             (self._writers if use.slot.written else self._readers)[use.buffer].append(use)
         for sink in uses:
             for buffer in (sink.buffer, *self.overlaps.of(sink.buffer)):
-                earlier = (
-                    self._writers[buffer] + self._readers[buffer]
-                    if sink.slot.written
-                    else self._writers[buffer]
-                )
+                earlier = self._writers[buffer]
+                if sink.slot.written:
+                    earlier = earlier + self._readers[buffer]
                 self._budget -= len(earlier)
                 self.edges += filter(None, [_dependence(source, sink) for source in earlier])
         if self._budget < 0:
@@ -221,31 +228,24 @@ class Dependences:
 
     def _retire(self, writer: _Use) -> None:
         """Forget earlier nests' accesses that whatever comes later now has to wait for anyway."""
-        statement, buffer = writer.statement, writer.buffer
-        everything = not statement.axes and any(
-            p.write and not p.where and not any(p.index) for p in writer.slot.patterns
-        )
-        barrier = everything and buffer.origin.provenance in _BEYOND
-        hidden = (
-            [b for b in self.overlaps.of(buffer) if b.origin.provenance is not Provenance.WORLD]
-            if barrier
-            else []
-        )
-        writes = [p for p in widened(writer.slot.patterns) if p.write]
+        statement, buffer, slot = writer
+        unplaced = any(p.write and not p.where and not any(p.index) for p in slot.patterns)
+        conflicts_with_all = unplaced and not statement.axes
+        writes = [p for p in widened(slot.patterns) if p.write]
 
-        def is_covered(use: _Use) -> bool:
-            return use.statement.top is not statement.top and (
-                everything
-                or all(
-                    any(covers(statement.shape.domain, w, use.statement.shape.domain, p) for w in writes)
-                    for p in widened(use.slot.patterns)
-                )
+        def is_overwritten(use: _Use, accessed: Pattern) -> bool:
+            return any(
+                covers(statement.shape.domain, w, use.statement.shape.domain, accessed) for w in writes
             )
 
-        for retired in (buffer, *hidden):
+        def is_covered(use: _Use) -> bool:
+            if use.statement.top is statement.top:
+                return False
+            return conflicts_with_all or all(is_overwritten(use, p) for p in widened(use.slot.patterns))
+
+        retired = [buffer]
+        if conflicts_with_all and buffer.origin.provenance in _BEYOND:
+            retired += [b for b in self.overlaps.of(buffer) if b.origin.provenance is not Provenance.WORLD]
+        for other in retired:
             for frontier in (self._writers, self._readers):
-                frontier[retired] = [use for use in frontier[retired] if not is_covered(use)]
-
-
-def _order(statement: Statement) -> int:
-    return statement.order
+                frontier[other] = [use for use in frontier[other] if not is_covered(use)]

@@ -45,10 +45,10 @@ def distance(edges: Iterable[Dependence], paths: Paths, *, ordered: bool = False
     least, most = NO_DISTANCE
     for source, sink, relation, _ in edges:
         if relation:
-            origin, racy = paths[source], relation.ordered is not relation.pairs
-            low, high = _distance(
-                relation, relative(origin, origin), relative(paths[sink], origin), ordered and racy
-            )
+            origin = paths[source]
+            races_differ = relation.ordered is not relation.pairs  # if not, the answers can be shared
+            shifted = relative(origin, origin), relative(paths[sink], origin)
+            low, high = _distance(relation, *shifted, ordered and races_differ)
             least, most = min(least, low), max(most, high)
     return least, most
 
@@ -68,10 +68,8 @@ def witness(relation: Relation, source: Path, sink: Path, backward: bool) -> Wit
     """A small pair of instances that the last loop runs backward, or else in different iterations."""
     depth = len(source) - 1
     first, second = timing(relation.ranks[0], source), timing(relation.ranks[1], sink)
-    earlier, later = [f"a{k}" for k in range(depth + 1)], [f"a{k}" for k in range(depth)]
-    parted = isl.Map(
-        f"{{ [{', '.join(earlier)}] -> [{', '.join([*later, 'b'])}] : b {'<' if backward else '!='} a{depth} }}"
-    )
+    outer = "".join(f"t{k}, " for k in range(depth))
+    parted = isl.Map(f"{{ [{outer}a] -> [{outer}b] : b {'<' if backward else '!='} a }}")
     pairs = relation.pairs.intersect(first.apply_range(parted).apply_range(second.reverse())).wrap()
     pairs = pairs.project_out(isl.dim_type.param, 0, pairs.dim(isl.dim_type.param)).flatten()
     if pairs.is_empty():

@@ -21,13 +21,14 @@ from eggfuse.analysis.sets import (
     widened,
     with_zeros,
 )
-from eggfuse.model.affine import ZERO, Affine, constant, variable
+from eggfuse.model.affine import ZERO, Affine, constant, positions_of, variable
 from eggfuse.model.bounds import counters
 from eggfuse.model.memory import Buffer, Pattern
 from eggfuse.model.schedule import Fold, Loop, Path
 from eggfuse.model.statement import Domain, Statement
 
 MOST_FOOTPRINTS = 32
+MOST_SLICES = 1 << 30  # what an extent counts as if it is not a constant
 
 
 class Use(NamedTuple):
@@ -57,9 +58,13 @@ def uses_of(buffer: Buffer, accessors: Iterable[Statement], around: Sequence[Loo
     return tuple(dict.fromkeys(found))
 
 
+def reads_of(buffer: Buffer, accessors: Iterable[Statement]) -> set[tuple[Domain, Pattern]]:
+    return {(s.shape.domain, p) for s in accessors for p in patterns_on(s, buffer) if not p.write}
+
+
 def live_ranges(buffer: Buffer, accessors: Sequence[Statement]) -> list[list[Statement]]:
     """A new range starts at each nest that, without reading, writes every element that is ever read."""
-    reads = {(s.shape.domain, p) for s in accessors for p in patterns_on(s, buffer) if not p.write}
+    reads = reads_of(buffer, accessors)
     ranges: list[list[Statement]] = [[]]
     for _, group in groupby(accessors, lambda statement: statement.top):
         first, *others = group
@@ -70,10 +75,11 @@ def live_ranges(buffer: Buffer, accessors: Sequence[Statement]) -> list[list[Sta
 
 
 def defines(statement: Statement, buffer: Buffer, reads: Iterable[tuple[Domain, Pattern]]) -> bool:
-    own = patterns_on(statement, buffer)
-    return all(p.write for p in own) and all(
-        any(covers(statement.shape.domain, p, *r) for p in own) for r in reads
-    )
+    """Whether it writes every element of `reads`, and reads nothing of the buffer itself."""
+    domain, own = statement.shape.domain, patterns_on(statement, buffer)
+    if not all(p.write for p in own):
+        return False
+    return all(any(covers(domain, written, *read) for written in own) for read in reads)
 
 
 @question
@@ -81,6 +87,15 @@ def private_depth(uses: tuple[Use, ...]) -> int:
     """The most outer loops such that each element is touched in only one of their iterations."""
     depths = range(len(uses[0].path), 0, -1)
     return next((d for d in depths if union(use.elements(d) for use in uses).is_injective()), 0)
+
+
+def _steady_part(subscript: Affine, outer: Sequence[str]) -> Affine:
+    """The terms that are fixed in one iteration of the loops `outer`."""
+
+    def is_steady(atom: str) -> bool:
+        return all(name in outer or name[0] == "p" for name in variable(atom).variables())
+
+    return Affine(tuple(term for term in subscript.terms if is_steady(term[0])), 0)
 
 
 @question
@@ -91,10 +106,7 @@ def privatized(uses: tuple[Use, ...], depth: int, extents: tuple[Affine, ...]) -
     bases, sizes = [], []
     for k, extent in enumerate(extents):
         subscript = (uses[0].pattern.index[k] or ZERO).substitute(counters(uses[0].path))
-        steady = [
-            t for t in subscript.terms if all(n in outer or n[0] == "p" for n in variable(t[0]).variables())
-        ]
-        base = Affine(tuple(steady), 0)
+        base = _steady_part(subscript, outer)
         offsets = points.apply(relation([*outer, *names("v", rank)], [variable(f"v{k}") - base], ()))
         low, high = (0, 0) if offsets.is_empty() else bounds_of(offsets, 0)
         smaller = depth and high - low + 1 < (math.inf if extent.terms else extent.constant)
@@ -106,7 +118,7 @@ def privatized(uses: tuple[Use, ...], depth: int, extents: tuple[Affine, ...]) -
 @question
 def window(uses: tuple[Use, ...], fold: Fold) -> tuple[int, int] | None:
     """A dimension, and how many of its slices are live at once in the first loop inside the fold's."""
-    depth, rank = fold.depth, len(fold.extents)
+    depth = fold.depth
     elements = union(use.elements(depth + 1) for use in uses).wrap().flatten()
     pairs = isl.Map.from_domain_and_range(elements, elements).deltas()
     later = with_zeros(pairs, depth).lower_bound_val(isl.dim_type.set, depth, isl.Val(0))
@@ -115,7 +127,7 @@ def window(uses: tuple[Use, ...], fold: Fold) -> tuple[int, int] | None:
     for k, extent in enumerate(fold.extents):
         low, high = bounds_of(later, depth + 1 + k)
         slices = min(-low, high) + 1
-        scalar = not any(n[0] == "e" for use in uses for n in (use.pattern.index[k] or ZERO).variables())
-        if scalar and rank and 2 * slices <= (1 << 30 if extent.terms else extent.constant):
+        scalar = not positions_of(use.pattern.index[k] for use in uses)
+        if scalar and 2 * slices <= (MOST_SLICES if extent.terms else extent.constant):
             return k, int(slices)
     return None

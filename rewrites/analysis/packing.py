@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from eggfuse.frontend.ir import Op, SymbolForm, Value
-from eggfuse.model.affine import ZERO, constant, variable, variables_of
-from eggfuse.model.memory import Access, Buffer, Origin, Provenance, pattern
+from eggfuse.model.affine import ONE, ZERO, numbered, variable, variables_of
+from eggfuse.model.memory import Access, Buffer, new_cells, pattern
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Packing
 from eggfuse.model.statement import Axis, Header, Move, Part, Statement, serial_kind
@@ -19,8 +19,12 @@ from eggfuse.model.statement import Axis, Header, Move, Part, Statement, serial_
 def strided_operands(statement: Statement) -> Iterator[tuple[Access, int]]:
     """Loads, each with a dimension other than its last that follows the last subscript of the only store."""
     stores = [access for access in statement.accesses if access.write]
-    along = variables_of(stores[0].pattern.index[-1:]) if len(stores) == 1 and stores[0].plain else set()
-    for access in dict.fromkeys(statement.accesses) if len(along) == 1 else ():
+    if len(stores) != 1 or not stores[0].plain:
+        return
+    along = variables_of(stores[0].pattern.index[-1:])
+    if len(along) != 1:
+        return
+    for access in dict.fromkeys(statement.accesses):
         moving = [k for k, e in enumerate(access.pattern.index) if along <= variables_of([e])]
         scalar = access.type == access.buffer.element and None not in access.buffer.extents
         if scalar and not access.write and len(moving) == 1 and moving[0] < len(access.pattern.index) - 1:
@@ -42,12 +46,13 @@ def is_overwritten(program: Program, nest: Iterable[Statement], buffer: Buffer) 
 
 
 def pack(user: Statement, load: Access, dimension: int, memref: Value) -> Packing:
+    """Copy the buffer of `load`, which `memref` names, with `dimension` moved to the end."""
     source = load.buffer
     layout = [*(k for k in range(len(source.extents)) if k != dimension), dimension]
     extents = tuple(source.extents[k] or ZERO for k in layout)
     name = f"%{source.name[1:].replace('#', '_')}_packed" if source.name[1:].isidentifier() else "%packed"
-    packed = Buffer(name, Origin(name, Provenance.PRIVATE), source.element, extents, cell=True)
-    long = [k for k, extent in enumerate(extents) if extent != constant(1)]
+    packed = new_cells(name, source.element, extents)
+    long = [k for k, extent in enumerate(extents) if extent != ONE]
     outermost = user.axes[0]
     kinds = [outermost.header.kind, *[serial_kind(outermost.header.kind)] * len(long)]
     axes = tuple(
@@ -58,21 +63,16 @@ def pack(user: Statement, load: Access, dimension: int, memref: Value) -> Packin
     value = Value("%element", outermost.op, source.element)
     read = Access(source, pattern(original, (), False, True), outermost.op, source.element, memref, original)
     write = Access(packed, pattern(at, (), True, True), outermost.op, source.element)
-    counters = tuple(variable(f"i{k}") for k in range(len(axes)))
-    code = Part(
-        (user.order, counters), (Move(value, read), Move(value, write)), (), (), user.uses() | {memref}
-    )
-    moved = load._replace(
-        buffer=packed, pattern=pattern(tuple(load.pattern.index[k] for k in layout), (), False, True)
-    )
-    return Packing(Statement(user.top, user.order, axes, (code,), True), load, moved)
+    key, steps = (user.order, numbered("i", len(axes))), (Move(value, read), Move(value, write))
+    code = Part(key, steps, indices=(), work=(), uses=user.uses() | {memref})
+    transposed = pattern(tuple(load.pattern.index[k] for k in layout), (), False, True)
+    return Packing(user.running([code], axes), load, load._replace(buffer=packed, pattern=transposed))
 
 
 def reading(user: Statement, packings: Sequence[Packing]) -> Statement:
     """`user`, with its loads redirected to the copies."""
     moved = {packing.old: packing.new for packing in packings}
-    parts = tuple(part.map_accesses(lambda access: moved.get(access, access)) for part in user.parts)
-    return Statement(user.top, user.order, user.axes, parts, True)
+    return user.running(part.map_accesses(lambda access: moved.get(access, access)) for part in user.parts)
 
 
 def renumbered(statements: Sequence[Statement]) -> dict[Statement, Statement]:

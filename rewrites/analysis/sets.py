@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, reduce, wraps
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar, cast
 
 import islpy as isl
 
-from eggfuse.model.affine import Affine, Interval, variable, variables_of
+from eggfuse.model.affine import Affine, Interval, positions_of, variable, variables_of
 from eggfuse.model.memory import SHAPES_KEPT, Pattern, pattern
 from eggfuse.model.schedule import Path
 from eggfuse.model.statement import Domain
@@ -37,7 +38,7 @@ def question(ask: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer
         except isl.Error as error:
             raise TooHard("isl gave up on its subscripts") from error
 
-    return lru_cache(SHAPES_KEPT)(budgeted)  # type: ignore[return-value]
+    return cast("Callable[_Arguments, _Answer]", lru_cache(SHAPES_KEPT)(budgeted))
 
 
 def names(prefix: str, count: int) -> list[str]:
@@ -47,7 +48,10 @@ def names(prefix: str, count: int) -> list[str]:
 def relation(
     inputs: Sequence[str], outputs: Sequence[Affine | None], constraints: Sequence[Affine]
 ) -> isl.Map:
-    """From `inputs` to `outputs` where the constraints are `>= 0`. Other variables but parameters are hidden."""
+    """From `inputs` to `outputs` where the constraints are `>= 0`.
+
+    Any other variable that is not a parameter is quantified existentially.
+    """
     free = sorted(variables_of([*outputs, *constraints]).difference(inputs))
     parameters, hidden = [n for n in free if n[0] == "p"], [n for n in free if n[0] != "p"]
     conditions = [f"o{k} = {e}" for k, e in enumerate(outputs) if e] + [f"{c} >= 0" for c in constraints]
@@ -78,8 +82,8 @@ def bounds_of(points: isl.Set, dimension: int) -> Interval:
     """The least and greatest value, over all parameters, of a set that is not empty."""
     low, high = points.dim_min_val(dimension), points.dim_max_val(dimension)
     return (
-        low.to_python() if low.is_int() else float("-inf"),
-        high.to_python() if high.is_int() else float("inf"),
+        low.to_python() if low.is_int() else -math.inf,
+        high.to_python() if high.is_int() else math.inf,
     )
 
 
@@ -97,6 +101,13 @@ def entails(constraints: tuple[Affine, ...], claim: Affine) -> bool:
 
 
 @question
+def greatest(constraints: tuple[Affine, ...], expression: Affine) -> float:
+    """Its largest value wherever all the constraints are `>= 0`; infinite if it has none."""
+    values = relation((), (expression,), constraints).range()
+    return math.inf if values.is_empty() else bounds_of(values, 0)[1]
+
+
+@question
 def covers(writer: Domain, written: Pattern, other: Domain, accessed: Pattern) -> bool:
     """Whether the first statement certainly writes every element that the second may touch."""
     if not (written.write and written.certain and writer.exact):
@@ -109,17 +120,19 @@ def widened(patterns: tuple[Pattern, ...]) -> tuple[Pattern, ...]:
     """A few patterns that touch at least as much. Unrolled code would otherwise cost quadratic time."""
     if len(patterns) <= MOST_PATTERNS:
         return patterns
-    wide = []
-    for write in sorted({found.write for found in patterns}):
-        group = [found for found in patterns if found.write == write]
-        index: list[Affine | None] = []
-        where: list[Affine] = []
-        for k, column in enumerate(zip(*(found.index for found in group), strict=True)):
-            if all(e and e.terms == column[0].terms for e in column) and "e" not in str(column[0]):
-                spread, constants = variable(f"e{k}"), [e.constant for e in column]
-                index.append(Affine(column[0].terms, 0) + spread)
-                where += [spread - min(constants), -spread + max(constants)]
-            else:
-                index.append(None)
-        wide.append(pattern(tuple(index), tuple(where), write, False))
-    return tuple(wide)
+    groups = [[found for found in patterns if found.write == write] for write in (False, True)]
+    return tuple(_hull(group) for group in groups if group)
+
+
+def _hull(patterns: Sequence[Pattern]) -> Pattern:
+    """Subscripts that differ only by constants become a range; the others become anywhere."""
+    index: list[Affine | None] = []
+    where: list[Affine] = []
+    for k, column in enumerate(zip(*(found.index for found in patterns), strict=True)):
+        if all(e and e.terms == column[0].terms for e in column) and not positions_of(column[:1]):
+            spread, constants = variable(f"e{k}"), [e.constant for e in column]
+            index.append(Affine(column[0].terms, 0) + spread)
+            where += [spread - min(constants), -spread + max(constants)]
+        else:
+            index.append(None)
+    return pattern(tuple(index), tuple(where), patterns[0].write, False)

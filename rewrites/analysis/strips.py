@@ -10,20 +10,19 @@ waits for another:
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependence, Dependences
 from eggfuse.analysis.distances import distance
 from eggfuse.frontend.ir import Op
-from eggfuse.model.affine import Affine, Interval, constant, variable
+from eggfuse.model.affine import Interval, constant, variable
 from eggfuse.model.bounds import Range, hull
-from eggfuse.model.memory import Access, Buffer, Origin, Provenance, pattern
+from eggfuse.model.memory import Access, Buffer, new_cells, pattern
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Band
+from eggfuse.model.schedule import Band, Margins
 from eggfuse.model.statement import Axis, Header, Statement, serial_kind
-
-Margins = Mapping[Op, tuple[int, int]]  # the rows that a nest adds before and after each strip
 
 
 def row_distance(edge: Dependence) -> Interval:
@@ -32,11 +31,12 @@ def row_distance(edge: Dependence) -> Interval:
 
 def _row_dimension(buffer: Buffer, accessors: Sequence[Statement]) -> int | None:
     """The one whose subscript is always the outermost counter plus a constant."""
-    indices = [a.pattern.index for statement in accessors for a in statement.accesses if a.buffer is buffer]
-    rows = variable("i0").terms
-    return next(
-        (k for k in range(len(buffer.extents)) if all(i[k] and i[k].terms == rows for i in indices)), None
-    )  # type: ignore[union-attr]
+    indices = [access.pattern.index for statement in accessors for access in statement.accesses_to(buffer)]
+    row = variable("i0").terms
+    for dimension, subscripts in enumerate(zip(*indices, strict=True)):
+        if all(subscript and subscript.terms == row for subscript in subscripts):
+            return dimension
+    return None
 
 
 def _cuttable(program: Program) -> set[Op]:
@@ -63,18 +63,14 @@ def private_buffers(program: Program, edges: Sequence[Dependence]) -> set[Buffer
         if _row_dimension(buffer, accessors) is not None
     }
     for edge in edges:
-        if (
-            edge.buffers
-            and edge.buffers[0] in private
-            and edge.source.top is edge.sink.top
-            and row_distance(edge) != (0, 0)
-        ):
-            private.discard(edge.buffers[0])
+        within_a_nest = edge.source.top is edge.sink.top
+        if edge.buffers and edge.buffers[0] in private and within_a_nest and row_distance(edge) != (0, 0):
+            private.remove(edge.buffers[0])
     while True:
         once = {statement.top for statement in program.statements if not repeatable(statement, private)}
-        shared = {
+        shared = private & {
             a.buffer for s in program.statements if s.top in once for a in s.accesses if a.write
-        } & private
+        }
         if not shared:
             return private
         private -= shared
@@ -88,16 +84,12 @@ def margins(program: Program, dependences: Dependences, private: Collection[Buff
     found = {s.top: (0, 0) for buffer in private for s in program.accessors[buffer]}
     whole = _cuttable(program)
     for edge in dependences.edges:
-        if (
-            edge.relation
-            and edge.source.top in found
-            and edge.sink.top in whole
-            and row_distance(edge) == (0, 0)
-        ):
+        follows = edge.relation and edge.source.top in found and edge.sink.top in whole
+        if follows and row_distance(edge) == (0, 0):
             found[edge.sink.top] = (0, 0)
     for statement in reversed(program.statements):
         for edge in dependences.leaving.get(statement, ()):
-            if edge.buffers and edge.buffers[0] in private and edge.relation and edge.relation.flow:
+            if edge.flows_through(private):
                 (least, most), (before, after) = row_distance(edge), found[edge.sink.top]
                 own = found[statement.top]
                 found[statement.top] = (max(own[0], before + int(most)), max(own[1], after - int(least)))
@@ -110,69 +102,78 @@ def cut(program: Program, private: Collection[Buffer], extra: Margins, rows: int
     span = hull([Range(s.axes[0].header.lower, s.axes[0].header.upper) for s in nests])
     if span is None:
         return None
-    first, last, start = span.lower[0] // rows, span.upper[0] // rows, variable("i0") * rows
-    counters = {"i0": start + variable("i1")} | {
-        f"i{k}": variable(f"i{k + 1}") for k in range(1, max(len(s.axes) for s in nests))
-    }
-    axes: dict[Axis, tuple[Axis, ...]] = {}
-    copies: dict[Buffer, tuple[Buffer, int, int]] = {}
+    cutter = _Cutter(span, extra, rows, depth=max(len(statement.axes) for statement in nests))
+    for buffer, accessors in program.accessors.items():
+        if buffer in private:
+            cutter.privatize(buffer, accessors)
+    return replace(program, statements=[cutter.cut(s) if s.top in extra else s for s in program.statements])
 
-    def moved(bounds: tuple[Affine, ...]) -> tuple[Affine, ...]:
-        return tuple(bound.substitute(counters) for bound in bounds)
 
-    def new_axes(axis: Axis, outermost: bool) -> tuple[Axis, ...]:
-        header = axis.header
-        if not outermost:
-            changed = header._replace(
-                lower=moved(header.lower), upper=moved(header.upper), start=header.start.substitute(counters)
-            )
-            return (replace(axis, header=changed),)
-        before, after = extra[next(s.top for s in nests if s.axes[0] is axis)]
-        lower, upper = (
-            (constant(-before), header.lower[0] - start),
-            (constant(rows - 1 + after), header.upper[0] - start),
-        )
-        return Axis(Header(header.kind, (first,), (last,)), axis.op, "%strip"), replace(
+class _Copy(NamedTuple):
+    """A temporary with a leading dimension for the strips."""
+
+    buffer: Buffer
+    dimension: int  # of the original, that holds the rows
+    first_row: int  # counted from the start of the strip
+
+
+class _Cutter:
+    """Counter `i0` becomes the strip, `i1` the row in it, and the others move up by one."""
+
+    def __init__(self, span: Range, extra: Margins, rows: int, depth: int) -> None:
+        self._extra, self._rows = extra, rows
+        self._first, self._last = span.lower[0] // rows, span.upper[0] // rows
+        self._start = variable("i0") * rows
+        self._counters = {f"i{k}": variable(f"i{k + 1}") for k in range(depth)}
+        self._counters["i0"] += self._start
+        self._axes: dict[Axis, tuple[Axis, ...]] = {}
+        self._copies: dict[Buffer, _Copy] = {}
+
+    def privatize(self, buffer: Buffer, accessors: Sequence[Statement]) -> None:
+        row = _row_dimension(buffer, accessors) or 0
+        reach: list[int] = []
+        for statement in accessors:
+            before, after = self._extra[statement.top]
+            for access in statement.accesses_to(buffer):
+                if subscript := access.pattern.index[row]:
+                    reach += subscript.constant - before, subscript.constant + after
+        extents = [self._last - self._first + 1, *buffer.extents]
+        extents[1 + row] = constant(self._rows + max(reach) - min(reach))
+        self._copies[buffer] = _Copy(new_cells(buffer.name, buffer.element, tuple(extents)), row, min(reach))
+
+    def cut(self, statement: Statement) -> Statement:
+        axes: list[Axis] = []
+        for axis in statement.axes:
+            if axis not in self._axes:  # statements that shared a loop still do
+                self._axes[axis] = (self._renumbered(axis),) if axes else self._split(axis, statement.top)
+            axes += self._axes[axis]
+        parts = [part.substitute(self._counters).map_accesses(self._redirected) for part in statement.parts]
+        return statement.running(parts, tuple(axes))
+
+    def _split(self, axis: Axis, top: Op) -> tuple[Axis, Axis]:
+        header, (before, after) = axis.header, self._extra[top]
+        strips = Header(header.kind, (self._first,), (self._last,))
+        lower = constant(-before), header.lower[0] - self._start
+        upper = constant(self._rows - 1 + after), header.upper[0] - self._start
+        return Axis(strips, axis.op, "%strip"), replace(
             axis, header=Header(serial_kind(header.kind), lower, upper)
         )
 
-    for buffer in (buffer for buffer in program.accessors if buffer in private):
-        accessors = program.accessors[buffer]
-        row = _row_dimension(buffer, accessors) or 0
-        offsets = [
-            (a.pattern.index[row].constant, *extra[s.top])
-            for s in accessors
-            for a in s.accesses
-            if a.buffer is buffer
-        ]  # type: ignore[union-attr]
-        low = min(offset - before for offset, before, _ in offsets)
-        height = rows + max(offset + after for offset, _, after in offsets) - low
-        extents = (last - first + 1, *buffer.extents[:row], constant(height), *buffer.extents[row + 1 :])
-        origin = Origin(buffer.name, Provenance.PRIVATE)
-        copies[buffer] = Buffer(buffer.name, origin, buffer.element, extents, cell=True), row, low
-
-    def privately(access: Access) -> Access:
-        if access.buffer not in copies:
-            return access
-        (buffer, row, low), old = copies[access.buffer], access.pattern
-        index = [e and (e - start - low if k == row else e) for k, e in enumerate(old.index)]
-        touched = pattern((variable("i0") - first, *index), old.where, old.write, old.certain)
-        return access._replace(buffer=buffer, pattern=touched)
-
-    def in_strips(statement: Statement) -> Statement:
-        for k, axis in enumerate(statement.axes):
-            if axis not in axes:
-                axes[axis] = new_axes(axis, k == 0)
-        parts = tuple(part.substitute(counters).map_accesses(privately) for part in statement.parts)
-        return Statement(
-            statement.top,
-            statement.order,
-            tuple(a for axis in statement.axes for a in axes[axis]),
-            parts,
-            True,
+    def _renumbered(self, axis: Axis) -> Axis:
+        header = axis.header._replace(
+            lower=tuple(bound.substitute(self._counters) for bound in axis.header.lower),
+            upper=tuple(bound.substitute(self._counters) for bound in axis.header.upper),
+            start=axis.header.start.substitute(self._counters),
         )
+        return replace(axis, header=header)
 
-    return replace(program, statements=[in_strips(s) if s.top in extra else s for s in program.statements])
+    def _redirected(self, access: Access) -> Access:
+        if access.buffer not in self._copies:
+            return access
+        (buffer, row, first_row), old = self._copies[access.buffer], access.pattern
+        index = [e - self._start - first_row if e and k == row else e for k, e in enumerate(old.index)]
+        touched = pattern((variable("i0") - self._first, *index), old.where, old.write, old.certain)
+        return access._replace(buffer=buffer, pattern=touched)
 
 
 def halo(extra: Margins) -> int:

@@ -10,10 +10,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from eggfuse.check.violation import Violation
+from eggfuse.check.violation import Violation, rules_of
 from eggfuse.frontend.ir import Op
 from eggfuse.model.bounds import same_header
-from eggfuse.model.schedule import Band, Loop, Paths, Plan, chains, loops_in
+from eggfuse.model.schedule import Band, Loop, Path, Paths, Plan, chains, loops_in
 from eggfuse.model.statement import Attributes, Axis
 from eggfuse.ruleset.policies import Conflict, Policies
 
@@ -33,25 +33,24 @@ class AttributeCheck:
         self.attributes: dict[Loop, Attributes] = {}  # of the first loop of each op that is printed
         self.decisions: dict[Decision, None] = {}
         self._policies = policies
-        loops = [
-            (loop, paths) for loop, paths in loops_in(plan.nodes) if any(a.header.pinned for a in loop.axes())
-        ]
+        loops = list(loops_in(plan.nodes))
+        pinned = [(loop, paths) for loop, paths in loops if any(axis.header.pinned for axis in loop.axes())]
         self._copies = Counter(
-            axis for loop, _ in loops if not _first_band(loop).point for axis in loop.axes()
+            axis for loop, _ in pinned if not _first_band(loop).point for axis in loop.axes()
         )
         for step in plan.variant.recomputations:
             for axis in step.producer.axes:
                 self._apply("recompute", [axis.header.attributes], axis.op, step.rules)
-        for loop, paths in loops:
+        for loop, paths in pinned:
             try:
                 self.attributes[loop] = self._of(loop, paths)
             except Violation as violation:  # a rule that moved an outer loop can be what displaced this one
-                outer = [
-                    rule for other in dict(chains(plan.nodes))[next(iter(paths))] for rule in other.rules
-                ]
-                raise Violation(violation.message, violation.op, [*outer, *violation.rules]) from None
-        for loop, _ in reversed(list(loops_in(plan.nodes))) if loops else ():
-            self._merge(loop)
+                around = dict(chains(plan.nodes))[next(iter(paths))]
+                rules = [*rules_of(around), *violation.rules]
+                raise Violation(violation.message, violation.op, rules) from None
+        if pinned:
+            for loop, _ in reversed(loops):
+                self._merge(loop)
 
     def _apply(
         self, transformation: str, loops: Sequence[Attributes], op: Op, rules: Sequence[str]
@@ -59,19 +58,15 @@ class AttributeCheck:
         try:
             result = self._policies.apply(transformation, loops)
         except Conflict as conflict:
-            raise Violation(
-                f"would {transformation} a loop against the policy for `{conflict.key}`", op, rules
-            ) from None
+            message = f"would {transformation} a loop against the policy for `{conflict.key}`"
+            raise Violation(message, op, rules) from None
         for key in sorted({key for attributes in loops for key, _ in attributes}):
             self.decisions[Decision(op, key, transformation, *self._policies.of(key, transformation))] = None
         return result
 
     def _undergone(self, loop: Loop, paths: Paths, axis: Axis) -> Iterator[str]:
         own = [path for s, path in paths.items() if s.axes[path[-1].axis] is axis]
-        if any(
-            sorted(band.axis for band in path[:-1] if band.places) != list(range(path[-1].axis))
-            for path in own
-        ):
+        if not all(map(_is_in_place, own)):
             yield "interchange"
         if loop.peeled or _first_band(loop).strip:
             yield "tile"
@@ -89,12 +84,10 @@ class AttributeCheck:
             for transformation in self._undergone(loop, paths, axis):
                 attributes = self._apply(transformation, [attributes], axis.op, loop.rules)
                 if header.rigid:
-                    raise Violation(
-                        f"would {transformation} a loop that has to keep its form", axis.op, loop.rules
-                    )
-            if header.tied != axes[0].header.tied or (
-                header.kind != loop.kind and (header.reduces or attributes)
-            ):
+                    message = f"would {transformation} a loop that has to keep its form"
+                    raise Violation(message, axis.op, loop.rules)
+            needs_its_kind = header.reduces or attributes
+            if header.tied != axes[0].header.tied or (needs_its_kind and header.kind != loop.kind):
                 raise Violation("fuses loops of different forms", axis.op, loop.rules)
             results.append(attributes)
         return self._apply("fuse", results, axes[0].op, loop.rules) if len(results) > 1 else results[0]
@@ -113,6 +106,11 @@ class AttributeCheck:
             self.attributes[loop] = self._apply("merge", both, axes[0].op, loop.rules)
         else:
             self.attributes[loop] = self.attributes.pop(child)
+
+
+def _is_in_place(path: Path) -> bool:
+    """Whether the loops around the last one are those that the input had around it."""
+    return sorted(band.axis for band in path[:-1] if band.places) == list(range(path[-1].axis))
 
 
 def _first_band(loop: Loop) -> Band:

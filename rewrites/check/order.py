@@ -3,24 +3,45 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
 
 import islpy as isl
 
 from eggfuse.analysis.dependences import Dependence, Relation
 from eggfuse.analysis.sets import question, timing
-from eggfuse.check.violation import Violation
+from eggfuse.check.violation import Violation, rules_of
 from eggfuse.model.affine import variables_of
 from eggfuse.model.bounds import counters, hull, ranges
-from eggfuse.model.schedule import Loop, Node, Path, Paths, common_prefix, loops_in, statements_of
+from eggfuse.model.schedule import (
+    Band,
+    Chains,
+    Loop,
+    Node,
+    Path,
+    Paths,
+    common_prefix,
+    loops_in,
+    statements_of,
+)
 from eggfuse.model.statement import KINDS, PARALLEL, Statement
 from eggfuse.ruleset.policies import Policies
 
-Chains = Mapping[Statement, Sequence[Loop]]
+_REVERSES = "reverses a dependence"
 
 
-def _rules(loops: Iterable[Loop]) -> list[str]:
-    return [rule for loop in loops for rule in loop.rules]
+class _Demand(Enum):
+    """What a loop asks of the pairs of instances in different iterations."""
+
+    FORWARD = auto()
+    NO_NEW_RACE = auto()  # it is parallel
+    NONE_AT_ALL = auto()  # an attribute claims that its iterations are independent
+
+
+class _Fault(NamedTuple):
+    depth: int | None  # of the shared loop that is to blame
+    message: str
 
 
 def _is_one_op(loop: Loop, paths: Paths) -> bool:
@@ -48,83 +69,78 @@ def check_instances(statements: Sequence[Statement], nodes: Sequence[Node], arou
     if Counter(statement for node in nodes for statement in statements_of(node)) != Counter(statements):
         raise Violation("loses or repeats a statement", statements[0].op, ())
     for statement, loops in around.items():
-        own = {
-            k: [loop for loop in loops if loop.bands[statement].axis == k] for k in range(len(statement.axes))
-        }
-        for k, placing in own.items():
-            bands = [loop.bands[statement] for loop in placing]
-            whole = len(bands) == 1 and not (bands[0].strip or bands[0].point)
-            mined = (
-                len(bands) == 2
-                and bands[0].strip > 0
-                and bands == [bands[0]._replace(point=p) for p in (False, True)]
-            )
-            if not ((whole or mined) and bands[0].scale) or sum(map(len, own.values())) != len(loops):
-                raise Violation("does not run each instance once", statement.op, _rules(loops))
-            kind = statement.axes[k].header.kind
-            if kind in PARALLEL and not placing[0].parallel:
-                raise Violation("makes a parallel loop sequential", statement.axes[k].op, placing[0].rules)
-            if kind.startswith("affine.") and placing[0].kind == "scf.for":
-                raise Violation(
-                    "takes a loop out of the affine dialect", statement.axes[k].op, placing[0].rules
-                )
-        if statement.parallel and (loops[0].unrolled or not loops[0].parallel):
-            raise Violation("moves a parallel loop away from the outside", statement.op, loops[0].rules)
+        _check_placement(statement, loops)
 
 
-def _differing(times: isl.Map, depth: int) -> tuple[isl.Map, isl.Map]:
-    """The pairs whose source is later in loop `depth`, and those whose source is earlier."""
-    sides = (isl.dim_type.in_, depth, isl.dim_type.out, depth)
-    return times.order_gt(*sides), times.order_lt(*sides)
+def _places_once(bands: Sequence[Band]) -> bool:
+    """Whether they are one whole band, or the two halves of a strip-mined one."""
+    if not bands or not bands[0].scale:
+        return False
+    first = bands[0]
+    if first.strip > 0:
+        return bands == [first._replace(point=False), first._replace(point=True)]
+    return len(bands) == 1 and not (first.strip or first.point)
+
+
+def _check_placement(statement: Statement, loops: Sequence[Loop]) -> None:
+    strays = any(loop.bands[statement].axis not in range(len(statement.axes)) for loop in loops)
+    for k, axis in enumerate(statement.axes):
+        own = [loop for loop in loops if loop.bands[statement].axis == k]
+        if strays or not _places_once([loop.bands[statement] for loop in own]):
+            raise Violation("does not run each instance once", statement.op, rules_of(loops))
+        if axis.header.kind in PARALLEL and not own[0].parallel:
+            raise Violation("makes a parallel loop sequential", axis.op, own[0].rules)
+        if axis.header.kind.startswith("affine.") and own[0].kind == "scf.for":
+            raise Violation("takes a loop out of the affine dialect", axis.op, own[0].rules)
+    if statement.parallel and (loops[0].unrolled or not loops[0].parallel):
+        raise Violation("moves a parallel loop away from the outside", statement.op, loops[0].rules)
 
 
 @question
-def _fault(
-    relation: Relation, source: Path, sink: Path, demands: tuple[str, ...], in_order: bool
-) -> tuple[int, str] | None:
-    """The first shared loop that breaks the dependence, and how."""
+def _first_fault(
+    relation: Relation, source: Path, sink: Path, demands: tuple[_Demand, ...], in_order: bool
+) -> _Fault | None:
+    """In the loops that both ends share. `in_order` says whether the source comes first in their body."""
     first, second = timing(relation.ranks[0], source), timing(relation.ranks[1], sink)
     pairs, ordered = (p.apply_domain(first).apply_range(second) for p in (relation.pairs, relation.ordered))
     for depth, demand in enumerate(demands):
-        backward, forward = _differing(pairs, depth)
-        if not backward.is_empty():
-            return depth, "reverses a dependence"
-        if demand == "parallel" and not _differing(ordered, depth)[1].is_empty():
-            return depth, "lets the iterations of a parallel loop race"
-        if demand == "claimed" and not forward.is_empty():
-            return depth, "makes a loop's annotation untrue"
-        pairs, ordered = (
-            p.equate(isl.dim_type.in_, depth, isl.dim_type.out, depth) for p in (pairs, ordered)
-        )
-    return None if in_order or pairs.is_empty() else (len(demands) - 1, "reverses a dependence")
+        times = (isl.dim_type.in_, depth, isl.dim_type.out, depth)  # the source's and the sink's
+        if not pairs.order_gt(*times).is_empty():
+            return _Fault(depth, _REVERSES)
+        if demand is _Demand.NO_NEW_RACE and not ordered.order_lt(*times).is_empty():
+            return _Fault(depth, "lets the iterations of a parallel loop race")
+        if demand is _Demand.NONE_AT_ALL and not pairs.order_lt(*times).is_empty():
+            return _Fault(depth, "makes a loop's annotation untrue")
+        pairs, ordered = pairs.equate(*times), ordered.equate(*times)
+    return None if in_order or pairs.is_empty() else _Fault(len(demands) - 1, _REVERSES)
+
+
+def _demand(loop: Loop, edge: Dependence, policies: Policies) -> _Demand:
+    a, b = (statement.axes[loop.bands[statement].axis] for statement in (edge.source, edge.sink))
+    if a is not b and policies.claim_independence([a.header.attributes, b.header.attributes]):
+        return _Demand.NONE_AT_ALL
+    return _Demand.NO_NEW_RACE if loop.parallel else _Demand.FORWARD
+
+
+def _fault(edge: Dependence, shared: Sequence[Loop], in_order: bool, policies: Policies) -> _Fault | None:
+    if not shared:
+        return None if in_order else _Fault(None, _REVERSES)
+    if edge.relation is None:
+        return _Fault(None, _REVERSES)
+    for depth, loop in enumerate(shared):
+        if loop.parallel and edge.needs_result_of(loop.bands):
+            return _Fault(depth, "uses the result of a parallel reduction inside its loop")
+    source = tuple([loop.bands[edge.source] for loop in shared])
+    sink = tuple([loop.bands[edge.sink] for loop in shared])
+    demands = tuple([_demand(loop, edge, policies) for loop in shared])
+    return _first_fault(edge.relation, source, sink, demands, in_order)
 
 
 def check_dependences(edges: Iterable[Dependence], around: Chains, policies: Policies) -> None:
     place = {statement: k for k, statement in enumerate(around)}
-    paths = {s: tuple([loop.bands[s] for loop in loops]) for s, loops in around.items()}
-
-    def demand(loop: Loop, edge: Dependence) -> str:
-        a, b = (s.axes[loop.bands[s].axis] for s in (edge.source, edge.sink))
-        if a is not b and policies.claim_independence([a.header.attributes, b.header.attributes]):
-            return "claimed"
-        return "parallel" if loop.parallel else ""
-
     for edge in edges:
-        source, sink, relation, _ = edge
-        shared = around[source][: common_prefix(around[source], around[sink])]
-        in_order = place[source] < place[sink]
-        if not (shared and relation):
-            fault = None if in_order and not shared else (-1, "reverses a dependence")
-        else:
-            demands = tuple([demand(loop, edge) for loop in shared])
-            fault = _fault(
-                relation, paths[source][: len(shared)], paths[sink][: len(shared)], demands, in_order
-            )
-        if early := [
-            k for k, loop in enumerate(shared) if loop.parallel and edge.needs_result_of(loop.bands)
-        ]:
-            fault = early[0], "uses the result of a parallel reduction inside its loop"
-        if fault:
-            depth, message = fault
-            nearby = shared[depth].rules if depth >= 0 and shared[depth].rules else ()
-            raise Violation(message, sink.op, nearby or _rules((*around[source], *around[sink])))
+        first, second = around[edge.source], around[edge.sink]
+        shared = first[: common_prefix(first, second)]
+        if fault := _fault(edge, shared, place[edge.source] < place[edge.sink], policies):
+            nearest = () if fault.depth is None else shared[fault.depth].rules
+            raise Violation(fault.message, edge.sink.op, nearest or rules_of((*first, *second)))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependences
 from eggfuse.check.attributes import AttributeCheck, Decision
+from eggfuse.check.folds import check_folds
 from eggfuse.check.order import check_dependences, check_instances
 from eggfuse.check.storage import (
-    check_folds,
     check_packings,
     check_recomputations,
     check_splits,

@@ -31,39 +31,43 @@ def after_stores(ops: Sequence[Op], repeatable: Callable[[Op], bool]) -> list[Se
     return [*pieces, ops[start:]]
 
 
+def _length(ops: Sequence[Op], pure: Callable[[Op], bool]) -> int:
+    """Of the floating-point computation."""
+    length = 0
+    for op in ops:
+        if op.name.startswith("math."):
+            length += LONG_COMPUTATION
+        elif op.name.endswith("f") and pure(op):
+            length += LONG_COMPUTATION if "div" in op.name else 1
+    return length
+
+
 def before_reduction(
-    ops: Sequence[Op], plain: Callable[[Op], Access | None], pure: Callable[[Op], bool], counter: str,
+    ops: Sequence[Op],
+    plain: Callable[[Op], Access | None],
+    pure: Callable[[Op], bool],
+    counter: str,
     carried: Collection[Value],
-) -> list[Sequence[Op]]:  # fmt: skip
+) -> list[Sequence[Op]]:
     """Part a long computation from the reduction over `counter` that it feeds, which would keep it scalar."""
-
-    def length(part: Sequence[Op]) -> int:
-        arithmetic = [
-            op.name for op in part if (pure(op) and op.name.endswith("f")) or op.name.startswith("math.")
-        ]
-        return sum(
-            LONG_COMPUTATION if name.startswith("math.") or "div" in name else 1 for name in arithmetic
-        )
-
-    if length(ops) <= LONG_COMPUTATION:
+    if _length(ops, pure) <= LONG_COMPUTATION:
         return [ops]
-    accesses = {op: plain(op) for op in ops if not pure(op)}
-    known = [access for access in accesses.values() if access]
-    totals = {a.buffer for a in known if a.pattern.write and counter not in a.pattern.variables}
+    found = {op: plain(op) for op in ops if not pure(op)}
+    accesses = {op: access for op, access in found.items() if access}
+    if len(accesses) < len(found):
+        return [ops]
+    totals = {a.buffer for a in accesses.values() if a.write and counter not in a.pattern.variables}
     running = set(carried)
     head, tail = [], []
     for op in ops:
-        access = accesses.get(op)
-        if (access and access.buffer in totals) or not running.isdisjoint(op.operands):
+        if (op in accesses and accesses[op].buffer in totals) or not running.isdisjoint(op.operands):
             running.update(op.results)
             tail.append(op)
         else:
             head.append(op)
-    others = {access.buffer for access in known} - totals
-    separable = (
-        len(known) == len(accesses)
-        and all(access.buffer in totals for op in tail if (access := accesses.get(op)))
-        and not any(may_overlap(total, other) for total in totals for other in others)
-        and all(is_storable(value) for op in tail for value in op.operands if op not in accesses)
-    )
-    return [head, tail] if tail and separable and length(head) >= LONG_COMPUTATION else [ops]
+    others = {access.buffer for access in accesses.values()} - totals
+    only_totals = all(accesses[op].buffer in totals for op in tail if op in accesses)
+    disjoint = not any(may_overlap(total, other) for total in totals for other in others)
+    storable = all(is_storable(value) for op in tail if op not in accesses for value in op.operands)
+    worthwhile = tail and _length(head, pure) >= LONG_COMPUTATION
+    return [head, tail] if worthwhile and only_totals and disjoint and storable else [ops]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from eggfuse.frontend.ir import Op, Value
-from eggfuse.model.affine import Affine, variable
-from eggfuse.model.statement import Axis, Combine, Move, Part, Run, Statement, Step, Work
+from eggfuse.model.affine import Affine, numbered
+from eggfuse.model.statement import Axis, Combine, Domain, Move, Part, Run, Statement, Step, Work, domain_of
 
 _NOTHING: frozenset[str] = frozenset()
 
@@ -22,45 +23,58 @@ class Draft:
     affine_only: bool = False
     traps: bool = False
     needed: bool = False  # it does more than work out values that their users work out again
+    domain: Domain = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.domain = domain_of(self.axes)
+
+    @property
+    def counters(self) -> frozenset[str]:
+        return frozenset(self.domain.box)
 
     def finish(self, top: Op, order: int) -> Statement:
-        counters = tuple([variable(f"i{k}") for k in range(len(self.axes))])
-        work = (*self._work(), *self.opaque_work) if self.axes else tuple(self.opaque_work)
-        indices, uses = tuple(self.indices.items()), frozenset(self.uses)
-        part = Part((order, counters), tuple(self.steps), indices, work, uses, self.affine_only, self.traps)
+        part = Part(
+            key=(order, numbered("i", len(self.axes))),
+            steps=tuple(self.steps),
+            indices=tuple(self.indices.items()),
+            work=(*self._work(), *self.opaque_work) if self.axes else tuple(self.opaque_work),
+            uses=frozenset(self.uses),
+            affine_only=self.affine_only,
+            traps=self.traps,
+        )
         return Statement(top, order, self.axes, (part,))
 
-    def _work(self) -> list[Work]:
-        everything = frozenset([f"i{k}" for k in range(len(self.axes))])
-        moves = [step for step in self.steps if isinstance(step, Move)]
-        updated = {(m.access.buffer, m.access.pattern.index) for m in moves if m.access.pattern.write}
-        varies = {value: everything & index.variables() for value, index in self.indices.items()}
+    def _work(self) -> Iterator[Work]:
+        """Follows each value from the loads: what it varies with, and whether it is a running total."""
+        counters = self.counters
+        accesses = [step.access for step in self.steps if isinstance(step, Move)]
+        updated = {(access.buffer, access.pattern.index) for access in accesses if access.write}
+        varies = {value: counters & index.variables() for value, index in self.indices.items()}
         running: set[Value] = set()
-        work = []
         for step in self.steps:
-            if isinstance(step, Move):
-                if not step.access.pattern.write:
-                    varies[step.value] = everything & step.access.pattern.variables
-                    if (step.access.buffer, step.access.pattern.index) in updated:
-                        varies[step.value] = everything
-                        running.add(step.value)
-                if step.access.type and step.access.type.kind == "vector":
-                    work.append(Work("vector", everything, 0))
-            elif isinstance(step, Combine):
-                work.append(Work("arith.addf", everything, 1, True))
-            elif isinstance(step, Run):
-                op = step.ops[-1]
-                counters = (
-                    _NOTHING.union(*[varies.get(v, _NOTHING) for v in step.inputs])
-                    if step.pure
-                    else everything
-                )
-                varies.update(dict.fromkeys(op.results, counters))
-                accumulates = not running.isdisjoint(step.inputs)
-                if accumulates:
-                    running.update(op.results)
-                if step.pure and counters and op.results and op.results[0] not in self.indices:
-                    type = op.results[0].type
-                    if type is None or type.kind not in ("index", "memref"):
-                        work.append(Work(op.name, counters, 1, accumulates))
-        return work
+            match step:
+                case Move(value, access):
+                    if not access.write and (access.buffer, access.pattern.index) in updated:
+                        varies[value] = counters
+                        running.add(value)
+                    elif not access.write:
+                        varies[value] = counters & access.pattern.variables
+                    if access.type and access.type.kind == "vector":
+                        yield Work("vector", counters, times=0)
+                case Combine():
+                    yield Work("arith.addf", counters, accumulates=True)
+                case Run(ops, inputs, pure=pure):
+                    op, accumulates = ops[-1], not running.isdisjoint(inputs)
+                    own = _NOTHING.union(*[varies.get(v, _NOTHING) for v in inputs]) if pure else counters
+                    varies.update(dict.fromkeys(op.results, own))
+                    if accumulates:
+                        running.update(op.results)
+                    if pure and own and self._computes_data(op):
+                        yield Work(op.name, own, accumulates=accumulates)
+
+    def _computes_data(self, op: Op) -> bool:
+        """As opposed to an address, which costs next to nothing."""
+        if not op.results or op.results[0] in self.indices:
+            return False
+        type = op.results[0].type
+        return type is None or type.kind not in ("index", "memref")

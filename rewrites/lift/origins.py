@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from eggfuse.frontend.ir import (
     AccessForm,
@@ -30,6 +31,10 @@ class Summary:
     writes: set[int | Origin] = field(default_factory=set)
     captured: set[int] = field(default_factory=set)
     reinterprets: bool = False  # it may reach outside the views that it is given
+
+
+def _spelling(target: int | Origin) -> str:
+    return target.name if isinstance(target, Origin) else str(target)
 
 
 def ancestors(op: Op) -> Iterator[Op]:
@@ -89,22 +94,19 @@ class Origins:
                 escapes = self._escapes(value, origin.users)
                 origin.provenance = Provenance.ESCAPED if escapes else Provenance.PRIVATE
         elif (function := owner.parent) and isinstance(function.form, FunctionForm):
-            if owner is function.regions[0][0]:
+            if owner is not function.regions[0][0]:
+                return origin
+            if self._assume_noalias or function.form.noalias[owner.arguments.index(value)]:
+                origin.provenance = Provenance.ESCAPED if self._escapes(value, []) else Provenance.NOALIAS
+            else:
                 origin.provenance = Provenance.ARGUMENT
-                if self._assume_noalias or function.form.noalias[owner.arguments.index(value)]:
-                    escapes = self._escapes(value, [])
-                    origin.provenance = Provenance.ESCAPED if escapes else Provenance.NOALIAS
         return origin
 
     def _global(self, user: Op, symbol: str, value: Value) -> Origin:
         declaration = self._declaration(user, symbol)
-        form = declaration.form if declaration else None
-        provenance = (
-            Provenance.PRIVATE if isinstance(form, GlobalForm) and form.constant else Provenance.GLOBAL
-        )
-        return self._origins.setdefault(
-            declaration or symbol, Origin(f"@{symbol}", provenance, None, value.type)
-        )
+        constant = declaration and isinstance(declaration.form, GlobalForm) and declaration.form.constant
+        origin = Origin(f"@{symbol}", Provenance.PRIVATE if constant else Provenance.GLOBAL, None, value.type)
+        return self._origins.setdefault(declaration or symbol, origin)
 
     def _declaration(self, user: Op, symbol: str) -> Op | None:
         function = next((op for op in ancestors(user) if isinstance(op.form, FunctionForm)), user)
@@ -146,9 +148,8 @@ class Origins:
         behaviour = self.table[op.name]
         if isinstance(op.form, AccessForm):
             return not behaviour.known or op.form.stored is value
-        if "separates" in behaviour.flags or (
-            "structured" in behaviour.flags and isinstance(op.form, StructuredForm)
-        ):
+        structured = "structured" in behaviour.flags and isinstance(op.form, StructuredForm)
+        if structured or "separates" in behaviour.flags:
             return False
         positions = {k for k, operand in enumerate(op.operands) if operand is value}
         if "calls" in behaviour.flags:
@@ -164,7 +165,7 @@ class Origins:
             if summary is None:
                 yield self.callees, True
                 return
-            for target in sorted(summary.reads | summary.writes, key=lambda t: str(getattr(t, "name", t))):
+            for target in sorted(summary.reads | summary.writes, key=_spelling):
                 yield op.operands[target] if isinstance(target, int) else target, target in summary.writes
         elif "structured" in behaviour.flags and isinstance(op.form, StructuredForm):
             yield from ((value, False) for value in op.form.inputs if may_be_memref(value))
@@ -180,9 +181,8 @@ class Origins:
 
     def may_synchronize(self, op: Op) -> bool:
         """Whether it holds an op that could be a barrier between threads."""
-        return any(
-            t is self.world or t is self.callees for inner in op.walk() for t, _ in self.touched(inner)
-        )
+        targets = (target for inner in op.walk() for target, _ in self.touched(inner))
+        return any(target is self.world or target is self.callees for target in targets)
 
     def summary(self, call: Op) -> Summary | None:
         """None if the callee is external or recursive. Its operands have then escaped."""
@@ -204,10 +204,10 @@ class Origins:
             k for v, k in arguments.items() if may_be_memref(v) and self._escapes(v, [], by_return=True)
         }
         summary = Summary(captured=captured)
-        for op in callee.walk():
+        for op in islice(callee.walk(), 1, None):
             inner = self.summary(op) if "calls" in self.table[op.name].flags else None
             summary.reinterprets |= op.name == "memref.reinterpret_cast" or bool(inner and inner.reinterprets)
-            for target, write in self.touched(op) if op is not callee else ():
+            for target, write in self.touched(op):
                 origin = target if isinstance(target, Origin) else self.of(target)
                 found = summary.writes if write else summary.reads
                 if origin.value in arguments:

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
 
-from eggfuse.analysis.lifetimes import defines, patterns_on
-from eggfuse.frontend.ir import Block, LoopForm, Op, Value
+from eggfuse.frontend.ir import LoopForm, Op, Value
+from eggfuse.lift.accesses import somewhere_in
+from eggfuse.lift.confinement import is_confined
+from eggfuse.lift.copies import as_nest
 from eggfuse.lift.drafts import Draft
+from eggfuse.lift.indices import Indices
 from eggfuse.lift.nests import NestLifter
 from eggfuse.lift.origins import Origins, ancestors
 from eggfuse.lift.views import Views
-from eggfuse.model.affine import ZERO, Affine, constant, variable
-from eggfuse.model.memory import Access, Origin, Provenance, anywhere, pattern
+from eggfuse.model.memory import Origin, Provenance
 from eggfuse.model.program import Assumptions, Parameter, Program
-from eggfuse.model.statement import COPY, STRIDED, Axis, Header, Move, Run, Statement, Work
+from eggfuse.model.statement import COPY, Run, Statement
 
-_COUNTER_NAMES = "ijklmn"
+_UNCONDITIONALLY = Assumptions()
 
 
 def on_device(op: Op, origins: Origins) -> bool:
@@ -27,10 +28,10 @@ def lift(
     ops: Sequence[Op],
     origins: Origins,
     added: Mapping[Op, Sequence[Value]],
-    assumptions: Assumptions = Assumptions(),  # noqa: B008
+    assumptions: Assumptions = _UNCONDITIONALLY,
     named: Mapping[str, Parameter] | None = None,
 ) -> Program:
-    """`named` holds the parameters that `assumptions` speaks of."""
+    """`added` has the uses that rewriting gave to blocks, and `named` the parameters of `assumptions`."""
     views = Views(origins, named or {}, dict(assumptions.equal))
     statements: list[Statement] = []
     frees: dict[Op, Origin] = {}
@@ -39,123 +40,63 @@ def lift(
         behaviour = origins.table[op.name]
         views.indices.nest = None
         if not op.regions and (behaviour.movable or behaviour.flags in ({"allocates"}, {"aborts"})):
-            drafts = [Draft((), [Run((op,), tuple(op.operands), (), True)], uses=set(op.operands))]
-            drafts[0].traps = not behaviour.flags.isdisjoint(("traps", "aborts"))
+            traps = not behaviour.flags.isdisjoint(("traps", "aborts"))
+            drafts = [
+                Draft((), [Run((op,), tuple(op.operands), pure=True)], uses=set(op.operands), traps=traps)
+            ]
         elif freed := _privately_freed(op, origins):
             frees[op] = freed
             continue
-        elif op.name == COPY and behaviour.known and (copy := _copy(op, views, assumptions)):
+        elif op.name == COPY and behaviour.known and (copy := as_nest(op, views, assumptions)):
             drafts = [copy]
         else:
-            lifter = NestLifter(op, origins, views, added)
-            drafts = lifter.lift()
-            opaque += lifter.opaque
+            drafts, inner = NestLifter(op, origins, views, added).lift()
+            opaque += inner
         for draft in drafts:
-            statement = draft.finish(op, len(statements))
-            if views.indices.parameters and (
-                sources := views.indices.sources(statement.parameters()) - draft.uses
-            ):
-                draft.uses |= sources
-                statement = draft.finish(op, len(statements))
-            statements.append(statement)
+            statements.append(_finish(draft, op, len(statements), views.indices))
     views.indices.nest = None
     for op in frees:  # freeing later is always right, and takes it out of everybody's way
-        buffer = views.of(op.operands[0]).buffer
-        run = Run((op,), tuple(op.operands), (Access(buffer, anywhere(len(buffer.extents), True), op),))
-        statements.append(Draft((), [run], uses=set(op.operands)).finish(op, len(statements)))
+        access = somewhere_in(views.of(op.operands[0]).buffer, op, write=True)
+        draft = Draft((), [Run((op,), tuple(op.operands), (access,))], uses=set(op.operands))
+        statements.append(draft.finish(op, len(statements)))
     touched = {buffer.origin for statement in statements for buffer in statement.buffers}
-    device = (
-        on_device(ops[0], origins)
-        or any(b.origin.type and b.origin.type.space for s in statements if s.axes for b in s.buffers)
-        or any(key == "mapping" for s in statements for axis in s.axes for key, _ in axis.header.attributes)
-    )
-    confined = frozenset(origin for origin in touched if _is_confined(origin, ops, origins, statements))
-    aborts = frozenset(op for op in ops if origins.table[op.name].flags == {"aborts"})
-    parameters, exceeded = views.indices.parameters, frozenset(views.exceeded)
     return Program(
-        ops, statements, parameters, confined, frees, opaque, device, exceeded, aborts, assumptions
+        ops,
+        statements,
+        parameters=views.indices.parameters,
+        confined=frozenset(
+            origin for origin in touched if is_confined(origin, ops, origins.table, statements)
+        ),
+        frees=frees,
+        opaque=opaque,
+        device=on_device(ops[0], origins) or any(map(_is_device_loop, statements)),
+        exceeded=frozenset(views.exceeded),
+        aborts=frozenset(op for op in ops if origins.table[op.name].flags == {"aborts"}),
+        assumptions=assumptions,
     )
+
+
+def _finish(draft: Draft, top: Op, order: int, indices: Indices) -> Statement:
+    """A statement also uses the values that its parameters will be printed from."""
+    statement = draft.finish(top, order)
+    if indices.parameters and (missing := indices.sources(statement.parameters()) - draft.uses):
+        draft.uses |= missing
+        return draft.finish(top, order)
+    return statement
+
+
+def _is_device_loop(statement: Statement) -> bool:
+    mapped = any(key == "mapping" for axis in statement.axes for key, _ in axis.header.attributes)
+    spaces = (buffer.origin.type and buffer.origin.type.space for buffer in statement.buffers)
+    return mapped or (bool(statement.axes) and any(spaces))
 
 
 def _privately_freed(op: Op, origins: Origins) -> Origin | None:
-    if (
-        origins.table[op.name].roles != (("frees", 0),)
-        or len(op.operands) != 1
-        or op.results
-        or op.attributes
-    ):
+    only_frees = origins.table[op.name].roles == (("frees", 0),) and len(op.operands) == 1
+    if not only_frees or op.results or op.attributes:
         return None
     origin = origins.of(op.operands[0])
     return origin if origin.provenance is Provenance.PRIVATE else None
-
-
-def _is_confined(
-    origin: Origin, ops: Sequence[Op], origins: Origins, statements: Sequence[Statement]
-) -> bool:
-    allocation, start, end = origin.allocation, ops[0].start, ops[-1].end
-    if (
-        origin.provenance is not Provenance.PRIVATE
-        or allocation is None
-        or set(allocation.attributes) - {"alignment"}
-    ):
-        return False
-    if not all(
-        start <= op.start < end and "returns" not in origins.table[op.name].flags for op in origin.users
-    ):
-        return False
-    around = {op.name for op in takewhile(lambda op: op is not allocation.parent.parent, ancestors(ops[0]))}
-    repeats = ops[0].parent is not allocation.parent and len(_region_of(allocation)) > 1
-    if around <= {"scf.if", "affine.if"} and not repeats:
-        return True
-    return around <= {"scf.if", "affine.if", "scf.for", "affine.for"} and _is_scratch(origin, statements)
-
-
-def _region_of(op: Op) -> list[Block]:
-    parent = op.parent.parent
-    return next(region for region in parent.regions if op.parent in region) if parent else [op.parent]
-
-
-def _is_scratch(origin: Origin, statements: Sequence[Statement]) -> bool:
-    """Whether the region defines all that it reads of it, so that no value lives from one run to the next."""
-    first, *others = [s for s in statements if any(buffer.origin is origin for buffer in s.buffers)]
-    buffers = {buffer for s in (first, *others) for buffer in s.buffers if buffer.origin is origin}
-    if len(buffers) > 1 or any(other.top is first.top for other in others):
-        return False
-    buffer = buffers.pop()
-    return defines(
-        first, buffer, {(s.shape.domain, p) for s in others for p in patterns_on(s, buffer) if not p.write}
-    )
-
-
-def _copy(op: Op, views: Views, assumptions: Assumptions) -> Draft | None:
-    """A copy as a loop nest, unless its two sides may overlap: what it does then is up to the library."""
-    if op.attributes or len(op.operands) != 2 or any(not (v.type and v.type.shape) for v in op.operands):
-        return None
-    source, target = map(views.of, op.operands)
-    element = source.buffer.element
-    if element is None or source.buffer is target.buffer or assumptions.overlap(source.buffer, target.buffer):
-        return None
-    axes: list[Axis] = []
-    subscripts: list[Affine] = []
-    for extents in zip(source.extents, target.extents, strict=False):
-        extent = min(filter(None, extents), key=lambda e: len(e.terms), default=None)
-        if extent is None or extent == ZERO:
-            return None
-        subscripts.append(ZERO if extent == constant(1) else variable(f"i{len(axes)}"))
-        if extent != constant(1):
-            name = "%" + _COUNTER_NAMES[len(axes) % len(_COUNTER_NAMES)]
-            axes.append(Axis(Header(COPY, (ZERO,), (extent - 1,)), op, name))
-    box = {f"i{k}": (0, axis.header.upper[0].interval({})[1]) for k, axis in enumerate(axes)}
-    value = Value("%copied", op, element)
-    draft = Draft(tuple(axes), uses=set(op.operands))
-    if any(memref.type and memref.type.layout for memref in op.operands):
-        draft.opaque_work.append(Work(STRIDED, frozenset(), 0))
-    for view, memref, write in zip((source, target), op.operands, (False, True), strict=True):
-        touched = pattern(view.at(tuple(subscripts), box), (), write, True)
-        if not touched.certain or view.buffer.element != element:
-            return None
-        draft.steps.append(Move(value, Access(view.buffer, touched, op, element, memref, tuple(subscripts))))
-    return draft
 
 
 def has_loops(ops: Sequence[Op]) -> bool:

@@ -4,27 +4,35 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from eggfuse.frontend.ir import Op, ReshapeForm, SliceForm, TransposeForm, Type, Value
 from eggfuse.lift.indices import Indices
+from eggfuse.lift.layouts import (
+    collapsed,
+    constants,
+    delinearize,
+    dropped_dimensions,
+    expanded,
+    overlaps_itself,
+)
 from eggfuse.lift.origins import Origins
-from eggfuse.model.affine import UNBOUNDED, ZERO, Affine, Interval, constant, variable
-from eggfuse.model.memory import Buffer, Origin, Provenance, size_in_bytes
+from eggfuse.model.affine import ONE, UNBOUNDED, ZERO, Affine, Interval, constant, numbered, variable
+from eggfuse.model.memory import Buffer, Index, Origin, Provenance, size_in_bytes
 from eggfuse.model.program import Parameter
 
-Index = tuple[Affine | None, ...]
 _SAME_ELEMENTS = ("memref.cast", "memref.assume_alignment", "memref.memory_space_cast")
 
 
-class View(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class View:
     buffer: Buffer
     index: Index  # into the buffer, in terms of the view's subscripts `v0`, `v1`...
     extents: Index
     reinterpreted: bool = False  # its strides may be anything
 
     def at(self, subscripts: Index, box: Mapping[str, Interval]) -> Index:
-        if self.index == _identity(len(subscripts)):
+        if self.index == numbered("v", len(subscripts)):
             return subscripts
         known = {f"v{k}": subscript for k, subscript in enumerate(subscripts) if subscript}
         unknown = {f"v{k}" for k in range(len(self.extents))} - set(known)
@@ -34,60 +42,8 @@ class View(NamedTuple):
         )
 
 
-def _identity(rank: int) -> tuple[Affine, ...]:
-    return tuple([variable(f"v{k}") for k in range(rank)])
-
-
-def _constants(expressions: Sequence[Affine | None]) -> list[int] | None:
-    values = [e.constant for e in expressions if e and not e.terms]
-    return values if len(values) == len(expressions) else None
-
-
-def _linearize(subscripts: Sequence[Affine], extents: Index) -> Affine | None:
-    sizes = _constants(extents[1:])
-    if sizes is None:
-        return None
-    return sum((subscript * math.prod(sizes[k:]) for k, subscript in enumerate(subscripts)), ZERO)
-
-
-def _delinearize(position: Affine, extents: Index) -> Index | None:
-    sizes = _constants(extents[1:])
-    if sizes is None or 0 in sizes:
-        return None
-    index: list[Affine | None] = []
-    for size in reversed(sizes):
-        index.append(position % size)
-        position //= size
-    return (position, *reversed(index)) if extents else ()
-
-
-def _overlaps_itself(type: Type, trusted: bool) -> bool:
-    """MLIR forbids layouts that do, but broadcasts are spelled that way. A `trusted` one obeys unless we see otherwise."""
-    if type.strides is None or type.shape is None:
-        return bool(type.layout) and not trusted
-    if type.layout and None in type.strides and not trusted:
-        return True
-    reach = 0
-    for stride, size in sorted(
-        (abs(s), n or 2) for s, n in zip(type.strides, type.shape, strict=True) if s is not None
-    ):
-        if size > 1 and stride <= reach:
-            return True
-        reach += stride * (size - 1)
-    return False
-
-
-def _dropped_dimensions(sizes: Sequence[int | Value], shape: Sequence[int | None]) -> set[int] | None:
-    """Which unit dimensions a subview drops. Any choice that fits gives the same elements."""
-    dropped, kept = set(), 0
-    for position, size in enumerate(sizes):
-        if kept < len(shape) and (size != 1 or shape[kept] == 1):
-            kept += 1
-        elif size == 1:
-            dropped.add(position)
-        else:
-            return None
-    return dropped if kept == len(shape) else None
+def _box(extents: Index) -> dict[str, Interval]:
+    return {f"v{k}": (0, e.constant - 1) for k, e in enumerate(extents) if e and not e.terms}
 
 
 class Views:
@@ -147,100 +103,81 @@ class Views:
             sizes = [next(operands, None) if size is None else size for size in type.shape]
             known = tuple(None if size is None else self.indices.either(size) for size in sizes)
         extents = self._extents(value, known)
-        buffer = (
-            self.whole(origin)
-            if origin.value is None
-            else Buffer(value.name, origin, type and type.element, extents)
-        )
+        if origin.value is None:
+            buffer = self.whole(origin)
+        else:
+            buffer = Buffer(value.name, origin, type and type.element, extents)
         trusted = origin.provenance is not Provenance.UNKNOWN
         varies = origin.value is not None and self.indices.inside(value)
-        exact = type is not None and not (varies or _overlaps_itself(type, trusted))
-        return View(
-            buffer, _identity(len(extents)) if exact else (None,) * len(buffer.extents), extents, not trusted
-        )
+        exact = type is not None and not (varies or overlaps_itself(type, trusted))
+        index = numbered("v", len(extents)) if exact else (None,) * len(buffer.extents)
+        return View(buffer, index, extents, reinterpreted=not trusted)
 
     def _derive(self, value: Value, source: View) -> View:
+        """`value` is a view of `source`."""
         op, type = value.owner, value.type
         assert isinstance(op, Op)
         form = op.form
-        if isinstance(form, SliceForm | ReshapeForm):
-            sizes: Index = tuple(map(self.indices.either, form.sizes))
-        else:
-            sizes = source.extents
-        subscripts: Index | None = None
+        sizes = self._all(form.sizes) if isinstance(form, SliceForm | ReshapeForm) else source.extents
+        subscripts: Index | None = None  # of `source`, in terms of those of `value`
         if type is None or type.shape is None:
             sizes = ()
         elif op.name in _SAME_ELEMENTS and len(type.shape) == len(source.extents):
-            subscripts = _identity(len(type.shape))
+            subscripts = numbered("v", len(type.shape))
         elif isinstance(form, TransposeForm):
             subscripts = tuple(variable(f"v{form.order.index(k)}") for k in range(len(form.order)))
             sizes = tuple(source.extents[k] for k in form.order)
         elif isinstance(form, ReshapeForm):
-            subscripts = self._reshape(op, form, source, self._extents(value, sizes))
+            extents = self._extents(value, sizes)
+            if not form.groups:
+                subscripts = (ZERO,) * len(source.extents)
+            elif op.name == "memref.expand_shape":
+                subscripts = expanded(form.groups, extents)
+            else:
+                subscripts = collapsed(form.groups, source.extents)
         elif isinstance(form, SliceForm) and op.name == "memref.subview":
             subscripts, sizes = self._slice(form, type.shape, sizes)
         elif isinstance(form, SliceForm) and op.name == "memref.reinterpret_cast":
             index = self._reinterpret(form, type, source.buffer, sizes)
             self._note_reach(source.buffer, index, sizes)
             if index:
-                return View(source.buffer, index, self._extents(value, sizes), True)
-            strides = tuple(map(self.indices.either, form.strides))
-            source = source._replace(
-                reinterpreted=not (len(sizes) == 2 and strides == (sizes[1], constant(1)))
-            )
+                return View(source.buffer, index, self._extents(value, sizes), reinterpreted=True)
+            strides = self._all(form.strides)
+            row_major = len(sizes) == 2 and strides == (sizes[1], ONE)
+            source = replace(source, reinterpreted=not row_major)
         elif not isinstance(form, SliceForm) and "separates" not in self._origins.table[op.name].flags:
             sizes = ()
         extents = self._extents(value, sizes)
-        if subscripts is not None and len(subscripts) == len(source.extents):
-            return View(
-                source.buffer, source.at(subscripts, self._box(extents)), extents, source.reinterpreted
-            )
-        return self._detach(value, source, extents)
+        if subscripts is None or len(subscripts) != len(source.extents):
+            return self._detach(value, op, source, extents)
+        return View(source.buffer, source.at(subscripts, _box(extents)), extents, source.reinterpreted)
+
+    def _all(self, operands: Sequence[int | Value]) -> Index:
+        return tuple(map(self.indices.either, operands))
 
     def _note_reach(self, buffer: Buffer, index: Index | None, sizes: Index) -> None:
-        low, high = index[0].interval(self._box(sizes)) if index and index[0] else UNBOUNDED
+        """A `reinterpret_cast` may leave the buffer that it was given, unless we see that it does not."""
+        low, high = index[0].interval(_box(sizes)) if index and index[0] else UNBOUNDED
         rows = buffer.extents[0] if buffer.extents else None
         if not (rows and not rows.terms and low >= 0 and high < rows.constant):
             self.exceeded.add(buffer.origin)
 
-    def _box(self, extents: Index) -> dict[str, Interval]:
-        return {f"v{k}": (0, e.constant - 1) for k, e in enumerate(extents) if e and not e.terms}
-
-    def _reshape(self, op: Op, form: ReshapeForm, source: View, extents: Index) -> Index | None:
-        if not form.groups:
-            return (ZERO,) * len(source.extents)
-        subscripts: list[Affine | None] = []
-        for position, group in enumerate(form.groups):
-            wide = extents if op.name == "memref.expand_shape" else source.extents
-            if not group or max(group) >= len(wide):
-                return None
-            proper = [k for k in group if wide[k] != constant(1)] or [group[0]]
-            sizes = tuple(wide[k] for k in proper)
-            if wide is extents:
-                found = (_linearize([variable(f"v{k}") for k in proper], sizes),)
-            else:
-                parts = dict(zip(proper, _delinearize(variable(f"v{position}"), sizes) or (), strict=False))
-                found = tuple(parts.get(k) if k in proper else ZERO for k in group)  # type: ignore[assignment]
-            if None in found:
-                return None
-            subscripts += found
-        return tuple(subscripts)
-
     def _slice(
         self, form: SliceForm, shape: Sequence[int | None], sizes: Index
     ) -> tuple[Index | None, Index]:
-        dropped = _dropped_dimensions(form.sizes, shape)
+        dropped = dropped_dimensions(form.sizes, shape)
         if dropped is None:
             return None, ()
         kept = [k for k in range(len(sizes)) if k not in dropped]
         subscripts: list[Affine | None] = []
         for k, (offset, stride) in enumerate(zip(form.offsets, form.strides, strict=True)):
             start, step = self.indices.either(offset), self.indices.either(stride)
-            if start and k in kept:
-                start = (
-                    start + variable(f"v{kept.index(k)}") * step.constant if step and not step.terms else None
-                )
-            subscripts.append(start)
+            if k not in kept:
+                subscripts.append(start)
+            elif start and step and not step.terms:
+                subscripts.append(start + variable(f"v{kept.index(k)}") * step.constant)
+            else:
+                subscripts.append(None)
         return tuple(subscripts), tuple(sizes[k] for k in kept)
 
     def _reinterpret(self, form: SliceForm, type: Type, buffer: Buffer, sizes: Index) -> Index | None:
@@ -250,25 +187,20 @@ class Views:
             return None
         if buffer.origin.value and self.indices.inside(buffer.origin.value):
             return None
-        start, strides = (
-            self.indices.either(form.offsets[0]),
-            _constants(list(map(self.indices.either, form.strides))),
-        )
+        start = self.indices.either(form.offsets[0])
+        strides = constants(self._all(form.strides))
         if start is None or strides is None or base.element != type.element:
             return None
         position = sum((variable(f"v{k}") * stride for k, stride in enumerate(strides)), start)
-        index = _delinearize(position, buffer.extents)
-        return index and tuple(e and e.simplified(self._box(sizes)) for e in index)
+        index = delinearize(position, buffer.extents)
+        return index and tuple(e and e.simplified(_box(sizes)) for e in index)
 
-    def _detach(self, value: Value, source: View, extents: Index) -> View:
+    def _detach(self, value: Value, op: Op, source: View, extents: Index) -> View:
         """A view that we cannot undo is a buffer of its own, which overlaps the others of its origin."""
-        op, type, parent = value.owner, value.type, source.buffer
-        assert isinstance(op, Op)
-        if self.indices.inside(value) or type is None or _overlaps_itself(type, not source.reinterpreted):
-            whole = self._buffers.setdefault(
-                (parent.origin, None), Buffer(value.name, parent.origin, None, ())
-            )
-            return View(whole, (), extents)
+        type, parent = value.type, source.buffer
+        if self.indices.inside(value) or type is None or overlaps_itself(type, not source.reinterpreted):
+            shapeless = Buffer(value.name, parent.origin, None, ())
+            return View(self._buffers.setdefault((parent.origin, None), shapeless), (), extents)
         buffer = Buffer(value.name, parent.origin, type.element, extents)
         key: object = value
         if "separates" in self._origins.table[op.name].flags:
@@ -276,10 +208,9 @@ class Views:
         elif op.name != "memref.reinterpret_cast":
             buffer.distinct = parent.distinct
         if op.name == "memref.view" and isinstance(op.form, SliceForm) and parent.name == parent.origin.name:
-            known = _constants([self.indices.either(op.form.offsets[0]), *extents])
-            if known and (width := size_in_bytes(type.element)) and source.index == _identity(1):
+            known = constants([self.indices.either(op.form.offsets[0]), *extents])
+            if known and (width := size_in_bytes(type.element)) and source.index == numbered("v", 1):
                 buffer.bytes = (known[0], known[0] + width * math.prod(known[1:]))
                 key = (parent, buffer.bytes, type)
-        return View(
-            self._buffers.setdefault(key, buffer), _identity(len(extents)), extents, source.reinterpreted
-        )
+        buffer = self._buffers.setdefault(key, buffer)
+        return View(buffer, numbered("v", len(extents)), extents, source.reinterpreted)

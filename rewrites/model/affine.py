@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, TypeAlias
 
 Interval: TypeAlias = tuple[float, float]
@@ -78,6 +78,9 @@ class Affine(NamedTuple):
     def __str__(self) -> str:
         parts = [atom if factor == 1 else f"{factor}*{atom}" for atom, factor in self.terms]
         return " + ".join([*parts, str(self.constant)] if self.constant or not parts else parts)
+
+    def as_int(self) -> int | None:
+        return None if self.terms else self.constant
 
     def ceildiv(self, divisor: int) -> Affine:
         return (self + (divisor - 1)) // divisor
@@ -149,6 +152,12 @@ def variable(name: str) -> Affine:
     return Affine(((name, 1),), 0)
 
 
+@cache
+def numbered(letter: str, count: int) -> tuple[Affine, ...]:
+    """The first `count` variables of one kind."""
+    return tuple(variable(f"{letter}{k}") for k in range(count))
+
+
 def constant(value: int) -> Affine:
     return Affine((), value)
 
@@ -157,9 +166,18 @@ def variables_of(expressions: Iterable[Affine | None]) -> set[str]:
     return {name for expression in expressions if expression for name in expression.variables()}
 
 
+def _of_kind(letter: str, expressions: Iterable[Affine | None]) -> set[str]:
+    return {name for name in variables_of(expressions) if name[0] == letter}
+
+
+counters_of = partial(_of_kind, "i")
+parameters_of = partial(_of_kind, "p")
+positions_of = partial(_of_kind, "e")
+
+
 def tightened(constraint: Affine) -> Affine:
     """`constraint >= 0` with coprime coefficients; it holds at the same integer points."""
     return constraint // math.gcd(*(factor for _, factor in constraint.terms), 0 if constraint.terms else 1)
 
 
-ZERO = constant(0)
+ZERO, ONE = constant(0), constant(1)

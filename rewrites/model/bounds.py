@@ -112,19 +112,23 @@ def ranges(paths: Paths) -> list[Range]:
     return list(dict.fromkeys(extent(*member)[0] for member in members))
 
 
+def _widest(sides: Sequence[tuple[Affine, ...]], sign: int) -> tuple[Affine, ...]:
+    """The lower (`sign` 1) or upper (-1) bounds that every side has, each with its loosest constant."""
+
+    def tightest(side: tuple[Affine, ...]) -> dict[tuple[tuple[str, int], ...], int]:
+        return {e.terms: sign * e.constant for e in sorted(side, key=lambda e: sign * e.constant)}
+
+    constants = list(map(tightest, sides))
+    common = [terms for terms in constants[0] if all(terms in side for side in constants)]
+    return tuple(Affine(terms, sign * min(side[terms] for side in constants)) for terms in common)
+
+
 def hull(members: Sequence[Range]) -> Range | None:
     """A range around them all, if their bounds differ only by constants."""
     if len(members) == 1:
         return members[0] if members[0].lower and members[0].upper else None
 
-    def widest(sides: list[tuple[Affine, ...]], sign: int) -> tuple[Affine, ...]:
-        tightest = [
-            {e.terms: sign * e.constant for e in sorted(s, key=lambda e: sign * e.constant)} for s in sides
-        ]
-        common = [terms for terms in tightest[0] if all(terms in side for side in tightest)]
-        return tuple(Affine(terms, sign * min(side[terms] for side in tightest)) for terms in common)
-
-    lower, upper = widest([r.lower for r in members], 1), widest([r.upper for r in members], -1)
+    lower, upper = _widest([r.lower for r in members], 1), _widest([r.upper for r in members], -1)
     return Range(lower, upper) if lower and upper else None
 
 
@@ -139,5 +143,9 @@ def implied(constraint: Affine, known: Iterable[Affine]) -> bool:
 def same_header(paths: Paths) -> bool:
     """Whether the last loop of `paths` can be printed exactly as each of the input's loops is."""
     headers = {(s.axes[path[-1].axis].header, path) for s, path in paths.items()}
-    steps = {(h.start.substitute(counters(path)), h.step, h.stride, path[-1][1:]) for h, path in headers}
-    return len(steps) == 1 and steps.pop()[3] == Band(0)[1:] and len(ranges(paths)) == 1
+    if any(path[-1] != Band(path[-1].axis) for _, path in headers):
+        return False
+    steps = {
+        (header.start.substitute(counters(path)), header.step, header.stride) for header, path in headers
+    }
+    return len(steps) == 1 and len(ranges(paths)) == 1

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from eggfuse.frontend.ir import Op, Type, Value
 from eggfuse.model.affine import Affine, variables_of
+
+Index: TypeAlias = tuple[Affine | None, ...]  # one expression for each dimension, where it is known
 
 SHAPES_KEPT = 1 << 16  # by each cache that is keyed on the shape of statements
 
@@ -60,11 +62,16 @@ class Buffer:
     name: str
     origin: Origin
     element: Type | None
-    extents: tuple[Affine | None, ...]
+    extents: Index
     bytes: tuple[int, int] | None = None  # the part of its origin that a `memref.view` covers
     distinct: tuple[Op, int] | None = None  # which result of a `memref.distinct_objects` it comes from
-    cell: bool = False  # holds an SSA value, once per iteration of the loops around its definition
+    cell: bool = False  # it is ours: it holds an SSA value, a packed copy or the rows of a strip
     first: Buffer | None = None  # of a later live range of a split buffer, the first one
+
+
+def new_cells(name: str, element: Type | None, extents: Index) -> Buffer:
+    """A private buffer that the input does not allocate."""
+    return Buffer(name, Origin(name, Provenance.PRIVATE), element, extents, cell=True)
 
 
 def may_overlap(a: Buffer, b: Buffer) -> bool:
@@ -82,7 +89,7 @@ def may_overlap(a: Buffer, b: Buffer) -> bool:
 class Pattern:
     """The elements that one instance touches. Equal patterns are one object, made by `pattern`."""
 
-    index: tuple[Affine | None, ...]  # None is anywhere in that dimension
+    index: Index  # None is anywhere in that dimension
     where: tuple[Affine, ...]  # constraints, each `>= 0`, on the `e` variables and the instance
     write: bool
     certain: bool  # every one of these elements is touched
@@ -90,9 +97,7 @@ class Pattern:
 
 
 @lru_cache(SHAPES_KEPT)
-def pattern(
-    index: tuple[Affine | None, ...], where: tuple[Affine, ...], write: bool, certain: bool
-) -> Pattern:
+def pattern(index: Index, where: tuple[Affine, ...], write: bool, certain: bool) -> Pattern:
     return Pattern(index, where, write, certain and None not in index, frozenset(variables_of(index + where)))
 
 

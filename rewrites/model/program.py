@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.memory import Buffer, Origin, Provenance, may_overlap
 from eggfuse.model.statement import Statement
+
+Role: TypeAlias = Literal["symbol", "dimension", "neither"]  # what affine ops accept a value as
 
 
 @dataclass(slots=True)
@@ -19,7 +21,7 @@ class Parameter:
     key: Hashable  # equal for values that are computed alike
     value: Value | None
     extent_of: tuple[Value, int] | None
-    role: Literal["symbol", "dimension", "neither"]  # what affine ops accept it as
+    role: Role
 
 
 class Assumptions(NamedTuple):

@@ -42,6 +42,7 @@ class Band(NamedTuple):
 
 Path: TypeAlias = tuple[Band, ...]  # a statement's bands in the loops around it, outermost first
 Paths: TypeAlias = Mapping[Statement, Path]
+Margins: TypeAlias = Mapping[Op, tuple[int, int]]  # the rows that a nest adds before and after each strip
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -69,6 +70,7 @@ class Loop:
 
 
 Node: TypeAlias = Loop | Statement
+Chains: TypeAlias = Mapping[Statement, Sequence[Loop]]  # the loops around each statement, outermost first
 
 
 class Fold(NamedTuple):
@@ -85,7 +87,7 @@ class Fold(NamedTuple):
 
 
 class Recomputation(NamedTuple):
-    """`producer` is dropped, and each statement that read its values is replaced by one that works them out."""
+    """`producer` is dropped, and each reader of its values is replaced by one that works them out."""
 
     producer: Statement
     consumers: tuple[tuple[Statement, Statement], ...]
@@ -106,13 +108,13 @@ class Strips(NamedTuple):
 
     whole: Program
     private: frozenset[Buffer]
-    margins: Mapping[Op, tuple[int, int]]
+    margins: Margins
     rules: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Variant:
-    """A program whose temporaries have been split or recomputed, and the steps that lead to it."""
+    """A program whose buffers have been split, packed, recomputed or cut into strips, with those steps."""
 
     lifted: Program
     split: Program

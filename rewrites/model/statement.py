@@ -6,14 +6,14 @@ Rules never look inside a statement. They only decide when each of its instances
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from eggfuse.frontend.ir import Op, Value
-from eggfuse.model.affine import ZERO, Affine, Interval, variable, variables_of
-from eggfuse.model.memory import SHAPES_KEPT, Access, Buffer, Pattern, size_in_bytes
+from eggfuse.model.affine import ZERO, Affine, Interval, counters_of, parameters_of, variable
+from eggfuse.model.memory import SHAPES_KEPT, Access, Buffer, Index, Pattern, size_in_bytes
 
 COPY = "memref.copy"
 STRIDED = "strided copy"  # among the work of a copy that is not one block of memory
@@ -84,8 +84,12 @@ def domain(headers: tuple[Header, ...]) -> Domain:
         least = max(bound.interval(box)[0] for bound in header.lower)
         box[f"i{position}"] = (least, min(bound.interval(box)[1] for bound in header.upper))
     printed = [*constraints, *(e for header in headers for e in (header.start, header.stride))]
-    parameters = frozenset(name for name in variables_of(printed) if name[0] == "p")
+    parameters = frozenset(parameters_of(printed))
     return Domain(headers, tuple(constraints), box, parameters, not any(h.stride for h in headers))
+
+
+def domain_of(axes: Iterable[Axis]) -> Domain:
+    return domain(tuple([axis.header for axis in axes]))
 
 
 class Run(NamedTuple):
@@ -169,10 +173,7 @@ class Part(NamedTuple):
             return key[0], tuple([e.substitute(counters) for e in key[1]])
 
         steps = self.map_accesses(lambda access: access.substitute(counters)).steps
-        varies = {
-            w.varies: frozenset(n for n in variables_of(map(counters.get, w.varies)) if n[0] == "i")
-            for w in self.work
-        }
+        varies = {w.varies: frozenset(counters_of(map(counters.get, w.varies))) for w in self.work}
         return self._replace(
             key=moved(self.key),
             steps=tuple([s._replace(key=moved(s.key)) if isinstance(s, Reuse) else s for s in steps]),
@@ -185,7 +186,7 @@ class Slot(NamedTuple):
     """What a statement does to one buffer, without saying which buffer that is."""
 
     patterns: tuple[Pattern, ...]
-    extents: tuple[Affine | None, ...]
+    extents: Index
     element_bytes: int
     floating: bool
     written: bool
@@ -222,7 +223,7 @@ class Statement:
             patterns.setdefault(access.buffer, {})[access.pattern] = None
         self.buffers = tuple(patterns)
         self.shape = _shape(
-            domain(tuple([axis.header for axis in self.axes])),
+            domain_of(self.axes),
             tuple([_slot(buffer, tuple(found)) for buffer, found in patterns.items()]),
             tuple([work for part in self.parts for work in part.work]),
             any(part.affine_only for part in self.parts),
@@ -239,11 +240,21 @@ class Statement:
         return bool(self.axes) and self.axes[0].header.kind in PARALLEL
 
     def reduces_into(self, buffer: Buffer, axis: int) -> bool:
-        """Whether `buffer` holds a result of that parallel loop, which exists only once the loop has ended."""
-        steps = [step for step in self.parts[-1].steps if isinstance(step, Combine)]
+        """Whether `buffer` holds a result of that parallel loop, which exists only after the loop."""
+        loop = self.axes[axis].op
+        combines = [step for step in self.parts[-1].steps if isinstance(step, Combine)]
         return any(
-            s.access.buffer is buffer and s.terminator.parent.parent is self.axes[axis].op for s in steps
+            step.access.buffer is buffer and step.terminator.parent.parent is loop for step in combines
         )
+
+    def running(self, parts: Iterable[Part], axes: tuple[Axis, ...] | None = None) -> Statement:
+        """What takes its place, with other code and perhaps other loops."""
+        return Statement(
+            self.top, self.order, self.axes if axes is None else axes, tuple(parts), derived=True
+        )
+
+    def accesses_to(self, buffer: Buffer) -> list[Access]:
+        return [access for access in self.accesses if access.buffer is buffer]
 
     def uses(self) -> frozenset[Value]:
         return frozenset().union(*(part.uses for part in self.parts))
@@ -252,13 +263,9 @@ class Statement:
         """All that its bounds, its subscripts and the extents of its buffers mention."""
         expressions: list[Affine | None] = [index for part in self.parts for _, index in part.indices]
         for access in self.accesses:
-            expressions += (
-                *access.subscripts,
-                *access.pattern.index,
-                *access.pattern.where,
-                *access.buffer.extents,
-            )
-        return {name for name in variables_of(expressions) if name[0] == "p"} | self.shape.domain.parameters
+            expressions += access.subscripts + access.buffer.extents
+            expressions += access.pattern.index + access.pattern.where
+        return parameters_of(expressions) | self.shape.domain.parameters
 
     def slots(self) -> zip[tuple[Buffer, Slot]]:
         return zip(self.buffers, self.shape.slots, strict=True)

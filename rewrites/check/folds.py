@@ -1,0 +1,61 @@
+"""A temporary that has been shrunk still has a place of its own for each element that is live."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from eggfuse.analysis.lifetimes import Use, uses_of
+from eggfuse.analysis.sets import names, question, relation, union
+from eggfuse.check.violation import Violation
+from eggfuse.model.affine import ZERO, numbered, parameters_of, variable
+from eggfuse.model.memory import Buffer, Index
+from eggfuse.model.program import Program
+from eggfuse.model.schedule import Chains, Fold, common_prefix
+
+
+def check_folds(program: Program, folds: Mapping[Buffer, Fold], around: Chains) -> None:
+    for buffer, fold in folds.items():
+        if not (buffer in program.temporaries and _is_sound(program, buffer, fold, around)):
+            first = program.accessors[buffer][0]
+            raise Violation(f"shrinks {buffer.name} below what is live", first.op, fold.rules)
+
+
+def _is_sound(program: Program, buffer: Buffer, fold: Fold, around: Chains) -> bool:
+    accessors = program.accessors[buffer]
+    first = around[accessors[0]]
+    shared = first[: min(common_prefix(first, around[statement]) for statement in accessors)]
+    slides = fold.window is not None
+    if len(shared) < fold.depth + slides or (slides and shared[fold.depth].parallel):
+        return False
+    return _holds_its_elements(uses_of(buffer, accessors, shared), fold._replace(rules=()), buffer.extents)
+
+
+@question
+def _holds_its_elements(uses: tuple[Use, ...], fold: Fold, extents: Index) -> bool:
+    """Each element belongs to one copy, lies in that copy's box, and has its place to itself while live."""
+    owned = union(use.elements(fold.depth) for use in uses)
+    points, outer = owned.wrap().flatten(), names("t", fold.depth)
+    for k, (base, extent) in enumerate(zip(fold.base, fold.extents, strict=True)):
+        if k == fold.window or (base, extent) == (ZERO, extents[k]):
+            continue
+        offset = variable(f"v{k}") - base
+        box = relation([*outer, *names("v", len(extents))], (), [offset, extent - 1 - offset]).domain()
+        steady = base.variables() <= {*outer, *parameters_of([base])}
+        if not (steady and points.is_subset(box)):
+            return False
+    return owned.is_injective() and (fold.window is None or not _collides(uses, fold, fold.window))
+
+
+def _collides(uses: tuple[Use, ...], fold: Fold, window: int) -> bool:
+    """Whether two elements that wrap around to the same place are live together.
+
+    They are if each is touched no later than the other in the sliding loop.
+    """
+    depth, rank, later = fold.depth, len(fold.extents), variable("later")
+    touches = union(use.elements(depth + 1) for use in uses)
+    onwards = relation(names("t", depth + 1), [*numbered("t", depth), later], [later - variable(f"t{depth}")])
+    no_later = touches.reverse().apply_range(onwards).apply_range(touches)
+    rivals = list(numbered("v", rank))
+    rivals[window] += variable("k") * fold.extents[window].constant
+    same_place = relation(names("v", rank), rivals, [variable("k") - 1])
+    return not no_later.intersect(no_later.reverse()).intersect(same_place).is_empty()

@@ -1,0 +1,100 @@
+"""The integer ops that are affine operators, and what they make of affine operands."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from eggfuse.frontend.ir import Application, Binary, Dim, Expr, Op, Value
+from eggfuse.model.affine import Affine, constant
+
+LARGEST_FACTOR = 1 << 40  # above it, arithmetic that is exact here could wrap around in 64 bits
+MOST_TEXT = 400  # in an expression; nested divisions double it each time
+
+# The affine operator that each op is. The second table holds only for a dividend that is not negative.
+OPERATORS = {
+    "arith.addi": "+",
+    "arith.subi": "-",
+    "arith.muli": "*",
+    "arith.shli": "<<",
+    "index.add": "+",
+    "index.sub": "-",
+    "index.mul": "*",
+    "index.shl": "<<",
+    "arith.floordivsi": "floordiv",
+    "arith.ceildivsi": "ceildiv",
+    "index.floordivs": "floordiv",
+    "index.ceildivs": "ceildiv",
+}
+TRUNCATING = {
+    **dict.fromkeys(("arith.divsi", "arith.divui", "index.divs", "index.divu"), "floordiv"),
+    **dict.fromkeys(("arith.remsi", "arith.remui", "index.rems", "index.remu"), "mod"),
+}
+SIGNED_CASTS = ("arith.index_cast", "index.casts")
+_EXTREMA = {"arith.minsi": "min", "index.mins": "min", "arith.maxsi": "max", "index.maxs": "max"}
+# Ops whose name and operands decide their result.
+NUMBERED = {*SIGNED_CASTS, *OPERATORS, *TRUNCATING, *_EXTREMA, "arith.minui", "arith.maxui"}
+
+
+class Extremum(NamedTuple):
+    kind: str  # "min" or "max", of signed values
+    among: Application
+
+
+def is_index(value: Value) -> bool:
+    return value.type is not None and value.type.kind == "index"
+
+
+def extremum(application: Application, position: int) -> Extremum | None:
+    """What that result is the least or the greatest of."""
+    result = application.results[position]
+    op = application.operands[result.position].owner if isinstance(result, Dim) else None
+    if not isinstance(op, Op):
+        return None
+    if op.name in ("affine.min", "affine.max") and isinstance(op.form, Application):
+        return Extremum(op.name.removeprefix("affine."), op.form)
+    if op.name in _EXTREMA and len(op.operands) == 2:
+        return Extremum(_EXTREMA[op.name], Application((Dim(0), Dim(1)), tuple(op.operands)))
+    return None
+
+
+def combine(operator: str, left: Affine | None, right: Affine | None) -> Affine | None:
+    """None if the result is not affine, or too large to be trusted."""
+    if left is None or right is None:
+        return None
+    if operator == "*" and right.terms:
+        left, right = right, left
+    if operator in ("+", "-"):
+        result = left + right if operator == "+" else left - right
+    elif right.terms:
+        return None
+    elif operator == "*":
+        result = left * right.constant
+    elif operator == "<<" and 0 <= right.constant < 32:
+        result = left * (1 << right.constant)
+    elif operator == "<<" or right.constant <= 0:
+        return None
+    elif operator == "ceildiv":
+        result = left.ceildiv(right.constant)
+    else:
+        result = left // right.constant if operator == "floordiv" else left % right.constant
+    tame = all(abs(factor) < LARGEST_FACTOR and len(atom) < MOST_TEXT for atom, factor in result.terms)
+    return result if tame and abs(result.constant) < LARGEST_FACTOR else None
+
+
+def evaluate(expression: Expr, operands: Sequence[Affine | None]) -> Affine | None:
+    if isinstance(expression, int):
+        return constant(expression) if abs(expression) < LARGEST_FACTOR else None
+    if isinstance(expression, Dim):
+        return operands[expression.position]
+    return combine(
+        expression.operator, evaluate(expression.left, operands), evaluate(expression.right, operands)
+    )
+
+
+def may_trap(expression: Expr) -> bool:
+    """Whether it divides by something other than a constant."""
+    if not isinstance(expression, Binary):
+        return False
+    divides = expression.operator not in ("+", "*") and not isinstance(expression.right, int)
+    return divides or may_trap(expression.left) or may_trap(expression.right)

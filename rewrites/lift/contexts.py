@@ -1,0 +1,116 @@
+"""What the loops, conditions and clamps inside a statement say about where one of its accesses goes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from eggfuse.analysis.sets import greatest
+from eggfuse.frontend.ir import Application, CompareForm, ConditionForm, LoopForm, Op
+from eggfuse.lift.arithmetic import extremum, is_index
+from eggfuse.lift.indices import Indices
+from eggfuse.model.affine import Affine, variable
+from eggfuse.model.bounds import Range
+from eggfuse.model.memory import Index
+
+DEEPEST_CLAMP = 3  # of minima and maxima within each other
+
+# For each predicate, the `(sign, slack)` for which it means `sign * (left - right) - slack >= 0`.
+_COMPARISONS = {"sge": [(1, 0)], "sgt": [(1, 1)], "sle": [(-1, 0)], "slt": [(-1, 1)], "eq": [(1, 0), (-1, 0)]}
+
+
+class Context(NamedTuple):
+    """What is known at one op. Every constraint is `>= 0`."""
+
+    instances: tuple[Affine, ...]  # the constraints of the statement's domain
+    where: tuple[Affine, ...] = ()  # and those that hold within an instance
+    positions: int = 0  # how many `e` variables are taken
+    certain: bool = True  # the op runs at every point of `where`
+
+    @property
+    def constraints(self) -> tuple[Affine, ...]:
+        return self.instances + self.where
+
+    def spanning(self, lower: Iterable[Affine], upper: Iterable[Affine]) -> tuple[Affine, Context]:
+        """A new position between these bounds, both included."""
+        position = variable(f"e{self.positions}")
+        where = (*self.where, *(position - e for e in lower), *(e - position for e in upper))
+        return position, self._replace(where=where, positions=self.positions + 1)
+
+    def uncertain(self) -> Context:
+        return self._replace(certain=False)
+
+
+def enter(op: Op, region: int, context: Context, indices: Indices) -> Context:
+    """The context in a region of a known op. The indices of a loop are bound to new positions."""
+    context = context.uncertain()
+    if isinstance(op.form, LoopForm) and not op.form.unsigned:
+        for dimension in op.form.ranges:
+            lower = indices.bounds(dimension.lower, "max") or ()
+            end = indices.bounds(dimension.upper, "min") or ()
+            if is_index(dimension.index):
+                position, context = context.spanning(lower, [e - 1 for e in end])
+                indices.bind(dimension.index, position)
+    elif region == 0 and isinstance(op.form, ConditionForm):
+        context = context._replace(where=(*context.where, *_affine_condition(op.form, indices)))
+    elif region == 0 and op.name == "scf.if" and op.operands and isinstance(test := op.operands[0].owner, Op):
+        context = context._replace(where=(*context.where, *_comparison(test, indices)))
+    return context
+
+
+def _affine_condition(form: ConditionForm, indices: Indices) -> Iterator[Affine]:
+    for constraint, is_equality in zip(indices.apply(form.constraints), form.equalities, strict=True):
+        if constraint:
+            yield constraint
+            if is_equality:
+                yield -constraint
+
+
+def _comparison(test: Op, indices: Indices) -> list[Affine]:
+    if not isinstance(test.form, CompareForm) or test.name == "arith.cmpf" or len(test.operands) != 2:
+        return []
+    left, right = map(indices.of, test.operands)
+    if left is None or right is None:
+        return []
+    return [(left - right) * sign - slack for sign, slack in _COMPARISONS.get(test.form.predicate, ())]
+
+
+def clamped(subscripts: Application, context: Context, indices: Indices) -> tuple[Index, Context]:
+    """The subscripts, with a position for each that is a minimum or maximum and can be bounded.
+
+    Where `i >= 0`, the subscript `max(i - 1, 0)` is somewhere from `i - 1` to `i`.
+    """
+    found = list(indices.apply(subscripts))
+    for k, subscript in enumerate(found):
+        if subscript is None:
+            lower, upper = _enclose(subscripts, k, context, indices, DEEPEST_CLAMP)
+            if lower and upper:
+                found[k], context = context.uncertain().spanning(lower, upper)
+    return tuple(found), context
+
+
+def _enclose(application: Application, result: int, context: Context, indices: Indices, depth: int) -> Range:
+    """Bounds on one result of an application. A side that is unknown has none."""
+    if exact := indices.apply(application)[result]:
+        return Range((exact,), (exact,))
+    choice = extremum(application, result) if depth else None
+    if choice is None:
+        return Range((), ())
+    options = [
+        _enclose(choice.among, k, context, indices, depth - 1) for k in range(len(choice.among.results))
+    ]
+    lowers, uppers = [option.lower for option in options], [option.upper for option in options]
+    if choice.kind == "max":
+        return Range(sum(lowers, ()), _beyond_all(uppers, 1, context))
+    return Range(_beyond_all(lowers, -1, context), sum(uppers, ()))
+
+
+def _beyond_all(sides: Sequence[tuple[Affine, ...]], sign: int, context: Context) -> tuple[Affine, ...]:
+    """Upper (`sign` 1) or lower (-1) bounds of several values, each moved until it bounds them all."""
+
+    def gap(bound: Affine, side: tuple[Affine, ...]) -> float:
+        return min((greatest(context.constraints, (own - bound) * sign) for own in side), default=math.inf)
+
+    gaps = {bound: max(gap(bound, other) for other in sides) for side in sides for bound in side}
+    return tuple(bound + sign * int(size) for bound, size in gaps.items() if size < math.inf)

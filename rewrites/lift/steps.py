@@ -1,0 +1,167 @@
+"""The ops of a nest as steps of its statements, each after the steps that provide its operands.
+
+An operand from another statement is a loop index, or is worked out again, or else comes through a cell.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from eggfuse.frontend.ir import AccessForm, Application, ConstantForm, LoopForm, Op, Value
+from eggfuse.lift.accesses import Accesses
+from eggfuse.lift.cells import Cell, cell_for
+from eggfuse.lift.drafts import Draft
+from eggfuse.lift.indices import Indices
+from eggfuse.lift.loops import free_values, is_pure
+from eggfuse.lift.origins import Origins, home
+from eggfuse.lift.views import Views
+from eggfuse.model.affine import Affine
+from eggfuse.model.statement import Domain, Move, Run, Work
+
+LONGEST_REPEAT = 40  # of a chain of ops that is worked out again
+
+
+class Inseparable(Exception):
+    """The body of this loop cannot be split into statements."""
+
+    def __init__(self, loop: Op | None) -> None:
+        self.loop = loop
+
+
+class Steps:
+    def __init__(self, top: Op, origins: Origins, views: Views, added: Mapping[Op, Sequence[Value]]) -> None:
+        self.accesses = Accesses(origins, views)
+        self.cells: dict[Value, Cell] = {}
+        self.opaque: list[Op] = []  # ops whose blocks are regions of their own
+        self._top = top
+        self._table = origins.table
+        self._indices = views.indices
+        self._added = added
+        self._counters: dict[Value, Affine] = {}
+        self._authors: dict[Value, Draft] = {}
+
+    def bind(self, value: Value, index: Affine) -> None:
+        """Statements that need `value` get it from their counters."""
+        self._counters[value] = index
+        self._indices.bind(value, index)
+
+    def give_cell(self, value: Value, instances: Domain, loop: Op | None) -> Cell:
+        """If there can be none, it is `loop` that cannot be split."""
+        cell = cell_for(value, instances)
+        if cell is None:
+            raise Inseparable(loop)
+        self.cells[value] = cell
+        return cell
+
+    def is_pure(self, op: Op) -> bool:
+        return is_pure(op, self._table)
+
+    def is_repeatable(self, op: Op) -> bool:
+        """Whether a statement that needs its result from another should rather work it out again."""
+        if not (self.is_pure(op) and op.results):
+            return False
+        type = op.results[0].type
+        return isinstance(op.form, ConstantForm) or type is None or type.kind in ("index", "memref")
+
+    def add(self, op: Op, draft: Draft) -> None:
+        if isinstance(op.form, AccessForm) and (access := self.accesses.plain(op, draft.domain)):
+            named = [op.form.stored, op.form.memref] if op.name.startswith("affine.") else op.operands
+            for value in filter(None, named):
+                self.provide(value, draft)
+            draft.uses.update(self.outside(op.operands))
+            draft.steps.append(Move(op.form.stored or op.results[0], access))
+            draft.needed = True
+        elif index := self._respelled(op):
+            self.bind(op.results[0], index)
+            draft.uses.update(self.outside(op.operands))
+            return
+        else:
+            self.copy([op], draft)
+            left_to_users = self.is_repeatable(op) and op.results[0].users and not op.attributes
+            draft.needed |= not left_to_users
+            if op.regions:
+                self.opaque.append(op)
+        for result in op.results:
+            draft.defined.add(result)
+            self._authors[result] = draft
+
+    def outside(self, values: Iterable[Value]) -> list[Value]:
+        return [value for value in values if not self._indices.inside(value)]
+
+    def _respelled(self, op: Op) -> Affine | None:
+        """An `affine.apply` may take an `scf` loop's index as a symbol, which an affine loop's is not."""
+        if op.name != "affine.apply" or op.attributes or not isinstance(op.form, Application):
+            return None
+        symbols = op.form.operands[len(op.form.operands) - op.form.symbols :]
+        return self._indices.of(op.results[0]) if any(map(self._indices.inside, symbols)) else None
+
+    def copy(self, ops: Sequence[Op], draft: Draft, depth: int = 0) -> None:
+        """Add consecutive ops as one step, to be printed as they are."""
+        inputs = free_values(ops, self._added)
+        around = ops[0].parent.parent if ops else None
+        if around and around in self._added and around in self.opaque:
+            inputs = (*inputs, *self._added[around])
+        for value in inputs:
+            self.provide(value, draft, depth)
+        if len(ops) == 1 and self.is_pure(ops[0]):
+            draft.traps |= "traps" in self._table[ops[0].name].flags
+            draft.steps.append(Run(tuple(ops), inputs, pure=True))
+            return
+        accesses = [access for op in ops for access in self.accesses.of(op, draft.domain)]
+        draft.steps.append(Run(tuple(ops), inputs, tuple(accesses)))
+        for op in ops:
+            for name, times in _executions(op, self._indices).items():
+                draft.opaque_work.append(Work(name, draft.counters, times))
+                draft.traps |= "traps" in self._table[name].flags
+                draft.affine_only |= name.startswith("affine.") and not self._table[name].movable
+
+    def provide(self, value: Value, draft: Draft, depth: int = 0) -> None:
+        """Make `value` available to the next step of `draft`."""
+        if value in draft.defined:
+            return
+        owner = value.owner
+        if not self._indices.inside(value):
+            draft.uses.add(value)
+        elif value in self._counters:
+            draft.indices[value] = self._counters[value]
+        elif value not in self.cells and isinstance(owner, Op) and self.is_repeatable(owner):
+            if depth > LONGEST_REPEAT:
+                raise Inseparable(owner.parent.parent)
+            self.copy([owner], draft, depth + 1)
+            draft.defined.update(owner.results)
+        else:
+            cell = self.cells.get(value) or self._spill(value)
+            draft.steps.append(Move(value, cell.access(self._top, write=False)))
+        draft.defined.add(value)
+
+    def _spill(self, value: Value) -> Cell:
+        loop, author = home(value).parent, self._authors.get(value)
+        if author is None:
+            raise Inseparable(loop)
+        cell = self.give_cell(value, author.domain, loop)
+        author.steps.append(Move(value, cell.access(self._top, write=True)))
+        author.needed = True
+        return cell
+
+
+def _executions(op: Op, indices: Indices) -> Mapping[str, float]:
+    """How often each kind of op runs when `op` runs once."""
+    counts: dict[str, float] = defaultdict(int, {op.name: 1})
+    trips = _trips(op, indices)
+    for block in op.blocks():
+        for inner in block.ops:
+            for name, count in _executions(inner, indices).items():
+                counts[name] += count * trips
+    return counts
+
+
+def _trips(op: Op, indices: Indices) -> float:
+    """An estimate of how often it runs its regions: infinite for a loop of unknown length."""
+    trips = math.inf if op.name == "scf.while" else 1
+    for dimension in op.form.ranges if isinstance(op.form, LoopForm) else ():
+        low, high = indices.apply(dimension.lower)[0], indices.apply(dimension.upper)[0]
+        span = (high - low).as_int() if low and high else None
+        trips *= math.inf if span is None else max(span, 1)
+    return trips
