@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
+from itertools import chain, count, islice
 from pathlib import Path
 from random import Random
 from typing import Literal, NamedTuple
 
 from eggfuse.authoring.shrink import shrink
+from eggfuse.authoring.specimens import SPECIMENS
 from eggfuse.authoring.trial import Bench, Failure
 from eggfuse.execution.compare import verify
 from eggfuse.execution.generate import generate
@@ -22,6 +24,7 @@ from eggfuse.ruleset.rule import Rule
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, printable
 
 PROGRAMS = 96
+PLAINEST = 48  # of them
 RIVALS = 3  # failing programs that are shrunk for each rule; the smallest result is kept
 
 
@@ -50,10 +53,10 @@ class RuleCheck:
 
     def __str__(self) -> str:
         verdict = "no counterexample found" if self.passed else "FAILED"
-        count = f"{len(self.rules)} rule{'s' * (len(self.rules) != 1)}"
+        rules = f"{len(self.rules)} rule{'s' * (len(self.rules) != 1)}"
         shown = [finding for finding in self.findings if finding.counterexample]
         lines = [str(finding) for finding in self.findings if not finding.counterexample]
-        lines.append(f"{count} tried on {self.programs} program{'s' * (self.programs != 1)}: {verdict}")
+        lines.append(f"{rules} tried on {self.programs} program{'s' * (self.programs != 1)}: {verdict}")
         examples = "\n// -----\n\n".join(f"// {finding}\n{finding.counterexample}" for finding in shown)
         return examples + "\n".join(f"// {line}" if shown else line for line in lines)
 
@@ -65,11 +68,18 @@ def _place(at: Expression) -> Place:
     return at.source.place(at.offset)
 
 
-def _generated(count: int) -> Iterator[Source]:
+def _generated() -> Iterator[str]:
     """Small and plain ones first. Every fourth is large enough for the rules that ask for `hot`."""
-    for seed in range(count):
+    for seed in count():
         size = min(1 + seed // 16, 4)
-        yield Source("<generated>", generate(Random(seed), size, plain=seed % 3 == 0, large=seed % 4 == 3))
+        yield generate(Random(seed), size, plain=seed % 3 == 0, large=seed % 4 == 3)
+
+
+def _programs(number: int) -> Iterator[Source]:
+    """The specimens come after the plainest programs, which make better counterexamples."""
+    generated = _generated()
+    texts = chain(islice(generated, PLAINEST), SPECIMENS, generated)
+    return (Source("<generated>", text) for text in islice(texts, number))
 
 
 def _trusted(file: Source, rules: Container[str]) -> Iterator[Finding]:
@@ -92,14 +102,12 @@ def _try_example(example: Source, file: Source, options: Options) -> Iterator[Fi
     if text != run(example, others, reasons=False).text:
         verdict = verify(example, text)
         if verdict.status == "different":
-            yield Finding(
-                "error", place, f"this example computes something else afterwards: {verdict.message}"
-            )
+            message = f"this example computes something else afterwards: {verdict.message}"
+            yield Finding("error", place, message)
+        elif verdict.status == "same":
+            yield Finding("note", place, f"{report.outcome()}; it computes the same")
         else:
-            ran = (
-                "it computes the same" if verdict.status == "same" else f"it was not run ({verdict.message})"
-            )
-            yield Finding("note", place, f"{report.outcome()}; {ran}")
+            yield Finding("note", place, f"{report.outcome()}; it was not run ({verdict.message})")
     elif not report.warnings:
         message = f"{file.name} makes no difference to this example; `eggfuse explain --rules` says why"
         yield Finding("warning", place, message)
@@ -112,11 +120,8 @@ def _never_fired(rule: Rule, bench: Bench) -> Iterator[Finding]:
         yield Finding("warning", _place(rule.form), message, rule.name)
     elif (passed := bench.progress[rule.name]) < len(rule.premises):
         premise = rule.premises[passed]
-        shown = (
-            premise.arguments[1]
-            if isinstance(premise, Form) and str(premise).startswith("(= _ ")
-            else premise
-        )
+        unnamed = str(premise).startswith("(= _ ")
+        shown = premise.arguments[1] if isinstance(premise, Form) and unnamed else premise
         message = f"rule `{rule.name}` never fired: no program got past {shown}; {advice}"
         yield Finding("warning", _place(premise), message, rule.name)
 
@@ -151,12 +156,11 @@ def check_rules(files: Sequence[str | Path | Source] = (), *, programs: int = PR
             result.findings += _try_example(examples[-1], file, options)
     for rule in rules.values():
         if not rule.built_in and rule.name in load().rules:
-            result.findings.append(
-                Finding("note", _place(rule.form), f"this replaces the built-in `{rule.name}`")
-            )
+            message = f"this replaces the built-in `{rule.name}`"
+            result.findings.append(Finding("note", _place(rule.form), message))
     failing: dict[str, list[tuple[Failure, Source]]] = {}
     names = [name for name, rule in rules.items() if rule.premises]
-    for program in (*examples, *_generated(programs if names else 0)):
+    for program in (*examples, *_programs(programs if names else 0)):
         # Among many rules each is favoured in turn, or else they would only compete as usual.
         favoured = names[result.programs % 4 :: 4] if len(names) > 4 else names
         result.programs += 1

@@ -8,7 +8,7 @@ from eggfuse.emit.code import Unprintable
 from eggfuse.emit.document import Edit, escapes
 from eggfuse.emit.items import Item
 from eggfuse.emit.names import names_in, stem
-from eggfuse.emit.writer import Writer
+from eggfuse.emit.writer import INDENT, Writer
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.frontend.text import rename
 from eggfuse.model.program import Program
@@ -84,11 +84,38 @@ class Splice:
             lines += (item.preamble if with_preambles else []) + item.lines
         return lines
 
+    def restore_names(self) -> list[str]:
+        """Code outside the region keeps its text, so each renamed result that it uses is defined again."""
+        renamed = self._out.renamed
+        lost = [value for value, name in renamed.items() if name != value.name and escapes(value, self._ops)]
+        return [
+            line for name in dict.fromkeys(stem(value.name) for value in lost) for line in self._regroup(name)
+        ]
+
+    def _regroup(self, name: str) -> list[str]:
+        """MLIR has no copy op, and only the results of one op can be called `%name#0`, `%name#1`."""
+        out = self._out
+        members = {value.name: value for value in out.renamed if stem(value.name) == name}
+        if name in out.names.created or any(value.type is None for value in members.values()):
+            raise Unprintable("a loop's result would change its name for code outside the region")
+        first = next(iter(members.values()))
+        assert isinstance(first.owner, Op)
+        # A result that nothing uses has no new value, and any other can hold its position.
+        group = [members.get(value.name, first) for value in first.owner.results if stem(value.name) == name]
+        values = ", ".join(out.renamed[value] for value in group)
+        types = ", ".join(value.type.text for value in group if value.type)
+        for value in members.values():
+            del out.renamed[value]
+        results = name if first.name == name else f"{name}:{len(group)}"
+        return [
+            f"{results} = scf.execute_region -> ({types}) {{",
+            f"{INDENT}scf.yield {values} : {types}",
+            "}",
+        ]
+
     def extend_over_users(self) -> list[str]:
         """Take in the later ops that use a value whose name changed, and return their lines."""
         changed = {value for value, name in self._out.renamed.items() if name != value.name}
-        if any(escapes(value, self._ops) for value in changed):
-            raise Unprintable("a loop's result would change its name for code outside the region")
         end = self._last
         users = (self.place[op] for op in self._ops[end + 1 :] if not changed.isdisjoint(self.uses[op]))
         self._last = max(users, default=end)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import ChainMap, defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, cast
@@ -11,13 +11,13 @@ from typing import Any, cast
 from eggfuse.analysis.sets import TooHard
 from eggfuse.frontend.ir import LoopForm, Op, StructuredForm
 from eggfuse.frontend.source import Source
-from eggfuse.model.memory import Buffer, Provenance
-from eggfuse.model.schedule import Band, Loop, Node, remaining_axes, statements_of
-from eggfuse.model.statement import Statement
+from eggfuse.model.memory import Provenance
+from eggfuse.model.schedule import Loop, Node, remaining_axes, statements_of
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.conflicts import in_between
 from eggfuse.remarks.declined import declined
 from eggfuse.remarks.guards import UNRELATED, Stop, crosswise, not_fused, not_merged, stops
+from eggfuse.remarks.neighbours import buffers_of, contents, is_worth_entering, pairs, spokesmen, unstripped
 from eggfuse.remarks.reason import Reason, Setting, duration, noun
 from eggfuse.report import Note, Remark
 from eggfuse.ruleset.loader import RuleSet
@@ -28,7 +28,6 @@ from eggfuse.search.offers import Offer, fuse, orient, saturate_sequence, sequen
 from eggfuse.search.session import Level, Session
 from eggfuse.search.terms import THE_LOOP, Alternative, Outcome, subterms
 
-ALL_PAIRS = 12  # loops in a level; beyond it, each is paired only with the last to touch each of its buffers
 # How many statements of a region are put to the rules again, in all and for each that it has.
 FREE_WORK, WORK_PER_STATEMENT = 6000, 10
 _AS_CHOSEN = (("Leaf", 0, 0), ("Leaf", 1, 0))
@@ -43,59 +42,6 @@ def _aside(session: Session) -> Session:
 
 def _with_session(level: Level, session: Session) -> Level:
     return replace(level, problem=replace(level.problem, session=session))
-
-
-def _whole(loop: Loop) -> dict[Statement, Band]:
-    """Its bands as they were before it was cut into strips."""
-    return {statement: band._replace(strip=0) for statement, band in loop.bands.items()}
-
-
-def _contents(loop: Loop) -> Iterator[Node]:
-    """Its body as it was before the loop over a strip was sunk into it."""
-    for node in loop.body:
-        if isinstance(node, Loop) and next(iter(node.bands.values())).point:
-            yield from _contents(node)
-        else:
-            yield node
-
-
-def _inner_loops(loop: Loop) -> list[Loop]:
-    return [node for node in _contents(loop) if isinstance(node, Loop)]
-
-
-def _buffers(group: Group) -> dict[Buffer, None]:
-    return dict.fromkeys([buffer for statement in group.statements for buffer in statement.buffers])
-
-
-def _pairs(graph: Graph, loops: Sequence[Group]) -> Iterator[tuple[Group, Group]]:
-    few = len(loops) <= ALL_PAIRS
-    recent: dict[Buffer, deque[Group]] = defaultdict(lambda: deque(maxlen=ALL_PAIRS if few else 1))
-    for position, group in enumerate(loops):
-        awaited = sorted(
-            (other for other in graph.predecessors[group] if other.loops), key=graph.place.__getitem__
-        )
-        partners = dict.fromkeys(awaited if few else awaited[-1:])
-        for buffer in _buffers(group):
-            partners.update(dict.fromkeys(recent[buffer]))
-            recent[buffer].append(group)
-        if few and position and not partners:
-            partners[loops[position - 1]] = None
-        yield from ((partner, group) for partner in sorted(partners, key=graph.place.__getitem__))
-
-
-def _spokesmen(first: Group, second: Group, culprits: Sequence[Statement] = ()) -> tuple[Op, Op]:
-    """Of the input's loops in each, a culprit's, or else one that touches what the other touches."""
-
-    def spokesman(statements: Sequence[Statement], bands: Mapping[Statement, Band], other: Group) -> Op:
-        theirs = _buffers(other).keys()
-        sharing = (s for s in statements if not theirs.isdisjoint(s.buffers))
-        chosen = next((s for s in culprits if s in bands), None) or next(sharing, statements[0])
-        return chosen.axes[bands[chosen].axis].op
-
-    return (
-        spokesman(first.statements[::-1], first.loops[0].bands, second),
-        spokesman(second.statements, second.loops[0].bands, first),
-    )
 
 
 def _holds_loops(op: Op) -> bool:
@@ -134,7 +80,7 @@ class Inquiry:
         groups = grouped([sorted(statements_of(node), key=lambda s: s.order) for node in nodes], level.edges)
         loops = {g: n for g, n in zip(groups, nodes, strict=True) if isinstance(n, Loop)}
         for group, loop in loops.items():
-            bands = _whole(loop)
+            bands = unstripped(loop)
             group.loops = [Candidate(loop.kind, {s: bands[s] for s in group.statements}, (), 0)]
         if len(loops) > 1:
             yield from self._neighbours(level, Graph(groups, level.edges), list(loops))
@@ -142,13 +88,13 @@ class Inquiry:
             yield from self._enclosed(groups)
         for group, loop in loops.items():
             yield from self._nested(level, group, loop)
-            if _is_worth_entering(loop):
+            if is_worth_entering(loop):
                 paths = {s: (*level.outer[s], band) for s, band in group.loops[0].bands.items()}
-                yield from self._level(inside(level, loop.kind, paths, group.edges), list(_contents(loop)))
+                yield from self._level(inside(level, loop.kind, paths, group.edges), list(contents(loop)))
 
     def _neighbours(self, level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[Remark]:
         oriented: set[Group] = set()
-        for first, second in _pairs(graph, loops):
+        for first, second in pairs(graph, loops):
             if self._work < 0:
                 self._skipped.append(second.statements[0].op)
                 continue
@@ -163,14 +109,14 @@ class Inquiry:
                     reason = self._refusal(level, first, second, graph)
             except TooHard as failure:
                 reason = Reason("effort", str(failure))
-            earlier, later = _spokesmen(first, second, reason.culprits)
+            earlier, later = spokesmen(first, second, reason.culprits)
             if earlier is not later:  # otherwise it was distributed
                 subject = f"not fused with {noun(earlier)} on line {self._setting.place(earlier).line}"
                 yield reason.remark(self._setting.place(later), subject)
 
     def _refusal(self, level: Level, first: Group, second: Group, graph: Graph) -> Reason:
         crossing = graph.between(first, second)
-        related = crossing or not _buffers(first).keys().isdisjoint(_buffers(second))
+        related = crossing or not buffers_of(first).keys().isdisjoint(buffers_of(second))
         if level.problem.objective.hot and not related:
             return UNRELATED
         if both := fuse(level, first, second, crossing):
@@ -189,9 +135,8 @@ class Inquiry:
                 reason = reason.noting(*disabled.notes)
             else:
                 reason = disabled
-        return reason.noting(
-            *{stop.rule.name: stop.note() for stop in sorted(own, key=lambda s: s.passed)}.values()
-        )
+        furthest = {stop.rule.name: stop for stop in sorted(own, key=lambda stop: stop.passed)}
+        return reason.noting(*(stop.note() for stop in furthest.values()))
 
     def _by_guard(self, offer: Offer, found: Sequence[Stop]) -> Reason:
         """The rule that came closest on the loops as they stand, or on shifted or scaled copies of them."""
@@ -223,16 +168,12 @@ class Inquiry:
 
     def _disabled(self, used: Sequence[str], everything: RuleSet) -> Reason:
         off = [name for name in everything.rules if name not in self._session.ruleset.rules]
-        names = (
-            [name for name in off if name in used]
-            or [n for n in off if not everything.rules[n].premises]
-            or off
-        )
+        policies = [name for name in off if not everything.rules[name].premises]
+        names = [name for name in off if name in used] or policies or off
         notes = _definition(everything, names[0], f"rule `{names[0]}` is turned off")
         listed = " and ".join(f"`{name}`" for name in names)
-        return Reason(
-            "disabled", f"it takes rule {listed}, which is turned off", "turn it on again", notes, (*names,)
-        )
+        clause = f"it takes rule {listed}, which is turned off"
+        return Reason("disabled", clause, "turn it on again", notes, tuple(names))
 
     def _not_chosen(self, level: Level, first: Group, second: Group, both: Group) -> Reason:
         def price(group: Group, loops: Sequence[Candidate]) -> float | None:
@@ -273,33 +214,25 @@ class Inquiry:
     def _nested(self, level: Level, group: Group, loop: Loop) -> Iterator[Remark]:
         """Parallel loops, one inside the other, that remain two ops."""
         children = [child for child in loop.body if isinstance(child, Loop) and child.parallel]
-        if not loop.parallel or loop.merged or not children or _whole(loop) != loop.bands:
+        if not loop.parallel or loop.merged or not children or unstripped(loop) != loop.bands:
             return
         inner, outer = children[0].axes()[0].op, loop.axes()[0].op
         if any(axis.op is inner for axis in loop.axes()):
             return
         facts = BuiltFacts(level, loop, loop.enter(level.outer), group.edges)
-        root = ("Built", loop.kind, THE_LOOP)
-
-        def ask(session: Session) -> Outcome:
-            return session.saturate(
-                "Built", root, "", lambda s: facts if s == (THE_LOOP,) else None, probe=True
-            )
-
-        outcome = ask(self._session)
-        found = [
-            stop for stop in stops(self._session.ruleset, outcome.progress) if "Merge" in stop.rule.makes()
-        ]
+        outcome = self._session.ask(("Built", loop.kind, THE_LOOP), facts, probe=True)
+        found = [s for s in stops(self._session.ruleset, outcome.progress) if "Merge" in s.rule.makes()]
         if any(alternative.term[0] == "Merge" for alternative in outcome.alternatives):
             clause = "it is legal, but the inner loop is unrolled or cut into strips instead"
-            styled = any(child.unrolled or child.peeled or _whole(child) != child.bands for child in children)
+            styled = any(
+                child.unrolled or child.peeled or unstripped(child) != child.bands for child in children
+            )
             reason = self._veto(outcome, "Merge") or (
                 Reason("cost", clause) if styled else self._passed_over("it is legal")
             )
         elif found:
-            reason = not_merged(
-                self._setting, max(found, key=lambda stop: stop.closeness), loop, children[0], facts
-            )
+            closest = max(found, key=lambda stop: stop.closeness)
+            reason = not_merged(self._setting, closest, loop, children[0], facts)
         elif self._enabled:
             merging = [name for name, rule in self._enabled.ruleset.rules.items() if "Merge" in rule.makes()]
             reason = self._disabled(merging, self._enabled.ruleset)
@@ -310,7 +243,7 @@ class Inquiry:
 
     def _enclosed(self, groups: Sequence[Group]) -> Iterator[Remark]:
         """Ops that stand for loops, or hold some, and share a buffer with a loop outside."""
-        users = {buffer: group for group in reversed(groups) if group.loops for buffer in _buffers(group)}
+        users = {buffer: group for group in reversed(groups) if group.loops for buffer in buffers_of(group)}
         for statement in (group.statements[0] for group in groups if not group.loops):
             op = statement.top
             shared = [
@@ -339,13 +272,6 @@ def _is_about_chosen(stop: Stop) -> bool:
     return all(part in _AS_CHOSEN for body in stop.bodies for part in subterms(body) if part[0] == "Leaf")
 
 
-def _is_worth_entering(loop: Loop) -> bool:
-    """Whether two loops stand side by side in it, or two parallel ones one inside the other."""
-    children = _inner_loops(loop)
-    unmerged = any(child.parallel and not child.merged and _inner_loops(child) for child in children)
-    return len(children) > 1 or unmerged or any(map(_is_worth_entering, children))
-
-
 def _offer_again(level: Level, group: Group) -> None:
     """Price its chosen loop, and put beside it the other loops that could lead a single nest."""
     (chosen,) = group.loops
@@ -356,10 +282,6 @@ def _offer_again(level: Level, group: Group) -> None:
     same = [loop for loop in others if (loop.kind, loop.bands) == (chosen.kind, chosen.bands)]
     if not same:
         paths = {s: (*level.outer[s], band) for s, band in chosen.bands.items()}
-        same = [
-            replace(
-                chosen,
-                estimate=level.problem.objective.estimate(chosen.kind, paths, group.edges, level.caches),
-            )
-        ]
+        estimate = level.problem.objective.estimate(chosen.kind, paths, group.edges, level.caches)
+        same = [replace(chosen, estimate=estimate)]
     group.loops = [*same, *(loop for loop in others if loop not in same)]

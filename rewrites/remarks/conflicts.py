@@ -54,12 +54,12 @@ def _accesses(edge: Dependence, pair: Witness | None) -> tuple[Access, Access, t
     )
     conflicts = [(a, b) for a in source for b in sink if a.write or b.write]
     conflicts.sort(key=lambda both: (not both[0].write, both[1].write))
-    for a, b in conflicts[:MOST_ACCESS_PAIRS] if pair and not edge.aliased else ():
-        assert pair
-        domains = edge.source.shape.domain, edge.sink.shape.domain
-        element = _common_element((domains[0], a.pattern, pair.source), (domains[1], b.pattern, pair.sink))
-        if element is not None:
-            return a, b, element
+    if pair and not edge.aliased:
+        earlier, later = edge.source.shape.domain, edge.sink.shape.domain
+        for a, b in conflicts[:MOST_ACCESS_PAIRS]:
+            element = _common_element((earlier, a.pattern, pair.source), (later, b.pattern, pair.sink))
+            if element is not None:
+                return a, b, element
     return *conflicts[0], ()
 
 

@@ -56,10 +56,14 @@ class Session:
         """What they make of a region."""
         return self._alternatives(("Always", THE_REGION), facts)
 
+    def ask(self, root: Term, facts: object, *, probe: bool = False) -> Outcome:
+        """Saturate a term about a single subject, which `facts` describes."""
+        stage, subject = root[0], (root[-1],)
+        return self.saturate(stage, root, "", lambda asked: facts if asked == subject else None, probe=probe)
+
     def _alternatives(self, root: Term, facts: object) -> list[Alternative]:
-        stage, subject = root[0], root[-1]
-        outcome = self.saturate(stage, root, "", lambda asked: facts if asked == (subject,) else None)
-        return [a for a in outcome.alternatives if a.rules and a.term[1] == subject and not a.forbidden_by]
+        found = self.ask(root, facts).alternatives
+        return [a for a in found if a.rules and a.term[1] == root[-1] and not a.forbidden_by]
 
     def retire(self, rule: str, cause: str = "", deed: str = "") -> None:
         """Go on without a rule that misbehaved. Without a `deed`, the caller reports it."""

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 from eggfuse.analysis import strips
 from eggfuse.analysis.dependences import Dependences
-from eggfuse.model.schedule import Strips, Variant
+from eggfuse.model.schedule import Margins, Strips, Variant
 from eggfuse.search.session import Session
 
 
 @dataclass
 class _StripFacts:
-    margins: strips.Margins
+    margins: Margins
 
     def halo(self) -> int:
         return strips.halo(self.margins)

@@ -20,7 +20,10 @@ def messages(result, severity):
 def test_the_built_in_rules_pass_also_by_path():
     by_path = check_rules(sorted(ROOT.glob("rules/*.egg")), programs=12)
     assert by_path.passed and sorted(by_path.rules) == sorted(load().rules)
-    assert check_rules(programs=12).passed
+
+
+def test_every_built_in_rule_fires():
+    assert check_rules().findings == []
 
 
 def test_the_counterexample_is_small_and_real(capfd):

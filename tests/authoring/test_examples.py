@@ -60,8 +60,10 @@ def test_the_chain_becomes_one_loop_without_temporaries():
     assert len(loops(output)) == 1 and "alloc" not in output
 
 
-def test_the_blur_slides_a_window():
-    assert "slide-window" in optimize(page("examples/blur.mlir")).report.rules
+def test_the_blur_needs_no_temporary_image():
+    blur = page("examples/blur.mlir")
+    assert "2050x2048" in blur and "2050x2048" not in optimize(blur).text
+    assert "slide-window" in optimize(blur, disabled_rules=["recompute"]).report.rules
 
 
 @pytest.mark.llvm

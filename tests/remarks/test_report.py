@@ -48,6 +48,13 @@ def test_a_rule_that_had_nothing_to_do_gets_no_credit():
     )
 
 
+def test_a_packed_operand_is_named():
+    remarks = applied("affine.for i in 0..n, j in 0..64, k in 0..64: c[i, j] += a[i, k] * b[j, k]")
+    [packed] = [remark.message for remark in remarks if remark.rules == ("pack-operand",)]
+    assert packed == "%b is read here with a stride, so it is first transposed into %b_packed"
+    assert len(remarks) == 2
+
+
 def test_a_dropped_attribute_is_recorded():
     nests = "affine.for i in 0..8 {a}: y[i] = x[i]\naffine.for i in 0..8: z[i] = y[i]"
     remarks = applied(nests, rules=[Source("my.egg", '(attribute "a" (fuse drop))')])

@@ -1,7 +1,7 @@
 import pytest
 
 from eggfuse import optimize
-from support.programs import KINDS, PARALLEL_KINDS, SERIAL_KINDS, kernel, loops
+from support.programs import KINDS, PARALLEL_KINDS, SERIAL_KINDS, kernel, loops, optimized
 from support.rules import FUSION, assert_fires, assert_protects, assert_refuses
 
 UNALIGNED = ["shift", "align-starts"]
@@ -160,3 +160,27 @@ class TestFuseParallel:
     def test_not_if_the_ranges_are_disjoint(self):
         program = siblings("scf.parallel i in 0..8", "scf.parallel i in 8..16")
         assert_refuses("fuse-parallel", "(ranges-meet x y)", program, disabled_rules=UNALIGNED)
+
+
+@pytest.mark.parametrize("promise", ["", "{llvm.noalias}"])
+def test_results_that_another_block_uses_keep_their_names(promise):
+    program = f"""
+    func.func @kernel(%x: memref<16xf32> {promise}, %y: memref<16xf32> {promise}) -> f32 {{
+      %one = arith.constant 1.0 : f32
+      affine.for %i = 0 to 16 {{
+        %v = affine.load %x[%i] : memref<16xf32>
+        affine.store %v, %y[%i] : memref<16xf32>
+      }}
+      %pair:2 = affine.for %i = 0 to 16 iter_args(%last = %one, %sum = %one) -> (f32, f32) {{
+        %v = affine.load %y[%i] : memref<16xf32>
+        %next = arith.addf %sum, %v : f32
+        affine.yield %v, %next : f32, f32
+      }}
+      cf.br ^exit
+    ^exit:
+      return %pair#1 : f32
+    }}
+    """
+    text, report = optimized(program)
+    assert "fuse-producer" in report.rules
+    assert "return %pair#1" in text

@@ -2,7 +2,7 @@ import pytest
 
 from eggfuse import Source
 from support.programs import PARALLEL_KINDS, kernel, loops
-from support.rules import assert_fires, assert_protects, assert_refuses, assert_unused, only, rule_file
+from support.rules import DISCOUNT, assert_fires, assert_protects, assert_refuses, only, rule_file
 
 
 def nest(outer, inner, body="y[i, j] = x[i, j] * 2", **types):
@@ -55,7 +55,7 @@ class TestUnwrapUnitLoops:
         assert (len(loops(unwrapped)), len(loops(kept))) == (2, 3)
 
     def test_not_a_nest_that_runs_twice(self):
-        assert_unused("unwrap-unit-loops", "(has-unit-nests r)", around_a_nest(2), disabled_rules=self.ALONE)
+        assert_refuses("unwrap-unit-loops", "(has-unit-nests r)", around_a_nest(2), disabled_rules=self.ALONE)
 
 
 def copy(size, layout):
@@ -85,7 +85,7 @@ class TestUnroll:
     ALONE = only("unroll")
 
     def test_filter_taps_become_straight_line_code(self):
-        unrolled, written = assert_fires("unroll", taps(), disabled_rules=self.ALONE)
+        unrolled, written = assert_fires("unroll", taps(), rules=[DISCOUNT], disabled_rules=self.ALONE)
         assert (loops(unrolled), written) == (["affine.for"], taps())
         assert unrolled.count("arith.mulf") == 3
 
@@ -100,8 +100,13 @@ class TestUnroll:
         assert_refuses("unroll", "(nested x)", program, disabled_rules=self.ALONE)
 
     def test_not_around_a_long_loop(self):
-        program = kernel("affine.for i in 0..n, c in 0..3, j in 0..n: y[i, j] += x[c, j]")
+        program = kernel("affine.for i in 0..n, c in 0..2, j in 0..12: y[i, j] += x[c, j]")
         assert_refuses("unroll", "(= (height x) 0)", program, disabled_rules=self.ALONE)
+
+    def test_not_into_too_much_code(self):
+        # The attribute keeps the rule from matching the inner loop on its own.
+        program = nest("affine.for i in 0..n, c in 0..5", "affine.for j in 0..7 {tag}", "y[i] += x[c, j]")
+        assert_refuses("unroll", "(<= (copies x) 32)", program, disabled_rules=self.ALONE)
 
     def test_not_a_long_loop(self):
         assert_refuses("unroll", "(<= (trips x) 8)", taps(inner="0..9"), disabled_rules=self.ALONE)
@@ -154,7 +159,7 @@ class TestUnrollPeriod:
 def unequal(end="n", attributes=""):
     return kernel(f"""
         affine.for i in 0..{end}: t[i] = x[i] / 3
-        affine.for i in 1..{end}: y[i] = t[i] / x[i]
+        affine.for i in 1..{end}{attributes}: y[i] = t[i] / x[i]
         affine.for i in 2..{end} - 1{attributes}: z[i] = t[i] / y[i]
     """)
 
@@ -193,6 +198,8 @@ def row_sums(rows="0..n", columns="0..n", body="y[i] += x[i, j]"):
 
 
 ONE_ROW = Source("target.toml", "dynamic_extent = 1")
+# No shape says more about `n` than that target does.
+FIXED_SHAPES = nest("affine.for i in 0..n", "affine.for j in 0..n", "y[i] += x[i, j]", x="9x9xf32", y="9xf32")
 SKEWED = "y[j] += y[j + 1] * x[j, i]"  # an iteration of `i` reads what the one before it stores later
 
 
@@ -236,7 +243,7 @@ class TestUnrollAndJam:
         assert_refuses(
             "unroll-and-jam",
             "(jam-factor f)",
-            row_sums(),
+            FIXED_SHAPES,
             instead="(= f 1)",
             target=ONE_ROW,
             disabled_rules=self.ALONE,
@@ -246,7 +253,7 @@ class TestUnrollAndJam:
         assert_refuses(
             "unroll-and-jam",
             "(>= (expected-trips x) f)",
-            row_sums(),
+            FIXED_SHAPES,
             target=ONE_ROW,
             disabled_rules=self.ALONE,
         )
@@ -298,3 +305,41 @@ class TestTile:
 
     def test_not_a_loop_that_fits_in_one_strip(self):
         assert_refuses("tile", "(> (expected-trips x) w)", row_sums("0..40"), disabled_rules=self.ALONE)
+
+
+def transposition(rows="0..n", columns="0..n", body="y[j, i] = x[i, j]"):
+    return nest(f"affine.for i in {rows}", f"affine.for j in {columns}", body)
+
+
+class TestTileTranspose:
+    ALONE = only("tile-transpose")
+
+    def test_a_strip_of_rows_goes_innermost(self):
+        program = kernel("affine.for i in 0..n, j in 0..n: y[j, i] = x[i, j]", runs=["35,35", "3,3", "0,0"])
+        tiled, written = assert_fires("tile-transpose", program, disabled_rules=self.ALONE)
+        assert (loops(tiled)[:3], written) == (["affine.for"] * 3, program)
+        assert "step 16" in tiled
+
+    def test_not_in_a_small_region(self):
+        program = transposition("0..20", "0..20")
+        assert_refuses("tile-transpose", "(hot x)", program, disabled_rules=self.ALONE)
+
+    def test_not_an_innermost_loop(self):
+        program = transposition(rows="m..2 * n")
+        assert_refuses("tile-transpose", "(= (height x) 1)", program, disabled_rules=self.ALONE)
+
+    def test_not_from_an_unknown_start(self):
+        program = transposition(rows="m..2 * n")
+        assert_refuses("tile-transpose", "(uniform x)", program, disabled_rules=self.ALONE)
+
+    def test_not_a_nest_that_walks_only_rows(self):
+        program = transposition(body="y[i, j] = x[i, j]")
+        assert_refuses("tile-transpose", "(transposes x)", program, disabled_rules=self.ALONE)
+
+    def test_not_against_a_dependence(self):
+        program = transposition(body="y[i + 1, j] = y[i, j + 1] + x[j, i]")
+        assert_protects("tile-transpose", "(sinkable x)", program, disabled_rules=self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        program = transposition(rows="0..n {tag}")
+        assert_protects("tile-transpose", '(allows x "tile")', program, disabled_rules=self.ALONE)

@@ -27,7 +27,14 @@ class TestForwardStores:
 
     def test_not_in_a_nest_that_is_left_as_written(self):
         program = kernel("affine.for i in 0..8: a[i] = x[i] * 2; y[i] = a[i] + x[i]")
-        assert_refuses("forward-stores", "(rewritten x)", program)
+        assert "unguarded" in assert_refuses("forward-stores", "(rewritten x)", program).rules
+
+    def test_no_credit_if_the_value_is_not_known_to_be_there(self):
+        program = kernel("""
+            affine.for i in 0..9: a[i] = x[i] * 2; a[8 - i] = 3; y[i] = a[i]
+            affine.for i in 0..9: b[i] = z[i]
+        """)
+        assert list(optimized(program).report.rules) == ["fuse-siblings"]
 
 
 def row_sums(rows):
@@ -48,6 +55,18 @@ class TestPromoteReductions:
     def test_not_in_a_nest_that_is_left_as_written(self):
         program = kernel("affine.for i in 0..n, j in 0..200: y[i] += x[i, j]")
         assert_refuses("promote-reductions", "(rewritten x)", program, disabled_rules=self.ALONE)
+
+    def test_no_credit_if_the_loop_may_not_run(self):
+        program = kernel(
+            """
+            affine.for i in 0..n, j in 0..m: t[i, j] = x[i, j] * 2
+            affine.for i in 0..n, j in 0..m: y[i] += t[i, j]
+        """,
+            runs=["4,4", "4,0"],
+        )
+        text, report = optimized(program, disabled_rules=self.ALONE)
+        assert "fuse-producer" in report.rules
+        assert "iter_args" not in text and "promote-reductions" not in report.rules
 
     def test_not_in_a_small_region(self):
         assert_refuses("promote-reductions", "(hot x)", row_sums(2), disabled_rules=self.ALONE)
@@ -72,7 +91,7 @@ class TestSplitBuffer:
             affine.for i in 0..7: t[i] = x[i] * 3
             affine.for i in 0..8: b[i] = t[7 - i] + 1
         """)
-        assert_unused("split-buffer", "(>= (live-ranges b) 2)", program)
+        assert_refuses("split-buffer", "(>= (live-ranges b) 2)", program)
 
 
 MIRRORED = kernel("""
@@ -99,7 +118,7 @@ class TestRecompute:
             affine.for i in 0..8: t[i] = x[i] * 2; a[i] = t[i]
             affine.for i in 0..8: y[i] = t[7 - i] + 1
         """)
-        assert_unused("recompute", "(pure-producer b)", program)
+        assert_protects("recompute", "(pure-producer b)", program)
 
     def test_not_if_another_nest_also_stores_what_is_read(self):
         program = kernel("""
@@ -107,7 +126,7 @@ class TestRecompute:
             affine.for i in 0..4: t[2 * i] = 5
             affine.for i in 0..8: y[i] = t[7 - i] + 1
         """)
-        assert_unused("recompute", "(read-back b)", program)
+        assert_protects("recompute", "(read-back b)", program)
 
     def test_not_once_an_input_is_overwritten(self):
         program = kernel("""
@@ -122,6 +141,31 @@ class TestRecompute:
             scf.for i in 0..8: total[0] += t[7 - i]
         """)
         assert_protects("recompute", "(stays-parallel b)", program)
+
+
+def product(rows="n", also=""):
+    """With a transposed matrix, so that no order of its loops has unit strides throughout."""
+    return kernel(
+        f"""
+        affine.for i in 0..{rows}:
+            affine.for j in 0..64, k in 0..64: c[i, j] += a[i, k] * b[j, k]
+            {also}
+    """,
+        runs=["3,3", "0,0"],
+    )
+
+
+class TestPackOperand:
+    def test_a_strided_operand_is_transposed_once(self):
+        packed, plain = assert_fires("pack-operand", product())
+        assert (allocations(packed), allocations(plain)) == (["alloc 64x64xf32"], [])
+        assert packed.index("memref.alloc") < packed.rindex("load %b[") < packed.index("load %a[")
+
+    def test_not_one_that_is_read_only_a_few_times(self):
+        assert_refuses("pack-operand", "(>= (strided-uses b) 8)", product(rows=7))
+
+    def test_not_one_that_the_nest_overwrites(self):
+        assert_protects("pack-operand", "(read-only b)", product(also="b[0, 0] = c[i, 0]"))
 
 
 def stencil(kind, reach=2, runs=("70,70", "33,33", "3,3", "0,0")):

@@ -22,6 +22,10 @@ def rule_file(text):
     return Source("user.egg", text)
 
 
+# With it, a form that a rule offers for a finished loop is chosen whatever the cost model predicts.
+DISCOUNT = rule_file('(rule ((Built k x)) ((penalty x -90)) :name "discount")')
+
+
 def weakened(rule, guard, instead=""):
     """A copy of a built-in rule, named `unguarded`, with `instead` in place of one premise."""
     premises = list(map(str, BUILT_IN[rule].premises))
@@ -70,9 +74,9 @@ def assert_refuses(rule, guard, program, *, instead="", rules=(), disabled_rules
     return report
 
 
-def assert_protects(rule, guard, program, **settings):
+def assert_protects(rule, guard, program, *, rules=(), **settings):
     """Also, without `guard` the rule is wrong: the checker stops it, names it, and the output is right."""
-    report = assert_refuses(rule, guard, program, **settings)
+    report = assert_refuses(rule, guard, program, rules=[*rules, DISCOUNT], **settings)
     assert [(warning.cause, warning.rules) for warning in report.warnings] == [("unsound", ("unguarded",))]
     assert "`unguarded`" in report.warnings[0].message
     assert "unguarded" not in report.rules

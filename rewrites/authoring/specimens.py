@@ -1,0 +1,91 @@
+"""Small programs with what the random ones seldom or never have."""
+
+_LOOP_ATTRIBUTES = """
+#hint = #llvm.loop_annotation<unroll = <disable = true>>
+func.func @kernel(%x: memref<8xf32> {llvm.noalias}, %y: memref<8xf32> {llvm.noalias}) {
+  affine.for %i = 0 to 8 {
+    %v = affine.load %x[%i] : memref<8xf32>
+    affine.store %v, %y[%i] : memref<8xf32>
+  } {tag = 1, loop_annotation = #hint, llvm.loop_annotation = #hint}
+  affine.for %i = 0 to 8 {
+    %v = affine.load %y[%i] : memref<8xf32>
+    %w = arith.mulf %v, %v : f32
+    affine.store %w, %x[%i] : memref<8xf32>
+  } {tag = 1, loop_annotation = #hint, llvm.loop_annotation = #hint}
+  return
+}
+"""
+
+_REUSED_TEMPORARY_AROUND_A_UNIT_LOOP = """
+func.func @kernel(%x: memref<8xf32> {llvm.noalias}, %y: memref<8xf32> {llvm.noalias}) {
+  %t = memref.alloc() : memref<8xf32>
+  affine.for %i = 0 to 8 {
+    %v = affine.load %x[%i] : memref<8xf32>
+    affine.store %v, %t[%i] : memref<8xf32>
+  }
+  affine.for %i = 0 to 8 {
+    %v = affine.load %t[%i] : memref<8xf32>
+    affine.store %v, %y[%i] : memref<8xf32>
+  }
+  affine.for %i = 0 to 1 {
+    %v = affine.load %y[7 - %i] : memref<8xf32>
+    affine.store %v, %x[%i] : memref<8xf32>
+  }
+  affine.for %i = 0 to 8 {
+    %v = affine.load %x[%i] : memref<8xf32>
+    affine.store %v, %t[7 - %i] : memref<8xf32>
+  }
+  affine.for %i = 0 to 8 {
+    %v = affine.load %t[7 - %i] : memref<8xf32>
+    affine.store %v, %y[%i] : memref<8xf32>
+  }
+  memref.dealloc %t : memref<8xf32>
+  return
+}
+"""
+
+_PRODUCT_WITH_A_TRANSPOSED_MATRIX = """
+!matrix = memref<128x128xf32>
+func.func @kernel(%a: !matrix {llvm.noalias}, %b: !matrix {llvm.noalias}, %c: !matrix {llvm.noalias}) {
+  affine.for %i = 0 to 128 {
+    affine.for %j = 0 to 128 {
+      affine.for %k = 0 to 128 {
+        %left = affine.load %a[%i, %k] : !matrix
+        %right = affine.load %b[%j, %k] : !matrix
+        %old = affine.load %c[%i, %j] : !matrix
+        %product = arith.mulf %left, %right : f32
+        %new = arith.addf %old, %product : f32
+        affine.store %new, %c[%i, %j] : !matrix
+      }
+    }
+  }
+  return
+}
+"""
+
+_PARALLEL_STENCIL = """
+!image = memref<130x64xf32>
+func.func @kernel(%x: !image {llvm.noalias}, %y: !image {llvm.noalias}) {
+  %t = memref.alloc() : !image
+  affine.parallel (%i, %j) = (0, 0) to (130, 64) {
+    %v = affine.load %x[%i, %j] : !image
+    %w = math.exp %v : f32
+    affine.store %w, %t[%i, %j] : !image
+  }
+  affine.parallel (%i, %j) = (0, 0) to (128, 64) {
+    %above = affine.load %t[%i, %j] : !image
+    %below = affine.load %t[%i + 2, %j] : !image
+    %sum = arith.addf %above, %below : f32
+    affine.store %sum, %y[%i, %j] : !image
+  }
+  memref.dealloc %t : !image
+  return
+}
+"""
+
+SPECIMENS = (
+    _LOOP_ATTRIBUTES,
+    _REUSED_TEMPORARY_AROUND_A_UNIT_LOOP,
+    _PRODUCT_WITH_A_TRANSPOSED_MATRIX,
+    _PARALLEL_STENCIL,
+)
