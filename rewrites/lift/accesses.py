@@ -92,6 +92,7 @@ class Accesses:
             access = self._at(op, view, subscripts, write, context)
             if is_transfer or vectors.stays_in_its_rows(access.pattern, view.buffer.extents, context):
                 return access
+            self._views.row_counts += vectors.row_counts(access.pattern, view.buffer.extents, context)
         return somewhere_in(view.buffer, op, write)
 
     def _without_form(self, op: Op, memref: Value, write: bool, context: Context) -> Access:

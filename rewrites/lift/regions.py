@@ -72,6 +72,7 @@ def lift(
         device=on_device(ops[0], origins) or any(map(_is_device_loop, statements)),
         exceeded=frozenset(views.exceeded),
         aborts=frozenset(op for op in ops if origins.table[op.name].flags == {"aborts"}),
+        row_counts=views.row_counts,
         assumptions=assumptions,
     )
 

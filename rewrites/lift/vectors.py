@@ -6,7 +6,16 @@ from eggfuse.analysis.sets import entails
 from eggfuse.frontend.ir import AccessForm, ConstantForm, Op, Value
 from eggfuse.lift.contexts import Context
 from eggfuse.lift.indices import Indices
-from eggfuse.model.affine import ZERO, Affine, constant, counters_of, positions_of, variable, variables_of
+from eggfuse.model.affine import (
+    ZERO,
+    Affine,
+    constant,
+    counters_of,
+    parameters_of,
+    positions_of,
+    variable,
+    variables_of,
+)
 from eggfuse.model.memory import Index, Pattern
 
 
@@ -81,3 +90,19 @@ def _repeats_in_last_row(touched: Pattern, extents: Index, dimension: int, conte
     ends = {extent - 1 - row for row, extent in zip(rows, extents, strict=False) if row and extent}
     about_rows = {c for c in context.constraints if not names.isdisjoint(c.variables())}
     return len(ends) == dimension and about_rows == ends | set(rows)
+
+
+def row_counts(touched: Pattern, extents: Index, context: Context) -> list[tuple[str, str]]:
+    """Pairs of an extent and a loop bound. If each pair is equal, the access repeats in the last row."""
+    pairs, assumed = [], list(extents)
+    for k, (row, extent) in enumerate(zip(touched.index[:-1], extents, strict=False)):
+        ends = [c + row + 1 for c in context.instances] if row else []
+        end = next(filter(_is_parameter, ends), None)
+        if end and extent and end != extent and _is_parameter(extent):
+            pairs.append((str(extent), str(end)))
+            assumed[k] = end
+    return pairs if pairs and stays_in_its_rows(touched, tuple(assumed), context) else []
+
+
+def _is_parameter(expression: Affine) -> bool:
+    return any(expression == variable(name) for name in parameters_of([expression]))

@@ -50,6 +50,7 @@ class Views:
     def __init__(self, origins: Origins, named: Mapping[str, Parameter], equal: Mapping[str, str]) -> None:
         self.indices = Indices(origins.table, self._extent, named, equal)
         self.exceeded: set[Origin] = set()  # accesses may lie outside the shape of these
+        self.row_counts: list[tuple[str, str]] = []  # for `Program.row_counts`
         self._origins = origins
         self._views: dict[Value, View] = {}
         self._buffers: dict[object, Buffer] = {}

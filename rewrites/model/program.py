@@ -48,6 +48,7 @@ class Program:
     device: bool
     exceeded: frozenset[Origin]  # memory that is reached beyond the shape of its memref
     aborts: frozenset[Op]  # assertions: what follows may rely on them
+    row_counts: Sequence[tuple[str, str]]  # an extent and a loop bound; if equal, a vector stays in its row
     assumptions: Assumptions = field(default_factory=Assumptions)
 
     @cached_property

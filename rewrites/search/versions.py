@@ -88,7 +88,9 @@ class _RegionFacts:
                         # Loops often read just a part of an input, up to a bound that is not an extent.
                         if parameter.extent_of or buffer in self._written:
                             alike[buffer, dimension, header.upper[0].constant, parameter.role].append(name)
-        return tuple(_leaders(alike.values()).items())
+        parameters = self._program.parameters
+        rows = [(a, b) for a, b in self._program.row_counts if parameters[a].role == parameters[b].role]
+        return tuple(_leaders([*alike.values(), *rows]).items())
 
     def may_overlap(self) -> bool:
         written = self.testable.intersection(buffer.origin for buffer in self._written)
