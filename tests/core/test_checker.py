@@ -10,10 +10,11 @@ from unittest.mock import patch
 import pytest
 
 from eggfuse import optimize, region
-from eggfuse.analysis import lifetimes, strips
+from eggfuse.analysis import strips
 from eggfuse.execution.generate import generate
 from eggfuse.model.affine import constant
 from eggfuse.model.schedule import Loop, layout, loops_in, statements_of
+from eggfuse.search import splitting
 from eggfuse.search.completion import complete
 from support.pipelines import EXAMPLES, pipeline
 from support.programs import assert_same, kernel
@@ -202,7 +203,7 @@ def test_a_buffer_that_is_split_while_a_value_is_live_is_rejected():
         affine.for i in 0..7: t[i] = x[i] * 3
         affine.for i in 0..8: b[i] = t[i] + 1
     """)
-    with patch.object(lifetimes, "live_ranges", lambda _, accessors: [accessors[:2], accessors[2:]]):
+    with patch.object(splitting, "live_ranges", lambda _, accessors: [accessors[:2], accessors[2:]]):
         assert_stopped("split-buffer", "while a value in it is live", program, disabled_rules=["recompute"])
 
 
