@@ -32,8 +32,10 @@ def _smaller(text: str) -> Iterator[str]:
                 end = max(user.end for user in result.users)
                 uses = re.sub(re.escape(result.name) + r"(?![\w$.#-])", operand.name, text[op.end : end])
                 yield _without(text, op, uses + text[end:])
-    for op in (op for op in ops if isinstance(op.form, FunctionForm) and any(op.blocks())):
-        if f"@{op.form.symbol}(" not in text[: op.start] + text[op.end :]:  # type: ignore[union-attr]
+    for op in ops:
+        if not (isinstance(op.form, FunctionForm) and any(op.blocks())):
+            continue
+        if f"@{op.form.symbol}(" not in text[: op.start] + text[op.end :]:  # nothing calls it
             for argument in (argument for argument in op.regions[0][0].arguments if not argument.users):
                 declared = re.escape(argument.name) + r": (?:[^%()]|\([^%()]*\))*?"
                 pattern = rf"{declared},\s*(?=%)|(,\s*)?{declared}(?=\))"

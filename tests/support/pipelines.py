@@ -44,6 +44,9 @@ STAGES = [
         "{each}: before[i, j] = {old}[i, j] * 2\n{serial} i in 0..1: scan[i] = before[i, i]\n"
         "{each}: {new}[i, j] = scan[0] * x[i, j]"
     ),
+    Stage("{each}: flipped[j, i] = {old}[i, j] + x[i, j]"),
+    Stage("{serial} i in 0..{rows}, j in 0..{columns}: doubled[i, j] = {old}[i, j // 2] / edge[j // 2]"),
+    Stage("{by_rows}, j in 0..32:\n  {serial} k in 0..16: product[i, j] += left[i, k] * right[j, k]"),
     Stage("memref.copy %wide, %narrow : type(wide) to type(narrow)"),
 ]
 COPIED = {"wide": "40x8xf32, strided<[20, 2]>", "narrow": "40x8xf32"}
