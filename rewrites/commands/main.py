@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from eggfuse import __version__
+from eggfuse.commands.startup import load_egglog_core
 from eggfuse.frontend.source import InputError
 
 # Each module has `add_arguments(parser)` and `run(arguments) -> int`.
@@ -36,6 +37,7 @@ def _dispatch(words: Sequence[str]) -> int:
             if hasattr(module, "respell"):
                 words = [name, *module.respell(words[1:])]
     arguments = parser.parse_args(words)
+    load_egglog_core()
     status: int = arguments.run(arguments)
     sys.stdout.flush()
     return status

@@ -106,7 +106,8 @@ def load_target(source: Source | None, ruleset: RuleSet) -> Target:
         op: tuple(cycles)
         for op, cycles in (defaults["ops"] | given.get("ops", {}) | ruleset.op_costs).items()
     }
-    target = Target(**(defaults | given | {"ops": ops}))
+    figures: dict[str, Any] = defaults | given | {"ops": ops}
+    target = Target(**figures)
     if source and len(target.cache_bytes) != len(target.miss_cycles_per_byte):
         raise _complaint(
             source, "cache_bytes", "`cache_bytes` and `miss_cycles_per_byte` must be equally long"

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from egglog import bindings
+from egglog.bindings import EGraph, RunScheduleOutput
 
 from eggfuse.ruleset.loader import RuleSet, load
 from eggfuse.ruleset.matches import Query, Rows
@@ -58,7 +58,7 @@ class Engine:
         }
         self._questions = {stage: list(self._asked_in(rules)) for stage, rules in self._rules.items()}
         self._dialogues: dict[object, Outcome | tuple[Subject, ...]] = {}
-        self._graphs: dict[tuple[str, bool], tuple[bindings.EGraph, dict[str, Any]]] = {}
+        self._graphs: dict[tuple[str, bool], tuple[EGraph, dict[str, Any]]] = {}
 
     def saturate(self, stage: str, root: Term, seed: str, oracle: Oracle, *, probe: bool = False) -> Outcome:
         """The e-nodes that are equal to `root`. With `probe`, also how far each rule got."""
@@ -141,7 +141,7 @@ class Engine:
                 if runaway := self._explosive(graph, own):
                     break
                 (output,) = graph.run_program(*commands["step"])
-                assert isinstance(output, bindings.RunScheduleOutput)
+                assert isinstance(output, RunScheduleOutput)
                 changed = output.report.updated
                 if own:
                     matches.update(output.report.num_matches_per_rule)
@@ -165,7 +165,7 @@ class Engine:
         made = [self._signatures[head].kind for head in rule.makes() if head in self._signatures]
         return "constructor" in made or rule.computes()
 
-    def _explosive(self, graph: bindings.EGraph, own: list[str]) -> str | None:
+    def _explosive(self, graph: EGraph, own: list[str]) -> str | None:
         """A user's rule that could match too often in the next step."""
         tables = graph.freeze().functions if own else {}
 
@@ -175,9 +175,9 @@ class Engine:
 
         return next((name for name in own if self._queries[name].exceeds(MOST_MATCHES, rows)), None)
 
-    def _graph(self, stage: str, probe: bool) -> tuple[bindings.EGraph, dict[str, Any]]:
+    def _graph(self, stage: str, probe: bool) -> tuple[EGraph, dict[str, Any]]:
         if (stage, probe) not in self._graphs:
-            graph = bindings.EGraph()
+            graph = EGraph()
             for line in program(self._ruleset, self._rules[stage], probe):
                 graph.run_program(*graph.parse_program(line))
             commands = {"push": "(push)", "pop": "(pop)", "step": "(run rules 1)", "probe": "(run probes 1)"}

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from egglog import bindings
+from egglog.bindings import EGraph, Value
 
 from eggfuse.ruleset.loader import RuleSet, load
 from eggfuse.search.terms import SUBJECT_SORTS, Alternative, Progress, Subject, Term, subterms
@@ -24,20 +24,20 @@ def _is_small(term: Term) -> bool:
 class Snapshot:
     """The rows of an e-graph, as Python terms."""
 
-    def __init__(self, graph: bindings.EGraph, ruleset: RuleSet) -> None:
+    def __init__(self, graph: EGraph, ruleset: RuleSet) -> None:
         self._graph = graph
         self._ruleset = ruleset
         self._tables = {
             name: (t.input_sorts, t.output_sort, t.rows) for name, t in graph.freeze().functions.items()
         }
         self.size = sum(len(rows) for _, _, rows in self._tables.values())
-        self._nodes: dict[tuple[str, bindings.Value], tuple[str, list[str], list[bindings.Value]]] = {}
-        self._terms: dict[tuple[str, bindings.Value], Term] = {}
+        self._nodes: dict[tuple[str, Value], tuple[str, list[str], list[Value]]] = {}
+        self._terms: dict[tuple[str, Value], Term] = {}
         for name, (sorts, result, rows) in self._tables.items():
             if result in SUBJECT_SORTS:
                 self._nodes.update({(result, row.output): (name[2:], sorts, row.inputs) for row in rows})
 
-    def _value(self, sort: str, value: bindings.Value) -> Any:
+    def _value(self, sort: str, value: Value) -> Any:
         if sort in ("i64", "String"):
             return self._graph.value_to_i64(value) if sort == "i64" else self._graph.value_to_string(value)
         if sort not in SUBJECT_SORTS:
@@ -47,7 +47,7 @@ class Snapshot:
             self._terms[sort, value] = (name, *map(self._value, sorts, inputs))
         return self._terms[sort, value]
 
-    def _rows(self, table: str) -> list[tuple[tuple[Any, ...], bindings.Value]]:
+    def _rows(self, table: str) -> list[tuple[tuple[Any, ...], Value]]:
         sorts, _, rows = self._tables.get(table, ([], "", []))
         return [(tuple(map(self._value, sorts, row.inputs)), row.output) for row in rows]
 
