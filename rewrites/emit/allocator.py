@@ -10,8 +10,8 @@ from eggfuse.emit.writer import Writer
 from eggfuse.frontend.ir import FunctionForm, Op, Type
 from eggfuse.frontend.text import attribute_dictionary
 from eggfuse.frontend.types import memref_of
-from eggfuse.model.affine import ZERO
-from eggfuse.model.memory import size_in_bytes
+from eggfuse.model.affine import ZERO, Affine
+from eggfuse.model.memory import Buffer, size_in_bytes
 from eggfuse.options import Options
 
 STACK_BYTES = 4096  # for one buffer
@@ -48,6 +48,11 @@ class Allocator:
         shape = tuple(None if extent.terms else extent.constant for extent in array.extents)
         return memref_of(shape, element, str(options.fast_memory_space) if fast else "")
 
+    def _size(self, buffer: Buffer, extent: Affine) -> str:
+        """An extent that the input did not allocate can be negative where its loops do not run."""
+        allocated = not buffer.cell and extent in buffer.extents
+        return self._out.extremum("max", [extent] if allocated else [extent, ZERO])
+
     def allocate(self, array: Array, *, in_loop: bool) -> None:
         out, size = self._out, _bytes(array)
         if out.program.device:
@@ -58,8 +63,7 @@ class Allocator:
         else:
             op = "memref.alloca"
             self._stack -= int(size)
-        floor = [ZERO] if array.buffer.cell else []  # its loop may not run
-        sizes = ", ".join(out.extremum("max", [extent, *floor]) for extent in array.extents if extent.terms)
+        sizes = ", ".join(self._size(array.buffer, extent) for extent in array.extents if extent.terms)
         original = array.buffer.origin.allocation
         attributes = attribute_dictionary((original and original.attributes) or _ALIGNED)
         where = location(out.document.module, [original])
