@@ -27,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "in place of mlir-opt",
         f"--{AFFINE}[=OPTIONS], --{PARALLEL} and a --{PIPELINE} of these are accepted, with one dash or two. "
-        "OPTIONS: mode=greedy|producer|sibling maximal compute-tolerance=F fast-mem-space=N local-buf-threshold=KIB",
+        "OPTIONS: mode=greedy|producer|sibling maximal compute-tolerance=F fast-mem-space=N "
+        "local-buf-threshold=KIB",
     )
     group.add_argument("--pass", dest="passes", action="append", default=[], help=argparse.SUPPRESS)
     group.add_argument(

@@ -24,6 +24,13 @@ def holds_reduction(node: Node, outer: Paths) -> bool:
     return any(sizes.reduces(statement.shape, outer.get(statement, ())) for statement in statements_of(node))
 
 
+def is_narrow(node: Node) -> bool:
+    """Whether it is an innermost loop that LLVM would unroll, to vectorize the next one with gathers."""
+    if isinstance(node, Statement) or any(not inner.unrolled for inner, _ in loops_in(node.body)):
+        return False
+    return not node.unrolled and all(sizes.is_narrow(s.shape, band) for s, band in node.bands.items())
+
+
 def holds_transposition(node: Node) -> bool:
     return any(sizes.transposes(statement.shape) for statement in statements_of(node))
 
@@ -88,10 +95,10 @@ class BuiltFacts(BodyFacts):
         return True
 
     def reuses(self) -> bool:
-        return holds_reduction(self._loop, self.level.outer)
+        return holds_reduction(self._loop, self.level.outer) or any(map(is_narrow, self._loop.body))
 
     def transposes(self) -> bool:
-        return not self.reuses() and holds_transposition(self._loop)
+        return not holds_reduction(self._loop, self.level.outer) and holds_transposition(self._loop)
 
     def strided(self) -> bool:
         return self.outermost() and any(map(is_strided, self.bands))

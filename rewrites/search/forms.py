@@ -9,7 +9,7 @@ from itertools import groupby
 from eggfuse.model.bounds import hull, ranges
 from eggfuse.model.schedule import Band, Loop, Node, Paths, statements_of
 from eggfuse.model.statement import Statement, serial_kind
-from eggfuse.search.built import holds_reduction, holds_transposition
+from eggfuse.search.built import holds_reduction, holds_transposition, is_narrow
 from eggfuse.search.terms import Alternative
 
 
@@ -25,12 +25,14 @@ def _is_straight(node: Node) -> bool:
 
 
 def _sunk(nodes: Sequence[Node], point: Loop, outer: Paths) -> Iterator[Node]:
-    """With `point` innermost in the loops that reduce or transpose, and as a plain loop around the others."""
+    """With `point` innermost in the loops that gain from it, and as a plain loop around the others."""
 
     def is_entered(node: Node) -> bool:
         if _is_straight(node):
             return False
-        return holds_reduction(node, outer) or (not point.unrolled and holds_transposition(node))
+        return holds_reduction(node, outer) or (
+            is_narrow(node) if point.unrolled else holds_transposition(node)
+        )
 
     for entered, stretch in groupby(nodes, is_entered):
         body = tuple(stretch)

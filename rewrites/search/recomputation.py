@@ -18,6 +18,7 @@ from eggfuse.model.statement import Statement
 from eggfuse.search.session import Session
 from eggfuse.search.terms import rules_for
 
+EAGERNESS = 3  # a producer that alone is no gain can pay by letting its readers fuse
 MOST_STEPS = 600  # in a statement that recomputes others
 
 # Recompute what only copies; also what costs no extra arithmetic; also what saves more in memory traffic.
@@ -92,7 +93,8 @@ def _pays(session: Session, time: PredictedTime, appetite: Appetite, facts: _Pro
     if appetite != "eager":
         return extra <= 0
     stored = sizes.footprint(producer.shape, (), target)[producer.buffers.index(facts.store.buffer)].bytes
-    return extra <= stored * (target.write_factor + len(facts.readers)) * sum(target.miss_cycles_per_byte)
+    saved = stored * (target.write_factor + len(facts.readers)) * sum(target.miss_cycles_per_byte)
+    return extra <= EAGERNESS * saved
 
 
 def recompute(session: Session, variant: Variant, time: PredictedTime, appetite: Appetite) -> Variant:
