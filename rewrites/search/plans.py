@@ -23,7 +23,7 @@ from eggfuse.search.vetoes import is_vetoed
 SMALL_REGION = 4096  # instances; below it, time does not matter and the fewest loops win
 THOROUGH_STATEMENTS = 64  # in loops; above it, only the most promising choices are tried
 IN_STRIPS = 1.1  # overlapping strips have to be better by this much
-RECOMPUTED = 1.02  # and recomputing by this much
+RECOMPUTED = 1.05  # and recomputing by this much
 CUT_VARIANTS = 2  # that are also tried in strips
 
 
