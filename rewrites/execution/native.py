@@ -31,6 +31,15 @@ PAGE, FENCE = 4096, 0x5A
 M_PERTURB = -6  # of glibc's mallopt: fills fresh and freed memory
 GARBAGE = (0x3B, 0xC2)
 
+# glibc does not fill the blocks of up to 1,032 bytes that it caches, so every block is made larger.
+PADDED_MALLOC = """
+define internal ptr @padded.malloc(i64 %bytes) {
+  %padded = add i64 %bytes, 1040
+  %block = call ptr @malloc(i64 %padded)
+  ret ptr %block
+}
+"""
+
 
 def in_child(job: Callable[[], T], seconds: int = CALL_SECONDS) -> T:
     """What `job` returns or raises in a forked process. A crash there is a `Fault` here."""
@@ -158,6 +167,11 @@ class Invocation:
             ctypes.CDLL(None).free(ctypes.c_void_p(pointer))
 
 
+def _padding_allocations(llvm: str) -> str:
+    padded = llvm.replace("call ptr @malloc(", "call ptr @padded.malloc(")
+    return llvm if padded == llvm else padded + PADDED_MALLOC
+
+
 def call_once(
     library: Path, program: Program, symbol: str, call: Call, variables: Iterable[str] = (), garbage: int = 0
 ) -> Outcome:
@@ -183,7 +197,7 @@ class NativeEngine:
         """
         if not self.failure and not self.library.exists():
             try:
-                toolchain.link(toolchain.lower(self.text), self.library, ["-O1"])
+                toolchain.link(_padding_allocations(toolchain.lower(self.text)), self.library, ["-O1"])
             except Undecided as failure:
                 self.failure = failure
         if self.failure:

@@ -1,5 +1,5 @@
 from support.programs import allocations, enclosing, kernel, loops, nests, optimized
-from support.rules import assert_fires, assert_protects, assert_refuses, assert_unused, only
+from support.rules import FUSION, assert_fires, assert_protects, assert_refuses, assert_unused, only
 
 POINTWISE = kernel("""
     affine.for i in 0..8: t[i] = x[i] * 2
@@ -126,7 +126,7 @@ class TestRecompute:
             affine.for i in 0..4: t[2 * i] = 5
             affine.for i in 0..8: y[i] = t[7 - i] + 1
         """)
-        assert_protects("recompute", "(read-back b)", program)
+        assert_protects("recompute", "(read-back b)", program, disabled_rules=FUSION)
 
     def test_not_once_an_input_is_overwritten(self):
         program = kernel("""
