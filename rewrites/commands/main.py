@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ COMMANDS = {
     "rules": "list the rules, or check a rule file",
     "batch": "optimize many files, locally or on a Dask cluster",
 }
+SINGLE_FILE = (["opt"], ["explain"], ["explore"])
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
 
@@ -57,3 +59,12 @@ def main(words: Sequence[str] | None = None) -> int:
             return CLOSED_PIPE
         print(f"eggfuse: error: {error}", file=sys.stderr)
         return BAD_INPUT
+
+
+def executable() -> int:
+    """`main` in a process of its own, which need not collect the garbage of a file just before it ends."""
+    if sys.argv[1:2] in SINGLE_FILE:
+        gc.disable()
+    status = main()
+    gc.freeze()
+    return status

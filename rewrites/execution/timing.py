@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import math
 import re
 import time
 from collections.abc import Mapping
@@ -24,6 +25,7 @@ from eggfuse.frontend.source import InputError, Source
 BACK_END = ("-O3", "-march=native", "-fveclib=libmvec", "-lmvec")
 POLLY = ("-mllvm", "-polly")
 TOLERANCE = 1e-4  # vector and scalar libm round differently, and versions vectorize differently
+SLOWEST = 20  # times the reference, and a second; a version that takes longer is left out
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # of glibc's mallopt
 
 
@@ -82,7 +84,7 @@ def time_programs(
     sizes = sizes or next(iter(directives(source, "time")), Sizes())
     libraries: dict[str, Path] = {}
     failures: dict[str, str] = {}
-    expected = None
+    expected, patience = None, CALL_SECONDS
     with TemporaryDirectory(prefix="eggfuse-") as folder:
         for number, (name, build) in enumerate(builds.items()):
             library = Path(folder, f"{number}.so")
@@ -90,8 +92,10 @@ def time_programs(
                 call = Call.of(program.functions[symbol].parameters, sizes)
                 ir = _mark_noalias(toolchain.lower(build.text), symbol)
                 toolchain.link(ir, library, (*BACK_END, *build.flags))
-                found = in_child(partial(call_once, library, program, symbol, call))
-                expected = expected or found
+                start = time.monotonic()
+                found = in_child(partial(call_once, library, program, symbol, call), patience)
+                if expected is None:
+                    expected, patience = found, 1 + math.ceil(SLOWEST * (time.monotonic() - start))
                 if difference := first_difference(expected, found, TOLERANCE):
                     raise Fault(difference)
                 libraries[name] = library

@@ -27,11 +27,11 @@ class _Fusion(NamedTuple):
 
 
 def _neighbours(level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[tuple[Group, Group]]:
-    """Groups that depend on each other or last touched a buffer. In cold code, adjacent ones too."""
+    """Groups that pass data or last touched a buffer. In cold code, adjacent ones too."""
     recent: dict[Buffer | None, deque[Group]] = defaultdict(lambda: deque(maxlen=REACH))
     adjacent = () if level.problem.objective.hot else (None,)
     for group in loops:
-        partners = dict.fromkeys(other for other in graph.predecessors[group] if other.loops)
+        partners = dict.fromkeys(other for other in graph.suppliers[group] if other.loops)
         for buffer in dict.fromkeys([*(b for s in group.statements for b in s.buffers), *adjacent]):
             partners.update(dict.fromkeys(recent[buffer]))
             recent[buffer].append(group)

@@ -7,7 +7,7 @@ held once is replayed from memory.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from egglog.bindings import EGraph, RunScheduleOutput
 from eggfuse.ruleset.loader import RuleSet, load
 from eggfuse.ruleset.matches import Query, Rows
 from eggfuse.ruleset.rule import STAGES, Rule
+from eggfuse.ruleset.sexpr import Atom, Form
 from eggfuse.ruleset.translate import program
 from eggfuse.ruleset.typecheck import calls
 from eggfuse.search.snapshot import Snapshot
@@ -37,6 +38,19 @@ class _Question(NamedTuple):
     name: str
     method: str  # that answers it
     sorts: list[str]  # of its subject
+    tails: frozenset[tuple[str, ...]] | None  # the only further arguments that a premise can match
+
+
+def _literal_tails(uses: Iterable[Form], subjects: int) -> frozenset[tuple[str, ...]] | None:
+    """The arguments after the subject, if they are all strings, as in `(allows x "shift")`."""
+    tails = set()
+    for use in uses:
+        rest = use.arguments[subjects:]
+        strings = [part.string for part in rest if isinstance(part, Atom) and part.string is not None]
+        if len(strings) < len(rest):
+            return None
+        tails.add(tuple(strings))
+    return frozenset(tails)
 
 
 @lru_cache(16)
@@ -83,24 +97,28 @@ class Engine:
         return self._converse(stage, probe, root, seed + text(root), start, answer)
 
     def _asked_in(self, rules: Iterable[Rule]) -> Iterator[_Question]:
-        for name in sorted({call.head for rule in rules for p in rule.premises for call in calls(p)}):
+        uses: dict[str, list[Form]] = defaultdict(list)
+        for call in (call for rule in rules for premise in rule.premises for call in calls(premise)):
+            uses[call.head].append(call)
+        for name, own in sorted(uses.items()):
             signature = load().signatures.get(name)
             if signature and signature.kind != "constructor":
                 sorts = [sort for sort in signature.parameters if sort in SUBJECT_SORTS]
-                yield _Question(name, name.replace("-", "_"), sorts)
+                yield _Question(name, name.replace("-", "_"), sorts, _literal_tails(own, len(sorts)))
 
     def _answer(self, stage: str, subject: Subject, facts: object) -> str:
         """The rows that hold of `subject`, as egglog commands."""
         rows = []
         about = " ".join(map(text, subject))
         sorts = [self._signatures[term[0]].result for term in subject]
-        for name, method, wanted in self._questions[stage]:
+        for name, method, wanted, matched in self._questions[stage]:
             if wanted == sorts and hasattr(facts, method):
                 value = getattr(facts, method)()
                 if self._signatures[name].kind == "function":
                     rows += [] if value is None else [f"(set (e.{name} {about}) {text(value)})"]
                 else:
                     tails = [()] * value if isinstance(value, bool) else value
+                    tails = (tail for tail in tails if matched is None or tail in matched)
                     rows += [f"(e.{name} {' '.join([about, *map(text, tail)])})" for tail in tails]
         return "".join(rows)
 

@@ -105,9 +105,11 @@ class Graph:
             if group in kept
         }
         self.predecessors: dict[Group, dict[Group, None]] = {group: {} for group in self.successors}
+        # The predecessors that are known to share a buffer with it; the others only might, and can be many.
+        self.suppliers: dict[Group, dict[Group, None]] = {group: {} for group in self.successors}
         for group, sinks in self.successors.items():
-            for sink in sinks:
-                self.predecessors[sink][group] = None
+            for sink, found in sinks.items():
+                self._note(group, sink, found)
         self.place: dict[Group, tuple[int, ...]] = {group: (k,) for k, group in enumerate(self.successors)}
         self._merges = 0
 
@@ -144,20 +146,26 @@ class Graph:
         place = self.place[merged] = self.place[second]
         for rank, group in enumerate(sorted(delayed, key=self.place.__getitem__)):
             self.place[group] = (*place, -self._merges, rank)
-        self.successors[merged], self.predecessors[merged] = {}, {}
+        self.successors[merged], self.predecessors[merged], self.suppliers[merged] = {}, {}, {}
         for old in (first, second):
             for sink, edges in self.successors.pop(old).items():
                 del self.predecessors[sink][old]
+                self.suppliers[sink].pop(old, None)
                 if sink is not second:
                     self._link(merged, sink, edges)
             for source in self.predecessors.pop(old):
                 self._link(source, merged, self.successors[source].pop(old))
-            del self.place[old]
+            del self.place[old], self.suppliers[old]
         return True
 
     def _link(self, source: Group, sink: Group, edges: list[Dependence]) -> None:
         self.successors[source][sink] = self.successors[source].get(sink, []) + edges
+        self._note(source, sink, edges)
+
+    def _note(self, source: Group, sink: Group, edges: Iterable[Dependence]) -> None:
         self.predecessors[sink][source] = None
+        if not all(edge.aliased for edge in edges):
+            self.suppliers[sink][source] = None
 
     def precedence(self, loops: Sequence[Group]) -> tuple[list[int], list[int]]:
         """For each of `loops`, as bits: those that it waits for, and those with other code in between."""

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-EGGFUSE = [sys.executable, "-c", "from eggfuse.commands.main import main; raise SystemExit(main())"]
+EGGFUSE = [sys.executable, "-c", "from eggfuse.commands.main import executable; exit(executable())"]
 
 
 def process(*words, **options):
