@@ -30,7 +30,18 @@ from eggfuse.search.plans import Analysis
 
 FIGURES = (
     *("scatter_factor", "lone_stream", "restart_bytes", "unhidden_moves", "unhidden_misses", "load", "store"),
-    *("vector_load", "vector_store", "shuffle", "gather", "iteration", "loop_entry", "masking", "latency"),
+    *(
+        "vector_load",
+        "vector_store",
+        "unaligned",
+        "shuffle",
+        "gather",
+        "packing",
+        "iteration",
+        "loop_entry",
+        "masking",
+        "latency",
+    ),
 )
 OPS = ("arith.*", "arith.divf", "arith.maximumf", "math.exp")
 OPTIONAL_RULES = (

@@ -97,6 +97,7 @@ class _Trees:
         computes = sum(len(statement.parts) for statement in loop.bands) > 1
         marks = {
             f"strips of {band.strip}": band.strip and not band.point,
+            f"{band.gap} apart": band.gap > 1 and not band.point,
             "shifted": not band.point and len({b.offset for b in bands}) > 1,
             "scaled": not band.point and any(abs(b.scale) > 1 for b in bands),
             "reversed": not band.point and any(b.scale < 0 for b in bands),

@@ -77,7 +77,7 @@ def _places_once(bands: Sequence[Band]) -> bool:
     if not bands or not bands[0].scale:
         return False
     first = bands[0]
-    if first.strip > 0:
+    if first.strip > 0 and first.gap > 0:
         return bands == [first._replace(point=False), first._replace(point=True)]
     return len(bands) == 1 and not (first.strip or first.point)
 
@@ -133,6 +133,11 @@ def _fault(edge: Dependence, shared: Sequence[Loop], in_order: bool, policies: P
     source = tuple([loop.bands[edge.source] for loop in shared])
     sink = tuple([loop.bands[edge.sink] for loop in shared])
     demands = tuple([_demand(loop, edge, policies) for loop in shared])
+    for depth in (k for k, band in enumerate(source) if band.gap > 1 and not band.point):
+        # The emitter may run the points of an interleaved strip one after the other.
+        ends = [(*path[: depth + 1], path[depth]._replace(point=True)) for path in (source, sink)]
+        if _first_fault(edge.relation, ends[0], ends[1], (*demands[: depth + 1], _Demand.NONE_AT_ALL), True):
+            return _Fault(depth, "interleaves iterations that depend on each other")
     return _first_fault(edge.relation, source, sink, demands, in_order)
 
 

@@ -11,14 +11,16 @@ from eggfuse.analysis.distances import carries
 from eggfuse.cost import sizes
 from eggfuse.cost.kernel import Kernel, straight_line
 from eggfuse.cost.target import Target
+from eggfuse.model.affine import variables_of
 from eggfuse.model.bounds import extent
 from eggfuse.model.memory import Buffer
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Band, Loop, Path, Paths, chains, relative, remaining_axes, statements_of
 from eggfuse.model.statement import COPY, STRIDED, Shape, Statement
 
-JAMMED = 3  # the chains that an estimate expects unroll-and-jam to overlap
-NOT_UNROLLED = 1.05  # what a short inner loop costs when unrolling it is left to LLVM
+JAMMED = 4  # the chains that an estimate expects jamming to overlap
+NOT_UNROLLED = 1.15  # what a short inner loop costs when unrolling it is left to LLVM
+TAPS_UNROLLED = 1.1  # and unrolled taps, which LLVM passes between iterations, giving up its vector epilogue
 UNROLL_BUDGET = 300  # instructions; LLVM unrolls an innermost loop that stays below it
 
 
@@ -26,8 +28,7 @@ class Stretch(NamedTuple):
     """An innermost loop, or code between loops, over all the times that it runs."""
 
     cycles: float
-    members: Iterable[Statement] = ()
-    run: float = math.inf  # the bytes that it streams before it jumps to another row
+    members: Paths  # each with its whole path
 
 
 def is_strided(copy: Statement) -> bool:
@@ -69,7 +70,7 @@ def _overlapped(paths: Paths) -> float:
 
 class Compute:
     def __init__(self, program: Program, dependences: Dependences, target: Target) -> None:
-        self._program, self._dependences, self._target = program, dependences, target
+        self._dependences, self._target = dependences, target
         self._by_order = {statement.order: statement for statement in program.statements}
         self._alone: dict[tuple[Shape, Path], float] = {}
 
@@ -108,9 +109,9 @@ class Compute:
         depth, carried = len(next(iter(paths.values()))) - 1, _carried(edges, paths)
         count, in_registers = sizes.loop_trips(paths, self._target), () if carried else local
         kernel = Kernel(
-            members, depth, count, carried, _uneven(paths, depth), in_registers, self._program.temporaries
+            members, depth, count, carried, _uneven(paths, depth), in_registers, _overlapped(paths)
         )
-        return kernel._replace(overlapped=_overlapped(paths)).cycles(self._target)
+        return kernel.cycles(self._target)
 
     def apart(self, paths: Paths) -> float:
         """For the last loop of `paths`, if each statement has the best inner loops of its own."""
@@ -128,13 +129,13 @@ class Compute:
             return [Stretch(target.strided_copy * math.prod(sizes.trips(first.shape.domain, target)), paths)]
         if all(_is_straight(*chain) for chain in chains(loop.body)) or self._collapses(loop, paths):
             return [self._kernel(loop, paths, owners)]
-        found = [Stretch(sizes.loop_trips(paths, target) * target.iteration)]
+        found = [Stretch(sizes.loop_trips(paths, target) * target.iteration, {})]
         for child in loop.body:
             runs = max(sizes.band_trips(s.shape.domain, paths[s], target) for s in statements_of(child))
             if isinstance(child, Loop):
                 found += [s._replace(cycles=runs * s.cycles) for s in self.stretches(child, paths, owners)]
             else:
-                found.append(Stretch(runs * straight_line(child, target), [child]))
+                found.append(Stretch(runs * straight_line(child, target), {child: paths[child]}))
         return found
 
     def _collapses(self, loop: Loop, paths: Paths) -> bool:
@@ -167,17 +168,21 @@ class Compute:
             () if carried else {b for b, owner in owners.items() if owner is loop or owner in inside}
         )
         guarded = _uneven(paths, depth + (not loop.peeled))
-        kernel = Kernel(members, depth, count, carried, guarded, in_registers, self._program.temporaries)
-        cycles = kernel.cycles(target) * (1 if all(inner.unrolled for inner in inside) else NOT_UNROLLED)
-        row = count * max((slot.element_bytes for s in paths for slot in s.shape.slots), default=1)
-        jumps = any(band.point for _, path in members for band in path[depth:])
-        return Stretch(
-            cycles,
-            paths,
-            max(row, target.restart_bytes) if jumps and not _is_whole_row(paths, count) else math.inf,
-        )
+        cycles = Kernel(members, depth, count, carried, guarded, in_registers).cycles(target)
+        taps = [inner for inner in inside if _walks_taps(loop, inner)]
+        if any(inner.unrolled for inner in taps):
+            cycles *= TAPS_UNROLLED
+        elif not (taps or all(inner.unrolled for inner in inside)):
+            cycles *= NOT_UNROLLED
+        return Stretch(cycles, dict(members))
 
 
-def _is_whole_row(paths: Paths, count: float) -> bool:
-    """Rows this short lie side by side, and several of them are still one stream."""
-    return count <= sizes.NARROW_TRIPS and not any(path[-1].point for path in paths.values())
+def _walks_taps(loop: Loop, inner: Loop) -> bool:
+    """Whether `inner` steps through neighbouring elements of a row that `loop` slides along."""
+    return any(
+        {f"i{loop.bands[statement].axis}", f"i{band.axis}"} <= variables_of(pattern.index[-1:])
+        for statement, band in inner.bands.items()
+        if not band.point
+        for slot in statement.shape.slots
+        for pattern in slot.patterns
+    )

@@ -144,7 +144,8 @@ class PredictedTime:
     def _cost(self, nest: Loop, outer: Paths, caches: int) -> Cost:
         target, contraction = self.target, self._traffic.contraction(nest, outer)
         misses = self._traffic.misses(nest, outer, contraction.live, target.cache_bytes[:caches])
-        traffic = [moved * rate for moved, rate in zip(misses, target.miss_cycles_per_byte, strict=False)]
+        rates = target.miss_cycles_per_byte
+        traffic = [moved * rate for moved, rate in zip(misses, rates, strict=False)]
         stretches = self._compute.stretches(nest, outer, contraction.owners)
         compute = sum(stretch.cycles for stretch in stretches)
         streams = {
@@ -152,11 +153,22 @@ class PredictedTime:
         }
         if not (streams and traffic):
             return Cost(compute, tuple(traffic))
-        rate, total = sum(traffic) / sum(streams.values()), 0.0
-        for cycles, members, run in stretches:  # the first to touch a buffer waits for it
-            own = [streams.pop(buffer) for s in members for buffer in s.buffers if buffer in streams]
-            stalled = target.restart_bytes / run * sum(own) + target.lone_stream * max(own, default=0)
+        # The first stretch to touch a buffer waits for it. All that use buffers share in fetching them again.
+        once = sum(streams.values())
+        rate = sum(min(cycles / once, rate) for cycles, rate in zip(traffic, rates, strict=False))
+        again, total = sum(traffic) - rate * once, 0.0
+        uses = [sum(streams.get(b, 1) for s in members for b in s.buffers) for _, members in stretches]
+        for (cycles, members), used in zip(stretches, uses, strict=True):
+            own = [
+                (streams.pop(buffer), stream)
+                for s, path in members.items()
+                for buffer, stream in zip(s.buffers, sizes.streams(s.shape, path, target), strict=True)
+                if buffer in streams
+            ]
+            stalled = sum(size * stream.stalled for size, stream in own)
+            stalled += target.lone_stream * max((size / stream.abreast for size, stream in own), default=0)
             stalled *= rate * (caches > 1)
             traffic[-1] += stalled
-            total += target.together(cycles, rate * sum(own) + stalled)
+            fetched = rate * sum(size for size, _ in own) + again * used / sum(uses)
+            total += target.together(cycles, fetched + stalled)
         return Cost(compute, tuple(traffic), 0, compute + sum(traffic) - total)

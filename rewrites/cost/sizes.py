@@ -19,16 +19,26 @@ from eggfuse.model.statement import Domain, Shape, Slot
 
 STREAMS = 32
 CACHE_WAY = 4096  # bytes
+NEAR_BYTES = 256  # a prefetcher follows a stride of this length
 SMALLEST_GUESS = 64
 MOST_UNROLLED = 32  # copies of a statement that short loops may make
 NARROW_TRIPS = 48
 SHORT_TRIPS = 8  # LLVM unrolls such an inner loop before it looks for one to vectorize
+# Reductions that give the same bits in any order, so that LLVM vectorizes them.
+_UNORDERED = ("arith.max", "arith.min", "arith.addi", "arith.muli", "arith.andi", "arith.ori", "arith.xori")
 
 
 class Size(NamedTuple):
     bytes: float
     room: float  # that it takes up in a cache: rows a power of two apart compete for the same few sets
     scattered: float  # of the bytes, those in so many lone lines that nothing prefetches them
+
+
+class Stream(NamedTuple):
+    """How a prefetcher sees the accesses to one buffer."""
+
+    stalled: float  # the share of its time that is added by finding it again after each jump
+    abreast: float  # rows that are read side by side
 
 
 def sized_for(program: Program, target: Target) -> Target:
@@ -91,6 +101,21 @@ def reduces(shape: Shape, outer: Path = ()) -> bool:
     settled = short_axes(shape.domain).union(band.axis for band in outer if band.places)
     counters = {f"i{k}" for k in range(len(shape.domain.headers)) if k not in settled}
     return any(p.write and not counters <= p.variables for slot in shape.slots for p in slot.patterns)
+
+
+def revisits(shape: Shape) -> bool:
+    """Whether it writes the same elements throughout some loop, however short."""
+    writes = (p for slot in shape.slots for p in slot.patterns if p.write)
+    return any(not p.variables.issuperset(shape.domain.box) for p in writes)
+
+
+@lru_cache(SHAPES_KEPT)
+def is_ordered(shape: Shape, axis: int) -> bool:
+    """Whether that loop holds a reduction whose steps must keep their order."""
+    counter, writes = f"i{axis}", (p for slot in shape.slots for p in slot.patterns if p.write)
+    steps = (work for work in shape.work if work.accumulates and counter in work.varies)
+    stays = any(counter not in p.variables and None not in p.index for p in writes)
+    return stays and any(not work.op.startswith(_UNORDERED) for work in steps)
 
 
 @lru_cache(SHAPES_KEPT)
@@ -208,6 +233,37 @@ def footprint(shape: Shape, path: Path, target: Target) -> tuple[Size, ...]:
             Size(*(min(sum(column), max(whole, target.line_bytes)) for column in zip(*parts, strict=True)))
         )
     return tuple(sizes)
+
+
+def _stream(slot: Slot, domain: Domain, path: Path, target: Target) -> Stream:
+    subscripts = [
+        (e, stride) for e, stride in zip(slot.patterns[0].index, strides(slot, target), strict=True) if e
+    ]
+
+    def step(band: Band) -> float:
+        elements = abs(sum(slope(e, f"i{band.axis}") * stride for e, stride in subscripts))
+        return (
+            elements * slot.element_bytes * (band.gap if band.places else band.strip if band.gap == 1 else 1)
+        )
+
+    left = set(range(len(domain.headers))).difference(band.axis for band in path if band.places)
+    path += tuple(sorted(map(Band, sorted(left)), key=step, reverse=True))
+    run, abreast = float(slot.element_bytes), 1.0
+    for depth, band in reversed(list(enumerate(path))):
+        count = band_trips(domain, path[: depth + 1], target)
+        if step(band) <= max(run * 1.25, NEAR_BYTES):
+            run = max(run, step(band) * count)
+        elif count > SHORT_TRIPS:
+            return Stream(min(target.restart_bytes / run, 1), abreast)
+        elif run <= NEAR_BYTES:
+            abreast *= count
+    return Stream(0, abreast)
+
+
+@lru_cache(SHAPES_KEPT)
+def streams(shape: Shape, path: Path, target: Target) -> list[Stream]:
+    """For each slot, with the loops that `path` leaves open in the order that suits it best."""
+    return [_stream(slot, shape.domain, path, target) for slot in shape.slots]
 
 
 @lru_cache(SHAPES_KEPT)

@@ -35,8 +35,10 @@ class Target:
     store: float
     vector_load: float
     vector_store: float
+    unaligned: float
     shuffle: float
     gather: float
+    packing: float
     iteration: float
     loop_entry: float
     guard: float

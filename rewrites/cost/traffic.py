@@ -104,7 +104,7 @@ class Traffic:
         streamed = [b for b in whole.bytes if b not in local or step.bytes[b] > target.cache_bytes[0]]
         live = {buffer: (step if buffer in local else whole).bytes[buffer] for buffer in streamed}
         working_set = sum(step.bytes[buffer] + step.wasted.get(buffer, 0) for buffer in streamed)
-        cycles = 0.0
+        cycles = self._stalled(paths, whole, local) * sum(target.miss_cycles_per_byte[:caches]) * (caches > 1)
         for capacity, rate in zip(target.cache_bytes[:caches], target.miss_cycles_per_byte, strict=False):
             moved = [buffer for buffer in streamed if not self._stays(buffer, live[buffer], capacity)]
             if working_set <= capacity * USABLE:
@@ -112,6 +112,19 @@ class Traffic:
             else:
                 cycles += rate * sizes.loop_trips(paths, target) * self.cold(self.footprint(paths), moved)
         return cycles
+
+    def _stalled(self, paths: Paths, whole: Footprint, local: Collection[Buffer]) -> float:
+        """The bytes that could be fetched in the time that this order of loops loses to jumps."""
+        target = self._target
+        shares = {
+            buffer: stream.stalled
+            for statement, path in reversed(list(paths.items()))
+            for buffer, stream in zip(
+                statement.buffers, sizes.streams(statement.shape, path, target), strict=True
+            )
+            if stream.stalled and buffer not in local
+        }
+        return sum(whole.bytes[b] * share for b, share in shares.items())
 
     def contraction(self, nest: Loop, outer: Paths) -> Contraction:
         """Each temporary shrinks to what an iteration of the innermost loop around all its uses needs."""

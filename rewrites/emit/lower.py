@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import NamedTuple
 
 from eggfuse.check.proof import Proof
 from eggfuse.emit.code import (
@@ -27,9 +28,9 @@ from eggfuse.emit.code import (
 )
 from eggfuse.frontend.ir import AccessForm, Value
 from eggfuse.model.affine import ZERO, Affine, constant, tightened, variable, variables_of
-from eggfuse.model.bounds import Range, counters, extent, hull, implied, ranges
+from eggfuse.model.bounds import Range, counters, extent, hull, implied, points, ranges, unstripped_time
 from eggfuse.model.memory import Access, Buffer
-from eggfuse.model.schedule import Fold, Loop, Node, Path, Paths, statements_of
+from eggfuse.model.schedule import Band, Fold, Loop, Node, Path, Paths, statements_of
 from eggfuse.model.statement import COPY, Combine, Domain, Move, Part, PartKey, Reuse, Statement, serial_kind
 
 MOST_COPIES = 64  # iterations that are written out; a longer loop stays a loop
@@ -43,6 +44,16 @@ class _Context:
     # The guards that each statement still needs, or None if it cannot run here.
     pending: Mapping[Statement, Sequence[Affine] | None] = field(default_factory=dict)
     serial_kind: str = "affine.for"  # what a copy's loops become
+    # For the strips that are written as one loop around their body: its variable, by depth of the strip loop.
+    hoisted: Mapping[int, Affine] = field(default_factory=dict)
+
+
+class _Piece(NamedTuple):
+    """Part of a loop's range."""
+
+    range: Range
+    facts: Sequence[Affine] = ()  # what else is known in it
+    partial: Range | None = None  # the values of the whole axis, if these interleaved strips are cut short
 
 
 def _pruned(span: Range, known: Sequence[Affine]) -> Range:
@@ -58,26 +69,49 @@ def _pruned(span: Range, known: Sequence[Affine]) -> Range:
     return Range(tightest(span.lower, 1), tightest(span.upper, -1))
 
 
-def _pieces(loop: Loop, paths: Paths, counter: Affine) -> Iterator[tuple[Range, list[Affine]]]:
-    """Consecutive parts of the loop's range, and what else is known in each."""
-    members = ranges(paths)
-    whole, strip = hull(members), next(iter(loop.bands.values())).strip
+def _bounding(index: Affine, span: Range) -> list[Affine]:
+    return [index - e for e in span.lower] + [e - index for e in span.upper]
+
+
+def _strip_pieces(band: Band, whole: Range, values: Range, counter: Affine) -> Iterator[_Piece]:
+    """The strips that are full, and then the rest. `values` are those of the axis that they divide."""
+    full, start = (values.upper[0] + 1) // band.block * band.gap, band.value(counter, ZERO)
+    inside = points(band, start, values.lower, values.upper)
+    # Guards and bounds are dropped only if they are spelled like a fact.
+    begun = [start, -inside.lower[1]] if values.lower == (ZERO,) else []
+    spare = values.upper[0] - start - (band.strip - 1) * band.gap
+    yield _Piece(Range(whole.lower, (full - 1,)), [*begun, spare, inside.upper[1] - (band.strip - 1)])
+    rest = Range((full, *whole.lower), whole.upper)
+    yield _Piece(rest, begun, values) if band.gap > 1 else _Piece(rest, [*begun, -spare])
+
+
+def _pieces(loop: Loop, paths: Paths, counter: Affine) -> Iterable[_Piece]:
+    members, band = ranges(paths), next(iter(loop.bands.values()))
+    whole = hull(members)
     assert whole is not None
-    if loop.peeled and strip:
-        points = hull(ranges({s: (*path[:-1], path[-1]._replace(strip=0)) for s, path in paths.items()}))
-        if points and len(points.upper) == 1:
-            full = (points.upper[0] + 1) // strip
-            yield Range(whole.lower, (full - 1,)), [points.upper[0] - counter * strip - (strip - 1)]
-            yield Range((full, *whole.lower), whole.upper), [counter * strip + (strip - 1) - points.upper[0]]
-            return
+    if band.strip:
+        axes = ranges({s: (*path[:-1], Band(*path[-1][:3])) for s, path in paths.items()})
+        if band.point and len(axes) == len(members) == 1:
+            value = unstripped_time(next(iter(paths.values())))
+            return [_Piece(whole, _bounding(value, axes[0]))]
+        if loop.peeled and (values := hull(axes)) and len(values.upper) == 1:
+            return _strip_pieces(band, whole, values, counter)
     elif loop.peeled and all(len(r.lower) == len(r.upper) == 1 for r in members):
         first = max((r.lower[0] for r in members), key=lambda e: e.constant)
         last = min((r.upper[0] for r in members), key=lambda e: e.constant)
-        yield Range(whole.lower, (first - 1, *whole.upper)), []
-        yield Range((first,), (last,)), []
-        yield Range((last + 1, first), whole.upper), []
-        return
-    yield whole, []
+        before, after = Range(whole.lower, (first - 1, *whole.upper)), Range((last + 1, first), whole.upper)
+        return map(_Piece, (before, Range((first,), (last,)), after))
+    return [_Piece(whole)]
+
+
+def _substituted(span: Range, values: Mapping[str, Affine]) -> Range:
+    return Range(*(tuple([e.substitute(values) for e in side]) for side in span))
+
+
+def _within(context: _Context, index: Affine, span: Range, facts: Iterable[Affine] = ()) -> _Context:
+    """Where `index` lies in `span`, and `facts` hold."""
+    known = [fact.substitute(context.fixed) for fact in facts] + _bounding(index, span)
+    return replace(context, known=(*context.known, *map(tightened, known)))
 
 
 def _dimension(loop: Loop, context: _Context, counter: str, span: Range) -> Dimension:
@@ -86,7 +120,7 @@ def _dimension(loop: Loop, context: _Context, counter: str, span: Range) -> Dime
     axis = statement.axes[band.axis]
     header, path = axis.header, context.paths[statement]
     if band.strip:
-        return Dimension(counter, axis.name, span, ZERO, 1 if band.point else band.strip)
+        return Dimension(counter, axis.name, span, ZERO, 1 if band.point or band.gap > 1 else band.strip)
     start = header.start.substitute(counters(path[:-1])).substitute(context.fixed)
     if (band.scale, band.offset) != (1, 0) or any(name[0] == "i" for name in start.variables()):
         return Dimension(counter, axis.name, span)
@@ -150,9 +184,14 @@ class Lowering:
         name = f"t{depth}"
         kind = context.serial_kind if loop.kind == COPY else loop.kind
         context = replace(context, paths=paths, serial_kind=serial_kind(kind))
+        band, path = next(iter(loop.bands.values())), next(iter(paths.values()))
+        strip_loop = next(k for k, outer in enumerate(path) if outer.axis == band.axis)
+        if strip_loop in context.hoisted:
+            fixed = {**context.fixed, name: context.hoisted[strip_loop]}
+            return self._body(loop, replace(context, fixed=fixed), depth)
         code: list[Instruction] = []
-        for piece, facts in _pieces(loop, paths, variable(name)):
-            piece = Range(*(tuple([e.substitute(context.fixed) for e in side]) for side in piece))
+        for whole, facts, partial in _pieces(loop, paths, variable(name)):
+            piece = _substituted(whole, context.fixed)
             span = _pruned(piece, context.known)
             trips = span.trips()
             straight = loop.unrolled or (loop.peeled and trips == 1 and not loop.parallel)
@@ -161,13 +200,24 @@ class Lowering:
                     fixed = {**context.fixed, name: span.lower[0] + k}
                     code += self._body(loop, replace(context, fixed=fixed), depth)
                 continue
-            facts = [fact.substitute(context.fixed) for fact in facts]
-            facts += [variable(name) - e for e in piece.lower] + [e - variable(name) for e in piece.upper]
-            body = self._body(loop, replace(context, known=(*context.known, *map(tightened, facts))), depth)
+            inner = _within(context, variable(name), piece, facts)
+            body = (
+                self._one_by_one(loop, inner, depth, partial) if partial else self._body(loop, inner, depth)
+            )
             attributes, origins = self._proof.attributes.get(loop, ()), [axis.op for axis in loop.axes()]
             dimension = _dimension(loop, context, name, span)
             code.append(_merged(loop, For(kind, [dimension], body, attributes, origins)))
         return code
+
+    def _one_by_one(self, loop: Loop, context: _Context, depth: int, values: Range) -> list[Instruction]:
+        """The points of a strip that is cut short. The checker has proved that they can run in any order."""
+        statement, band = next(iter(loop.bands.items()))
+        name, strip, values = f"u{depth}", variable(f"t{depth}"), _substituted(values, context.fixed)
+        span = points(band, band.value(strip, ZERO), *values)
+        inner = _within(context, band.value(strip, variable(name)), values)
+        body = self._body(loop, replace(inner, hoisted={**context.hoisted, depth: variable(name)}), depth)
+        dimension = Dimension(name, statement.axes[band.axis].name, _pruned(span, context.known))
+        return [For(context.serial_kind, [dimension], body, (), [axis.op for axis in loop.axes()])]
 
     def _body(self, loop: Loop, context: _Context, depth: int) -> list[Instruction]:
         folds = ((b, self._folds.get(b)) for statement in loop.bands for b in statement.buffers)

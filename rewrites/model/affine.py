@@ -1,7 +1,7 @@
 """Quasi-affine expressions in a normal form, so that equal spellings compare equal.
 
 A variable's first letter says what it is: `i` a loop counter of the input, `t` one of a schedule, `p` a
-parameter, `e` a position within one access, and `v` a subscript of a view.
+parameter, `e` a position within one access, `u` one within a strip, and `v` a subscript of a view.
 """
 
 from __future__ import annotations

@@ -32,12 +32,13 @@ class Range(NamedTuple):
         return None if span.terms else max(span.constant + 1, 0)
 
 
-def _unstripped_time(path: Path, depth: int) -> Affine:
-    band, time = path[depth], variable(f"t{depth}")
+def unstripped_time(path: Path) -> Affine:
+    """The time of the last band as it was before any strip-mining."""
+    band, time = path[-1], variable(f"t{len(path) - 1}")
     if not band.point:
         return time
     strip_loop = next(k for k, outer in enumerate(path) if outer.axis == band.axis)
-    return variable(f"t{strip_loop}") * band.strip + time
+    return band.value(variable(f"t{strip_loop}"), time)
 
 
 @lru_cache(SHAPES_KEPT)
@@ -46,7 +47,7 @@ def counters(path: Path) -> Mapping[str, Affine]:
     placed = {}
     for depth, band in enumerate(path):
         if band.places:
-            time = _unstripped_time(path, depth) - band.offset
+            time = unstripped_time(path[: depth + 1]) - band.offset
             placed[f"i{band.axis}"] = time // band.scale if band.scale > 0 else -(time // -band.scale)
     return placed
 
@@ -71,6 +72,14 @@ def _solve(constraints: Iterable[Affine], name: str) -> tuple[list[Affine], list
     return lower, upper
 
 
+def points(band: Band, start: Affine, first: Iterable[Affine], last: Iterable[Affine]) -> Range:
+    """Those of the strip that begins at `start` whose values lie from `first` to `last`."""
+    return Range(
+        (ZERO, *((e - start).ceildiv(band.gap) for e in first)),
+        (constant(band.strip - 1), *((e - start) // band.gap for e in last)),
+    )
+
+
 @lru_cache(SHAPES_KEPT)
 def extent(domain: Domain, path: Path) -> tuple[Range, tuple[Affine, ...]]:
     """Where a statement runs in the last loop of `path`, and the constraints that this loop must enforce."""
@@ -92,12 +101,11 @@ def extent(domain: Domain, path: Path) -> tuple[Range, tuple[Affine, ...]]:
 
     first, last = in_time(wide_lower, wide_upper)
     if not band.places:
-        return Range(tuple(e // band.strip for e in first), tuple(e // band.strip for e in last)), ()
-    time = _unstripped_time(path, depth)
+        starts, ends = ([e // band.block * band.gap for e in side] for side in (first, last))
+        return Range(tuple(starts), tuple(e + (band.gap - 1) for e in ends)), ()
+    time = unstripped_time(path)
     if band.point:
-        strip_start = time - variable(f"t{depth}")
-        first = [ZERO, *(e - strip_start for e in first)]
-        last = [constant(band.strip - 1), *(e - strip_start for e in last)]
+        first, last = map(list, points(band, time - variable(f"t{depth}") * band.gap, first, last))
     least, most = in_time(lower, upper)
     guards = [time - e for e in least] + [e - time for e in most]
     guards += [c.substitute(counters(path)) for c in own if name in c.divided()]

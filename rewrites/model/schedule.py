@@ -19,7 +19,8 @@ class Band(NamedTuple):
     """In which iteration of one loop an instance runs: `scale * counter + offset`.
 
     A strip-mined axis has two bands. The outer takes that value's quotient by `strip`, and the inner, its
-    `point` band, takes the remainder.
+    `point` band, takes the remainder. With a `gap`, that many strips are interleaved: each takes every
+    `gap`-th value of one block.
     """
 
     axis: int
@@ -27,6 +28,7 @@ class Band(NamedTuple):
     offset: int = 0
     strip: int = 0
     point: bool = False
+    gap: int = 1
 
     @property
     def places(self) -> bool:
@@ -37,7 +39,18 @@ class Band(NamedTuple):
         time = variable(f"i{self.axis}") * self.scale + self.offset
         if not self.strip:
             return time
-        return time % self.strip if self.point else time // self.strip
+        if self.point:
+            return time // self.gap % self.strip
+        return time // self.block * self.gap + time % self.gap
+
+    @property
+    def block(self) -> int:
+        """How many consecutive values a set of interleaved strips covers."""
+        return self.strip * self.gap
+
+    def value(self, strip: Affine, point: Affine) -> Affine:
+        """The inverse of `time`, for both bands of a strip-mined axis."""
+        return strip // self.gap * self.block + strip % self.gap + point * self.gap
 
 
 Path: TypeAlias = tuple[Band, ...]  # a statement's bands in the loops around it, outermost first

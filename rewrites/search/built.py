@@ -95,7 +95,12 @@ class BuiltFacts(BodyFacts):
         return True
 
     def reuses(self) -> bool:
-        return holds_reduction(self._loop, self.level.outer) or any(map(is_narrow, self._loop.body))
+        narrow = (s for node in self._loop.body if is_narrow(node) for s in statements_of(node))
+        return holds_reduction(self._loop, self.level.outer) or any(sizes.revisits(s.shape) for s in narrow)
+
+    def sums_in_order(self) -> bool:
+        innermost = ((s, around[-1]) for s, around in chains(self._loop.body) if around)
+        return any(sizes.is_ordered(s.shape, loop.bands[s].axis) for s, loop in innermost)
 
     def transposes(self) -> bool:
         return not holds_reduction(self._loop, self.level.outer) and holds_transposition(self._loop)

@@ -1,4 +1,4 @@
-"""What `Merge`, `Unroll`, `Peel`, `Expand`, `Jam` and `Tile` do to a schedule."""
+"""What `Merge`, `Unroll`, `Peel`, `Expand`, `Tile`, `Jam` and `Interleave` do to a schedule."""
 
 from __future__ import annotations
 
@@ -46,11 +46,13 @@ def _sunk(nodes: Sequence[Node], point: Loop, outer: Paths) -> Iterator[Node]:
             yield replace(point, bands=bands, body=body, unrolled=unrolled)
 
 
-def _strips(loop: Loop, paths: Paths, length: int) -> dict[Statement, Band]:
+def _strips(loop: Loop, paths: Paths, length: int, gap: int = 1) -> dict[Statement, Band]:
     """The first strip starts where the loop does, if that is a constant."""
     whole = hull(ranges(paths))
     start = next((e.constant for e in whole.lower if not e.terms), 0) if whole else 0
-    return {s: Band(band.axis, band.scale, band.offset - start, length) for s, band in loop.bands.items()}
+    return {
+        s: Band(band.axis, band.scale, band.offset - start, length, gap=gap) for s, band in loop.bands.items()
+    }
 
 
 def apply_forms(loop: Loop, outer: Paths, forms: Mapping[Loop, Sequence[Alternative]]) -> Loop:
@@ -68,10 +70,10 @@ def apply_forms(loop: Loop, outer: Paths, forms: Mapping[Loop, Sequence[Alternat
                 result = replace(result, peeled=True)
             case ("Expand", _):
                 result = replace(result, kind="scf.for")
-            case ("Jam" | "Tile" as how, _, length):
-                strips = _strips(loop, paths, length)
+            case ("Jam" | "Tile" | "Interleave" as how, _, *sizes):
+                strips = _strips(loop, paths, *sizes)
                 points = {statement: band._replace(point=True) for statement, band in strips.items()}
-                point = Loop(serial_kind(loop.kind), points, (), unrolled=how == "Jam")
+                point = Loop(serial_kind(loop.kind), points, (), unrolled=how != "Tile")
                 body = tuple(_sunk(body, point, outer))
                 result = replace(result, bands=strips, peeled=True)
     return with_body(result, body)

@@ -34,6 +34,7 @@ class Group:
     statements: Sequence[Statement]  # in the input's order
     edges: Sequence[Dependence]  # among them
     loops: list[Candidate] = field(default_factory=list)  # none for a statement that has no loop left
+    halves: Sequence[Group] = ()  # that it was fused from
 
     @property
     def estimate(self) -> float:

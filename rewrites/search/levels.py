@@ -5,21 +5,26 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import still_open
+from eggfuse.cost.sizes import reduces
 from eggfuse.model.schedule import Loop, Node, Paths, rejoined, relabelled, remaining_axes, statements_of
 from eggfuse.model.statement import PARALLEL, Statement
 from eggfuse.search.coarsen import TOLL, coarsen
 from eggfuse.search.extract import cheapest, enumerate_classes
 from eggfuse.search.graph import Candidate, Graph, Group, components, in_order
 from eggfuse.search.offers import orient
-from eggfuse.search.refine import refined
+from eggfuse.search.refine import BY_COST, Shaped, refined
 from eggfuse.search.session import Level
 
 DEEPEST_SEARCH = 4  # inner levels that try several loops; the work is exponential in their number
 DISTRIBUTED = 1.03  # taking a nest apart has to be better by this much
+FEW_STATEMENTS = 6
+NOTABLE = 0.05  # of a region's time
+UNDONE = 1.05  # and undoing a fusion of the coarsening by this much
 
 
 _Way: TypeAlias = tuple[float, list[Loop]]  # finished loops for some groups, and their cost
@@ -111,6 +116,15 @@ def _distributed(level: Level, unit: Group) -> list[Group]:
     return parts if promising else [unit]
 
 
+def _reduces(group: Group) -> bool:
+    return any(reduces(statement.shape) for statement in group.statements)
+
+
+def _together(ways: Iterable[_Way]) -> _Way:
+    costs, loops = zip(*ways, strict=True)
+    return sum(costs), list(chain.from_iterable(loops))
+
+
 class _Search:
     """For one division of a level into units."""
 
@@ -120,9 +134,16 @@ class _Search:
         thorough = level.problem.thorough and not 0 < level.depth <= deep
         self._effort = QUICK if not thorough else INNER if level.depth else OUTERMOST
         self._built: dict[Candidate, tuple[float, Loop] | None] = {}
+        self._sources: dict[Loop, tuple[Group, float]] = {}  # of each finished loop, with its cost
+        self._notable: set[Group] = (
+            set()
+        )  # units whose every loop is finished: jamming can redeem any of them
 
     def run(self, units: list[Group], plain: list[Group]) -> list[Solution]:
         """`plain` has the statements with no loop left, each in a group of its own."""
+        if self._effort is OUTERMOST:
+            least = NOTABLE * sum(unit.estimate for unit in units)
+            self._notable = {u for u in units if u.estimate > least and _reduces(u)}
         solutions = []
         for cost, loops in self._ways(units, plain):
             nodes: list[Node] = [*loops, *(group.statements[0] for group in plain)]
@@ -144,7 +165,33 @@ class _Search:
             ways = self._choose(enumerate_classes(level, graph, loops), graph.precedence(loops)[0])
         else:
             ways = self._separately(loops)
+        if ways and self._effort is not QUICK and len(loops) < len(units):
+            cost, finished = _together(map(self._reconsidered, ways[0][1]))
+            ways = [(cost, finished), *ways] if len(finished) > len(ways[0][1]) else ways
         return ways or self._separately(units)
+
+    def _unfused(self, group: Group) -> float:
+        """The cost of the units that it was made from."""
+        if group.halves:
+            return sum(map(self._unfused, group.halves))
+        return (
+            min((cost for cost, _ in self._alone(group)), default=0)
+            if group in self._notable
+            else group.estimate
+        )
+
+    def _reconsidered(self, loop: Loop) -> _Way:
+        """Coarsening trusts estimates. Where the finished loop disappoints, its halves get their chance."""
+        group, cost = self._sources[loop]
+        if (
+            group.halves
+            and min(self._unfused(group), sum(half.estimate for half in group.halves)) * UNDONE < cost
+        ):
+            for _, loops in self._separately(group.halves)[:1]:
+                apart = _together(map(self._reconsidered, loops))
+                if apart[0] * UNDONE < cost:
+                    return apart
+        return cost, [loop]
 
     def _alone(self, group: Group) -> list[_Way]:
         return self._choose({1: group}, [0])
@@ -195,12 +242,14 @@ class _Search:
             wanted = set(owner)
             if len(owner) > 1:
                 wanted = {loop for _, way in self._extract(classes, before, effort.optimism) for loop in way}
-            fresh = [loop for loop in owner if loop in wanted and loop not in built]
+            fresh = [c for c in owner if c not in built and (c in wanted or owner[c] in self._notable)]
             if not fresh or (done >= effort.rounds and self._extract(classes, before, None)):
                 break
             for loop in fresh:
                 built[loop] = finish(self._level, owner[loop], loop)
         finished = {loop: found for loop in owner if (found := built.get(loop))}
+        for loop, (cost, nest) in finished.items():
+            self._sources[nest] = owner[loop], cost * loop.weight
         if self._trace is not None:
             self._trace.add(classes.values())
             self._trace.costs.update({loop: cost for loop, (cost, _) in finished.items()})
@@ -227,10 +276,14 @@ def finish(level: Level, group: Group, candidate: Candidate) -> tuple[float, Loo
 
 def _with_inner_loops(level: Level, group: Group, candidate: Candidate) -> tuple[float, Loop] | None:
     paths = {s: (*level.outer[s], band) for s, band in candidate.bands.items()}
-    solutions = solve(inside(level, candidate.kind, paths, group.edges))
-    if not solutions:
-        return None
-    loop = rejoined(Loop(candidate.kind, candidate.bands, solutions[0].nodes))
-    if not level.depth:
-        loop = refined(level, loop, group.edges, level.outer)
-    return level.problem.objective.price(loop, level.outer, level.caches), loop
+    inner, objective = inside(level, candidate.kind, paths, group.edges), level.problem.objective
+    # Jamming comes afterwards, and can make the second best inner loops of a reduction the best.
+    jammable = not level.depth and level.problem.thorough and objective.hot and _reduces(group)
+    finished = []
+    for _, nodes in solve(inner, 2 if jammable and 1 < len(paths) <= FEW_STATEMENTS else 1):
+        loop = rejoined(Loop(candidate.kind, candidate.bands, nodes))
+        if level.depth:
+            finished.append(Shaped(objective.price(loop, level.outer, level.caches), loop))
+        else:
+            finished.append(refined(level, loop, group.edges, level.outer))
+    return min(finished, key=BY_COST, default=None)

@@ -12,7 +12,7 @@ from eggfuse.model.statement import KINDS, Statement
 from eggfuse.search.facts import BodyFacts, PairFacts
 from eggfuse.search.graph import Candidate, Group
 from eggfuse.search.session import Level
-from eggfuse.search.terms import Alternative, Outcome, Subject, Term, subterms, text, union
+from eggfuse.search.terms import Alternative, Outcome, Subject, Term, subterms, text, union, weight_of
 
 MOST_LOOPS = (2, 4)  # kept for each group, in a quick search and in a thorough one
 REORDERED = 1.03  # a different order of loops has to be better by this much
@@ -51,7 +51,7 @@ class Offer:
             return self._units[0]
         first, second = self._units
         statements = sorted([*first.statements, *second.statements], key=lambda statement: statement.order)
-        return Group(statements, [*first.edges, *second.edges, *self._crossing])
+        return Group(statements, [*first.edges, *second.edges, *self._crossing], halves=self._units)
 
     def _bands(self, term: Term) -> Bands | None:
         match term:
@@ -104,7 +104,7 @@ class Offer:
         if body.range is None or (alternative.forbidden_by and alternative.rules):
             return None
         estimate = level.problem.objective.estimate(kind, body.paths, group.edges, level.caches)
-        weight = max(1 + alternative.penalty / 100, 0.01) * (REORDERED if body.overtaken else 1)
+        weight = weight_of(alternative.penalty) * (REORDERED if body.overtaken else 1)
         leaves = tuple([part[1:] for part in subterms(term) if part[0] == "Leaf"])
         bands = tuple([body.bands[statement] for statement in group.statements])
         return _Found(kind, bands, leaves, alternative.rules, estimate, weight)

@@ -14,7 +14,7 @@ from eggfuse.model.program import Program
 from eggfuse.model.schedule import Node, Variant, as_written
 from eggfuse.search.levels import Trace, solve
 from eggfuse.search.packing import pack
-from eggfuse.search.recomputation import Appetite, recompute
+from eggfuse.search.recomputation import COPIES, EAGER, FREE, THRIFTY, Appetite, recompute
 from eggfuse.search.session import Level, Problem, Session
 from eggfuse.search.splitting import split
 from eggfuse.search.strips import in_strips
@@ -22,8 +22,8 @@ from eggfuse.search.vetoes import is_vetoed
 
 SMALL_REGION = 4096  # instances; below it, time does not matter and the fewest loops win
 THOROUGH_STATEMENTS = 64  # in loops; above it, only the most promising choices are tried
-IN_STRIPS = 1.1  # overlapping strips have to be better by this much
-RECOMPUTED = 1.05  # and recomputing by this much
+IN_STRIPS = 1.04  # overlapping strips have to be better by this much
+RECOMPUTED = 1.02  # and recomputing by this much
 CUT_VARIANTS = 2  # that are also tried in strips
 
 
@@ -81,8 +81,8 @@ class Proposal(NamedTuple):
 
 def _appetites(base: Analysis) -> list[Appetite]:
     if not base.thorough:
-        return ["copies"]
-    return ["free", "eager"] if base.hot else ["free"]
+        return [COPIES]
+    return [FREE, THRIFTY, EAGER] if base.hot else [FREE]
 
 
 def _variants(base: Analysis, program: Program, analysis_of: Callable[[Program], Analysis]) -> list[Variant]:

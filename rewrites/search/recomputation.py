@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import NamedTuple
 
 from eggfuse.analysis.dataflow import MOST_READERS, Dataflow, recomputing, solve_for_counters
 from eggfuse.cost import sizes
@@ -18,11 +18,16 @@ from eggfuse.model.statement import Statement
 from eggfuse.search.session import Session
 from eggfuse.search.terms import rules_for
 
-EAGERNESS = 3  # a producer that alone is no gain can pay by letting its readers fuse
 MOST_STEPS = 600  # in a statement that recomputes others
 
-# Recompute what only copies; also what costs no extra arithmetic; also what saves more in memory traffic.
-Appetite = Literal["copies", "free", "eager"]
+
+class Appetite(NamedTuple):
+    eagerness: float  # the extra arithmetic that it accepts, as a multiple of the memory traffic saved
+    only_copies: bool = False
+
+
+# A producer that alone is no gain can pay by letting its readers fuse.
+COPIES, FREE, THRIFTY, EAGER = Appetite(0, only_copies=True), Appetite(0), Appetite(1), Appetite(4)
 
 
 @dataclass
@@ -90,11 +95,9 @@ def _pays(session: Session, time: PredictedTime, appetite: Appetite, facts: _Pro
     extra = sum(time.alone(statement, ()) for statement in facts.rewritten) - before
     if tolerance is not None and extra > tolerance * before:
         return False
-    if appetite != "eager":
-        return extra <= 0
     stored = sizes.footprint(producer.shape, (), target)[producer.buffers.index(facts.store.buffer)].bytes
     saved = stored * (target.write_factor + len(facts.readers)) * sum(target.miss_cycles_per_byte)
-    return extra <= EAGERNESS * saved
+    return extra <= appetite.eagerness * saved
 
 
 def recompute(session: Session, variant: Variant, time: PredictedTime, appetite: Appetite) -> Variant:
@@ -102,7 +105,7 @@ def recompute(session: Session, variant: Variant, time: PredictedTime, appetite:
     flow, steps = Dataflow(variant.split), []
     for order in list(flow.statements):
         producer = flow.statements[order]
-        if not producer.axes or (appetite == "copies" and any(work.times for work in producer.shape.work)):
+        if not producer.axes or (appetite.only_copies and any(work.times for work in producer.shape.work)):
             continue
         if (facts := _facts(variant.split, flow, producer)) is None:
             continue

@@ -3,22 +3,34 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
+from typing import NamedTuple, TypeAlias
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.model.schedule import Loop, Paths, chains, loops_in
 from eggfuse.search.built import BuiltFacts, holds_reduction
 from eggfuse.search.forms import apply_forms, with_body
 from eggfuse.search.session import Level
-from eggfuse.search.terms import Alternative
+from eggfuse.search.terms import Alternative, weight_of
 
 CLEAR_GAIN = 0.9  # what a harder-to-read loop may cost at most, as a share of the plain one
+LOCAL_GAIN = 0.95  # a nest in which only a part becomes harder to read
 SOME_GAIN = 0.97  # and one that is no harder to read
 LARGEST_NEST = (12, 48)  # statements that are refined as a whole, in a quick search and in a thorough one
 LONGEST_STRIP = 1 << 20
 MOST_JAMMED = 16  # copies of a statement
 MOST_JAMMED_OFTEN = 4  # in a large region, where many nests may be jammed
+
+BY_COST = attrgetter("cost")
+_Forms: TypeAlias = dict[Loop, list[Alternative]]
+_Trial: TypeAlias = tuple[Loop, Alternative]
+
+
+class Shaped(NamedTuple):
+    cost: float  # with the penalties on its forms
+    nest: Loop
 
 
 def _most_copies(nest: Loop) -> int:
@@ -33,6 +45,8 @@ def _is_sensible(form: Alternative) -> bool:
     match form.term:
         case ("Jam", _, int(factor)):
             return 2 <= factor <= MOST_JAMMED
+        case ("Interleave", _, int(factor), int(gap)):
+            return 2 <= factor <= MOST_JAMMED and 1 <= gap <= LONGEST_STRIP
         case ("Tile", _, int(length)):
             return 2 <= length <= LONGEST_STRIP
     return form.term[0] in ("Merge", "Unroll", "Peel", "Expand")
@@ -53,50 +67,57 @@ def _of_kind(offered: Sequence[Alternative], *kinds: str) -> list[Alternative]:
     return [form for form in offered if form.term[0] in kinds]
 
 
-def _trials(offers: Mapping[Loop, Sequence[Alternative]], rounds: int) -> list[dict[Loop, Alternative]]:
-    """Short loops go first, and together: a strip can sink past them only once they are unrolled."""
-    unrolling = {loop: form for loop, offered in offers.items() for form in _of_kind(offered, "Unroll")[:1]}
-    singly = [
-        {loop: form}
-        for loop, offered in offers.items()
-        for form in _of_kind(offered, "Peel", "Expand", "Jam", "Tile")
-    ]
-    return [trial for trial in (unrolling, *singly * rounds) if trial]
+def _shaped(level: Level, nest: Loop, outer: Paths, forms: _Forms) -> Shaped:
+    loop = apply_forms(nest, outer, forms)
+    if _most_copies(loop) > (MOST_JAMMED if level.problem.thorough else MOST_JAMMED_OFTEN):
+        return Shaped(math.inf, loop)
+    percent = sum(form.penalty for own in forms.values() for form in own if form.term[0] != "Merge")
+    return Shaped(level.problem.objective.price(loop, outer, level.caches) * weight_of(percent), loop)
 
 
-def _descend(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths) -> Loop:
+def _improved(level: Level, nest: Loop, outer: Paths, chosen: _Forms, trials: Sequence[_Trial]) -> Shaped:
     """Coordinate descent: each loop in turn takes its best form, given the forms of the others."""
-    objective, thorough = level.problem.objective, level.problem.thorough
-    offers = {loop: _offered(level, loop, paths, edges) for loop, paths in loops_in([nest], outer)}
-    plain = chosen = {loop: _of_kind(offered, "Merge")[:1] for loop, offered in offers.items()}
-    best = apply_forms(nest, outer, plain) if any(plain.values()) else nest
-    trials = _trials(offers, rounds=2 if thorough else 1)
-    price = objective.price(best, outer, level.caches) if trials else 0
-    for trial in trials:
-        changed = {loop: [*plain[loop], form] for loop, form in trial.items()}
-        if any(chosen[loop] == forms for loop, forms in changed.items()):
+    best, stale = _shaped(level, nest, outer, chosen), 0
+    for loop, form in list(trials) * (2 if level.problem.thorough else 1):
+        plain = _of_kind(chosen[loop], "Merge")
+        if (stale := stale + 1) > len(trials):
+            break
+        if form in chosen[loop]:
             continue
-        tried = apply_forms(nest, outer, chosen | changed)
-        if _most_copies(tried) > (MOST_JAMMED if thorough else MOST_JAMMED_OFTEN):
-            continue
-        cost = objective.price(tried, outer, level.caches)
-        cost *= 1 + sum(form.penalty for form in trial.values()) / 100
-        as_readable = any(
-            form.term[0] == "Unroll" or chosen[loop] != plain[loop] for loop, form in trial.items()
-        )
-        if cost < price * (SOME_GAIN if as_readable else CLEAR_GAIN):
-            best, price, chosen = tried, cost, chosen | changed
+        tried = _shaped(level, nest, outer, chosen | {loop: [*plain, form]})
+        needed = CLEAR_GAIN if len(loop.bands) == len(nest.bands) else LOCAL_GAIN
+        if tried.cost < best.cost * (needed if chosen[loop] == plain else SOME_GAIN):
+            best, chosen, stale = tried, chosen | {loop: [*plain, form]}, 0
     return best
 
 
-def _piecewise(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths) -> Loop:
+def _descend(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths) -> Shaped:
+    """Short loops are unrolled first, and together: a strip can sink past them only then."""
+    offers = {loop: _offered(level, loop, paths, edges) for loop, paths in loops_in([nest], outer)}
+    plain = {loop: _of_kind(offered, "Merge")[:1] for loop, offered in offers.items()}
+    unrolled = {loop: plain[loop] + _of_kind(offered, "Unroll")[:1] for loop, offered in offers.items()}
+    trials = [
+        (loop, form)
+        for loop, offered in offers.items()
+        for form in _of_kind(offered, "Peel", "Expand", "Interleave", "Jam", "Tile")
+    ]
+    if unrolled == plain:
+        return _improved(level, nest, outer, plain, trials)
+    rolled, flat = (_shaped(level, nest, outer, forms) for forms in (plain, unrolled))
+    if flat.cost < rolled.cost * SOME_GAIN:
+        return _improved(level, nest, outer, unrolled, trials)
+    rolled, flat = (_improved(level, nest, outer, forms, trials) for forms in (plain, unrolled))
+    return flat if flat.cost < rolled.cost * SOME_GAIN else rolled
+
+
+def _piecewise(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths) -> Shaped:
     """Each inner nest is refined on its own, and the loop around them can only merge."""
     paths = nest.enter(outer)
     inner = replace(level, caches=level.problem.objective.caches(paths))
-    body = [refined(inner, n, _among(edges, n), paths) if isinstance(n, Loop) else n for n in nest.body]
+    body = [refined(inner, n, _among(edges, n), paths).nest if isinstance(n, Loop) else n for n in nest.body]
     merges = _of_kind(_offered(level, nest, paths, edges), "Merge")[:1]
     nest = with_body(nest, tuple(body))
-    return apply_forms(nest, outer, {nest: merges})
+    return _shaped(level, nest, outer, {nest: merges})
 
 
 def _is_tiled(nest: Loop) -> bool:
@@ -104,7 +125,7 @@ def _is_tiled(nest: Loop) -> bool:
     return any(band.point and band.strip > MOST_JAMMED for loop in rolled for band in loop.bands.values())
 
 
-def refined(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths) -> Loop:
+def refined(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths) -> Shaped:
     """The nest with each loop in the form that makes it cheapest."""
     problem = level.problem
     large = len(nest.bands) > LARGEST_NEST[problem.thorough]
@@ -112,4 +133,4 @@ def refined(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths)
         return _piecewise(level, nest, edges, outer)
     once = _descend(level, nest, edges, outer)
     # Tiling makes new inner loops, so what was innermost before may now be worth jamming.
-    return _descend(level, once, edges, outer) if _is_tiled(once) else once
+    return min(once, _descend(level, once.nest, edges, outer), key=BY_COST) if _is_tiled(once.nest) else once

@@ -43,6 +43,11 @@ class Outcome(NamedTuple):
 THE_LOOP, THE_BUFFER, THE_REGION = ("Leaf", 0, 0), ("Temporary",), ("Region",)
 
 
+def weight_of(percent: int) -> float:
+    """The factor on a cost that carries these penalties."""
+    return max(1 + percent / 100, 0.01)
+
+
 def rules_for(constructor: str, alternatives: Iterable[Alternative]) -> tuple[str, ...]:
     """The rules behind the first alternative of this kind. Empty if none is offered."""
     return next((found.rules for found in alternatives if found.term[0] == constructor), ())

@@ -55,7 +55,25 @@ def parallel_stencils(draw):
     return kernel(nests, runs=RUNS)
 
 
+@st.composite
+def normalizations(draw):
+    kind, start = draw(kinds), draw(st.integers(0, 3))
+    serial = "affine.for" if kind.startswith("affine.") else "scf.for"
+    rows, term = (
+        f"{kind} i in {start}..n",
+        draw(st.sampled_from(["x[i, j]", "x[i, j] * k[j]", "x[n - i, j]"])),
+    )
+    nests = f"""
+        {rows}: t[i] = 0
+        {rows}:
+            {serial} j in 0..m: t[i] += {term}
+        {rows}, j in 0..m: y[i, j] = x[i, j] / t[i]
+    """
+    return kernel(nests, noalias=draw(st.booleans()), runs=["70,2", "35,3", "5,1", "0,0"])
+
+
 FAMILIES = {
+    "interleave-rows": normalizations(),
     "pack-operand": products(),
     "tile-transpose": transpositions(),
     "unwrap-unit-loops": unit_nests(),

@@ -259,6 +259,97 @@ class TestUnrollAndJam:
         )
 
 
+class TestInterleaveRows:
+    ALONE = only("interleave-rows", "promote-reductions")
+
+    def test_rows_that_lie_apart_are_summed_side_by_side(self):
+        program = sized_sums(320)
+        spaced, written = assert_fires("interleave-rows", program, disabled_rules=self.ALONE)
+        assert (loops(spaced), written) == (["affine.for"] * 2, program)
+        assert spaced.count("arith.addf") == 4
+        assert "%i * 4 - (%i mod 8) * 3 + 24" in spaced
+
+    @pytest.mark.parametrize("kind", ["affine.for", "scf.for", *PARALLEL_KINDS])
+    def test_the_rows_that_are_left_over_run_one_by_one(self, kind):
+        inner = "affine.for" if kind.startswith("affine") else "scf.for"
+        program = kernel(
+            f"""
+            {kind} i in 1..n:
+                y[i] = 0
+                {inner} j in 0..m: y[i] += x[i, j]
+            """,
+            runs=["0,3", "1,3", "2,0", "9,2", "32,2", "33,2", "34,1", "79,3"],
+        )
+        spaced, _ = assert_fires("interleave-rows", program, disabled_rules=self.ALONE)
+        assert loops(spaced) == [kind, inner, kind, inner, inner]
+        assert ".if" not in spaced
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("interleave-rows", "(hot x)", row_sums("0..20", "0..20"), disabled_rules=self.ALONE)
+
+    def test_not_a_reduction_that_vectorizes(self):
+        program = row_sums().replace("arith.addf", "arith.maximumf")
+        assert_refuses("interleave-rows", "(sums-in-order x)", program, disabled_rules=self.ALONE)
+
+    def test_not_far_from_the_innermost_loop(self):
+        program = kernel(
+            "affine.for i in 0..n, j in m..n, k in m..n, l in m..n: y[i] += x[j, l]", runs=["4,1"]
+        )
+        assert_refuses("interleave-rows", "(<= (height x) 2)", program, disabled_rules=self.ALONE)
+
+    def test_not_from_an_unknown_start(self):
+        assert_refuses("interleave-rows", "(uniform x)", row_sums("m..2 * n"), disabled_rules=self.ALONE)
+
+    def test_not_rows_that_add_to_the_same_totals(self):
+        program = kernel("""
+            affine.for i in 0..n:
+                affine.for j in 0..n: y[i] += x[i, j]
+                affine.for j in 0..n: z[j] += x[i, j]
+        """)
+        assert_protects("interleave-rows", "(independent x)", program, disabled_rules=self.ALONE)
+
+    def test_not_past_an_inner_loop_with_an_attribute(self):
+        assert_protects(
+            "interleave-rows", "(sinkable x)", row_sums(columns="0..n {tag}"), disabled_rules=self.ALONE
+        )
+
+    def test_not_a_loop_with_an_attribute(self):
+        assert_protects(
+            "interleave-rows", '(allows x "tile")', row_sums("0..n {tag}"), disabled_rules=self.ALONE
+        )
+
+    def test_only_by_a_listed_spacing(self):
+        blind = "(= f 2) (= d 2) (= least 0) (= most 9)"
+        assert_refuses(
+            "interleave-rows",
+            "(row-spacing f d least most)",
+            sized_sums(5),
+            instead=blind,
+            disabled_rules=self.ALONE,
+        )
+
+    def test_not_too_few_rows(self):
+        assert_refuses(
+            "interleave-rows", "(>= (expected-trips x) least)", sized_sums(5), disabled_rules=self.ALONE
+        )
+
+    def test_not_closely_spaced_when_there_are_more_rows_than_any_spacing_is_for(self):
+        endless = Source("target.toml", "dynamic_extent = 1e13")
+        assert_refuses(
+            "interleave-rows",
+            "(< (expected-trips x) most)",
+            FIXED_SHAPES,
+            target=endless,
+            disabled_rules=self.ALONE,
+        )
+
+
+def sized_sums(rows):
+    columns = 5000 // rows + 60
+    loops = f"affine.for i in 0..{rows}", f"affine.for j in 0..{columns}"
+    return nest(*loops, "y[i] += x[i, j]", x=f"{rows}x{columns}xf32", y=f"{rows}xf32")
+
+
 def column_sums(columns="0..1100", rows="0..n", body="y[i] += x[j, i]"):
     return kernel(
         f"""
