@@ -67,7 +67,8 @@ class Schedule:
     def predicted(self, target: Target) -> float:
         session = prepare(Options())
         session.target = target
-        base, own = Analysis(session, self.base.program), Analysis(session, self.analysis.program)
+        base = Analysis.of(session, self.base.program)
+        own = base.variant(self.analysis.program)
         base.dependences, own.dependences = self.base.dependences, self.analysis.dependences
         cycles = sum(own.time.price(node, {}, base.caches) for node in self.nodes if isinstance(node, Loop))
         return cycles / target.gigahertz / 1e9

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 from eggfuse.check.proof import Proof, prove
@@ -50,10 +51,10 @@ class Region:
     """Consecutive ops of one block, and the schedules that could replace them."""
 
     def __init__(self, session: Session, origins: Origins, document: Document, program: Program) -> None:
-        self.base = Analysis(session, program)
+        self.base = Analysis.of(session, program)
         self.rejections: list[Rejection] = []
         self.unprintable: list[str] = []
-        self._analyses = {program: self.base}
+        self.analysis_of = cache(self.base.variant)
         self._session, self._origins, self._document = session, origins, document
 
     @property
@@ -89,9 +90,6 @@ class Region:
         plan = Plan(Variant(program, program, program), base.written, {}, frozenset(program.ops))
         return Choice(prove(plan, base.dependences, self._session.policies), base, None, Trace())
 
-    def analysis_of(self, program: Program) -> Analysis:
-        return self._analyses.setdefault(program, Analysis(self._session, program))
-
     def cost(self, analysis: Analysis, nodes: Sequence[Node], tests: int = 0) -> Cost:
         """The predicted time of `nodes`, behind a runtime check of so many `tests`."""
         caches = self.base.caches
@@ -123,7 +121,7 @@ class Region:
         base, program = self.base, self.base.program
         read = lift(program.ops, self._origins, self._document.added, assumed, program.parameters)
         # Runs that pass the check and runs that fail it can alternate, and must agree on what is scratch.
-        analysis = Analysis(self._session, replace(read, confined=read.confined & program.confined))
+        analysis = base.variant(replace(read, confined=read.confined & program.confined))
         check = (len(assumed.distinct) + len(assumed.equal)) * self._session.target.check
         for proposal in propose(base, analysis, count):
             cost = proposal.cost * CHECKED + check if base.hot else proposal.cost + CHECKED_LOOPS

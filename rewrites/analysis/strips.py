@@ -1,6 +1,7 @@
-"""Overlapping strips, which let parallel stencils use sliding windows.
+"""Overlapping strips, for stencils that cannot simply run one a few iterations behind the other.
 
-The outermost loop of some parallel nests is cut into strips, and only the loop over strips stays parallel.
+A parallel loop would race, and a lone innermost loop would no longer vectorize. Their outermost loop is cut
+into strips instead, and of a parallel one, only the loop over strips stays parallel.
 Each strip gets its own copy of the temporaries, and computes every row of them that it needs, so no strip
 waits for another:
 
@@ -10,8 +11,9 @@ waits for another:
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependence, Dependences
@@ -22,7 +24,7 @@ from eggfuse.model.bounds import Range, hull
 from eggfuse.model.memory import Access, Buffer, new_cells, pattern
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Band, Margins
-from eggfuse.model.statement import Axis, Header, Statement, serial_kind
+from eggfuse.model.statement import COPY, Axis, Header, Statement, serial_kind
 
 
 def row_distance(edge: Dependence) -> Interval:
@@ -39,13 +41,24 @@ def _row_dimension(buffer: Buffer, accessors: Sequence[Statement]) -> int | None
     return None
 
 
-def _cuttable(program: Program) -> set[Op]:
-    def can_cut(statement: Statement) -> bool:
-        headers = statement.shape.domain.headers
-        plain = statement.parallel and not statement.shape.affine_only and not any(h.pinned for h in headers)
-        return plain and len(headers[0].lower) == len(headers[0].upper) == headers[0].step == 1
+def cuttable(program: Program) -> Iterator[set[Op]]:
+    """The parallel nests, and the single loops. What starts or ends a loop's results stays outside strips."""
 
-    return {s.top for s in program.statements} - {s.top for s in program.statements if not can_cut(s)}
+    def is_plain(statement: Statement) -> bool:
+        headers = statement.shape.domain.headers
+        free = not statement.shape.affine_only and not any(h.pinned for h in headers)
+        return free and len(headers[0].lower) == len(headers[0].upper) == headers[0].step == 1
+
+    def is_single(statement: Statement) -> bool:
+        return len(statement.axes) == 1 and statement.axes[0].header.kind != COPY
+
+    looping = [statement for statement in program.statements if statement.axes]
+    for belongs in (attrgetter("parallel"), is_single):
+        yield {s.top for s in looping} - {s.top for s in looping if not (belongs(s) and is_plain(s))}
+
+
+def is_cut(statement: Statement, extra: Collection[Op]) -> bool:
+    return bool(statement.axes) and statement.top in extra
 
 
 def repeatable(statement: Statement, private: Collection[Buffer]) -> bool:
@@ -53,13 +66,12 @@ def repeatable(statement: Statement, private: Collection[Buffer]) -> bool:
     return all(access.buffer in private for access in statement.accesses if access.write)
 
 
-def private_buffers(program: Program, edges: Sequence[Dependence]) -> set[Buffer]:
-    """Temporaries that only parallel nests touch, row by row, and whose writers write nothing else."""
-    whole = _cuttable(program)
+def private_buffers(program: Program, edges: Sequence[Dependence], nests: Collection[Op]) -> set[Buffer]:
+    """Temporaries that only `nests` touch, row by row, and whose writers write nothing else."""
     private = {
         buffer
         for buffer, accessors in program.accessors.items()
-        if buffer in program.temporaries and all(s.top in whole for s in accessors)
+        if buffer in program.temporaries and all(is_cut(s, nests) for s in accessors)
         if _row_dimension(buffer, accessors) is not None
     }
     for edge in edges:
@@ -76,15 +88,16 @@ def private_buffers(program: Program, edges: Sequence[Dependence]) -> set[Buffer
         private -= shared
 
 
-def margins(program: Program, dependences: Dependences, private: Collection[Buffer]) -> Margins:
+def margins(
+    program: Program, dependences: Dependences, private: Collection[Buffer], nests: Collection[Op]
+) -> Margins:
     """The least that let every nest find what it reads of `private` in its own strip.
 
-    Parallel nests that depend on those are cut as well, with no margins, so that they can share the strips.
+    Those of `nests` that depend on them are cut as well, with no margins, so that they can share the strips.
     """
     found = {s.top: (0, 0) for buffer in private for s in program.accessors[buffer]}
-    whole = _cuttable(program)
     for edge in dependences.edges:
-        follows = edge.relation and edge.source.top in found and edge.sink.top in whole
+        follows = edge.relation and is_cut(edge.source, found) and is_cut(edge.sink, nests)
         if follows and row_distance(edge) == (0, 0):
             found[edge.sink.top] = (0, 0)
     for statement in reversed(program.statements):
@@ -98,7 +111,7 @@ def margins(program: Program, dependences: Dependences, private: Collection[Buff
 
 def cut(program: Program, private: Collection[Buffer], extra: Margins, rows: int) -> Program | None:
     """None if the nests' ranges cannot be compared."""
-    nests = [statement for statement in program.statements if statement.top in extra]
+    nests = [statement for statement in program.statements if is_cut(statement, extra)]
     span = hull([Range(s.axes[0].header.lower, s.axes[0].header.upper) for s in nests])
     if span is None:
         return None
@@ -106,7 +119,7 @@ def cut(program: Program, private: Collection[Buffer], extra: Margins, rows: int
     for buffer, accessors in program.accessors.items():
         if buffer in private:
             cutter.privatize(buffer, accessors)
-    return replace(program, statements=[cutter.cut(s) if s.top in extra else s for s in program.statements])
+    return replace(program, statements=[cutter.cut(s) if is_cut(s, extra) else s for s in program.statements])
 
 
 class _Copy(NamedTuple):

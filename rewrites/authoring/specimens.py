@@ -83,9 +83,32 @@ func.func @kernel(%x: !image {llvm.noalias}, %y: !image {llvm.noalias}) {
 }
 """
 
+_STENCIL_OVER_A_VECTOR = """
+// run: dims=300
+func.func @kernel(%x: memref<?xf32> {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %x, %c0 : memref<?xf32>
+  %t = memref.alloc(%n) : memref<?xf32>
+  affine.for %i = 0 to %n {
+    %v = affine.load %x[%i] : memref<?xf32>
+    %w = math.sqrt %v : f32
+    affine.store %w, %t[%i] : memref<?xf32>
+  }
+  affine.for %i = 1 to %n {
+    %before = affine.load %t[%i - 1] : memref<?xf32>
+    %here = affine.load %t[%i] : memref<?xf32>
+    %step = arith.subf %here, %before : f32
+    affine.store %step, %x[%i] : memref<?xf32>
+  }
+  memref.dealloc %t : memref<?xf32>
+  return
+}
+"""
+
 SPECIMENS = (
     _LOOP_ATTRIBUTES,
     _REUSED_TEMPORARY_AROUND_A_UNIT_LOOP,
     _PRODUCT_WITH_A_TRANSPOSED_MATRIX,
     _PARALLEL_STENCIL,
+    _STENCIL_OVER_A_VECTOR,
 )

@@ -11,7 +11,7 @@ from eggfuse.analysis.dependences import Dependences
 from eggfuse.analysis.lifetimes import defines, reads_of
 from eggfuse.analysis.packing import is_overwritten
 from eggfuse.analysis.sets import names, question, relation, touched
-from eggfuse.analysis.strips import repeatable, row_distance
+from eggfuse.analysis.strips import is_cut, repeatable, row_distance
 from eggfuse.check.violation import Violation
 from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import ONE, Affine
@@ -140,7 +140,7 @@ def check_strips(variant: Variant) -> None:
         return
     whole, private, margins, rules = variant.strips
     for statement in whole.statements:
-        in_strips = statement.top in margins or statement.top in whole.frees
+        in_strips = is_cut(statement, margins) or statement.top in whole.frees
         hidden = private <= whole.temporaries and (in_strips or private.isdisjoint(statement.buffers))
         repeated = margins.get(statement.top, (0, 0)) != (0, 0)
         if not hidden or (repeated and not repeatable(statement, private)):

@@ -71,7 +71,7 @@ def complete(base: Analysis, proposal: Proposal) -> Plan:
 
     # Cold code is not worth rewriting just to save memory.
     foldable = [loop for loop in loops if base.hot or top_of(loop) not in untouched]
-    folded = folds(session, program, foldable, base.time.target if base.hot else None)
+    folded = folds(session, program, foldable, base.target if base.hot else None)
     untouched -= {program.accessors[buffer][0].top for buffer in folded if not buffer.cell}
 
     unit_nests = _unit_nests(program, proposal.nodes, untouched)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependences
 from eggfuse.cost.objectives import FewestLoops, Objective, PredictedTime
 from eggfuse.cost.sizes import sized_for
+from eggfuse.cost.target import Target
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Node, Variant, as_written
 from eggfuse.search.levels import Trace, solve
@@ -33,6 +34,14 @@ class Analysis:
 
     session: Session
     program: Program
+    target: Target  # with a guess for run-time extents, which all variants of a region share
+
+    @staticmethod
+    def of(session: Session, program: Program) -> Analysis:
+        return Analysis(session, program, sized_for(program, session.target))
+
+    def variant(self, program: Program) -> Analysis:
+        return self if program is self.program else replace(self, program=program)
 
     @cached_property
     def dependences(self) -> Dependences:
@@ -40,7 +49,7 @@ class Analysis:
 
     @cached_property
     def time(self) -> PredictedTime:
-        return PredictedTime(self.program, self.dependences, sized_for(self.program, self.session.target))
+        return PredictedTime(self.program, self.dependences, self.target)
 
     @cached_property
     def hot(self) -> bool:
@@ -62,9 +71,7 @@ class Analysis:
     def outermost(self, base: Analysis) -> Level:
         """Its first level of loops. Every variant of a region is judged by the objective of its `base`."""
         objective: Objective = self.time if base.hot else FewestLoops()
-        problem = Problem(
-            self.session, self.program, self.dependences, objective, self.time.target, base.thorough
-        )
+        problem = Problem(self.session, self.program, self.dependences, objective, self.target, base.thorough)
         paths = dict.fromkeys(self.program.statements, ())
         return Level(problem, paths, self.dependences.edges, caches=base.caches if base.hot else 0)
 
@@ -105,12 +112,7 @@ def _variants(base: Analysis, program: Program, analysis_of: Callable[[Program],
 
 def propose(base: Analysis, assumed: Analysis, count: int) -> list[Proposal]:
     """Up to `count` for each variant of `assumed`, which is `base` read under some assumptions."""
-
-    @cache
-    def analysis_of(program: Program) -> Analysis:
-        return assumed if program is assumed.program else Analysis(base.session, program)
-
-    proposals = []
+    analysis_of, proposals = cache(assumed.variant), []
     for variant in _variants(base, assumed.program, analysis_of):
         analysis, trace = analysis_of(variant.program), Trace()
         weight = (RECOMPUTED if variant.recomputations else 1) * (IN_STRIPS if variant.strips else 1)

@@ -21,7 +21,7 @@ MODES = {
     "assume-noalias": {"assume_noalias": True},
     "no-runtime-checks": {"runtime_checks": False},
 }
-REWRITES = only()
+REWRITES = only("overlap-vectors")  # images outweigh any vector; tests/rules/test_properties.py has it
 WINNERS = ["recompute", "interchange", "unroll-and-jam"]
 
 # The generators take the seed as it is, so that a failure is reproduced with `Random(seed)`.

@@ -72,7 +72,22 @@ def normalizations(draw):
     return kernel(nests, noalias=draw(st.booleans()), runs=["70,2", "35,3", "5,1", "0,0"])
 
 
+@st.composite
+def vector_stencils(draw):
+    kind, back, ahead = draw(kinds), draw(st.integers(0, 3)), draw(st.integers(1, 3))
+    last = draw(
+        st.sampled_from(["y[i] =", "x[i] =", "y[i] = y[i - 1] +" if kind.endswith(".for") else "y[i] +="])
+    )
+    nests = f"""
+        {kind} i in 0..n: t[i] = exp(exp(x[i]))
+        {kind} i in {back}..n: u[i] = exp(t[i] * t[i - {back}])
+        {kind} i in {back + 1}..n - {ahead}: {last} u[i] + u[i + {ahead}]
+    """
+    return kernel(nests, noalias=draw(st.booleans()), runs=["530,0", "256,0", "4,0"])
+
+
 FAMILIES = {
+    "overlap-vectors": vector_stencils(),
     "interleave-rows": normalizations(),
     "pack-operand": products(),
     "tile-transpose": transpositions(),

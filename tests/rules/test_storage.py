@@ -1,4 +1,6 @@
-from support.programs import allocations, enclosing, kernel, loops, nests, optimized
+import pytest
+
+from support.programs import KINDS, allocations, enclosing, kernel, loops, nests, optimized
 from support.rules import FUSION, assert_fires, assert_protects, assert_refuses, assert_unused, only
 
 POINTWISE = kernel("""
@@ -194,6 +196,50 @@ class TestOverlapStrips:
 
     def test_not_with_a_wide_halo(self):
         assert_refuses("overlap-strips", "(<= h 8)", stencil("scf.parallel", 9, ["12,12"]))
+
+    def test_not_over_vectors(self):
+        assert_refuses("overlap-strips", "(>= (nest-depth b) 2)", vector_stencil("scf.parallel"))
+
+
+def vector_stencil(kind, reach=2, runs=("600,0", "258,0", "257,0", "3,0", "0,0")):
+    return kernel(
+        f"""
+        {kind} i in 0..n: t[i] = exp(exp(x[i]))
+        {kind} i in 0..n - {reach}: y[i] = t[i] + t[i + {reach}]
+    """,
+        runs=runs,
+    )
+
+
+class TestOverlapVectors:
+    @pytest.mark.parametrize("kind", KINDS)
+    def test_a_vector_is_kept_one_strip_at_a_time(self, kind):
+        strips, _ = assert_fires("overlap-vectors", vector_stencil(kind))
+        assert nests(strips) == [kind]
+        assert [found.split()[1] for found in allocations(strips)] == ["1x258xf32"]
+
+    def test_a_running_total_passes_from_strip_to_strip(self):
+        program = kernel(
+            """
+            affine.for i in 0..n: t[i] = sqrt(x[i])
+            affine.for i in 0..n - 1: y[0] += t[i] * t[i + 1]
+            """,
+            runs=["600,0", "1,0"],
+        )
+        strips, _ = assert_fires("overlap-vectors", program, disabled_rules=["recompute"])
+        assert nests(strips) == ["affine.for"]
+
+    def test_not_serial_nests(self):
+        assert_unused("overlap-vectors", "(= h (halo b))", stencil("scf.for", runs=["5,5"]))
+
+    def test_not_without_a_halo(self):
+        assert_refuses("overlap-vectors", "(> h 0)", vector_stencil("scf.for", 0))
+
+    def test_not_with_a_wide_halo(self):
+        assert_refuses("overlap-vectors", "(<= h 32)", vector_stencil("scf.for", 33))
+
+    def test_not_over_rows(self):
+        assert_refuses("overlap-vectors", "(= (nest-depth b) 1)", stencil("scf.parallel", runs=["5,5"]))
 
 
 def short_rows(second):
