@@ -11,7 +11,7 @@ from eggfuse.analysis.distances import carries, distance
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import is_strided
 from eggfuse.model.affine import Quotient, variables_of
-from eggfuse.model.bounds import ranges
+from eggfuse.model.bounds import counters, ranges
 from eggfuse.model.schedule import Loop, Node, Paths, chains, common_prefix, loops_in, statements_of
 from eggfuse.model.statement import Statement
 from eggfuse.search.facts import BodyFacts
@@ -35,6 +35,19 @@ def holds_transposition(node: Node) -> bool:
     return any(sizes.transposes(statement.shape) for statement in statements_of(node))
 
 
+def is_rectangular(body: Sequence[Node], paths: Paths) -> bool:
+    """Whether no dimension of the op that is the whole `body` has a bound that uses the last loop of `paths`."""
+    depth, used = len(next(iter(paths.values()))) - 1, set[str]()
+    while len(body) == 1 and isinstance(child := body[0], Loop):
+        paths = child.enter(paths)
+        starts = [
+            s.axes[band.axis].header.start.substitute(counters(paths[s])) for s, band in child.bands.items()
+        ]
+        used |= variables_of([*starts, *(e for r in ranges(paths) for e in (*r.lower, *r.upper))])
+        body = child.body if child.merged else ()
+    return all(name[0] == "p" or (name[0] == "t" and int(name[1:]) < depth) for name in used)
+
+
 class BuiltFacts(BodyFacts):
     def __init__(self, level: Level, loop: Loop, paths: Paths, edges: Sequence[Dependence]) -> None:
         super().__init__(replace(level, outer={s: path[:-1] for s, path in paths.items()}), loop.bands, edges)
@@ -45,14 +58,7 @@ class BuiltFacts(BodyFacts):
         return self._child is not None and self._child.kind == self._loop.kind and not self._loop.merged
 
     def rectangular(self) -> bool:
-        """Loops that are already dimensions of the child count too."""
-        paths, child, used = self.paths, self._child, set[str]()
-        while child:
-            paths = child.enter(paths)
-            starts = [s.axes[band.axis].header.start for s, band in child.bands.items()]
-            used |= variables_of([*starts, *(e for r in ranges(paths) for e in (*r.lower, *r.upper))])
-            child = child.body[0] if child.merged and isinstance(child.body[0], Loop) else None
-        return all(name[0] == "p" or int(name[1:]) < self.level.depth for name in used)
+        return is_rectangular(self._loop.body, self.paths)
 
     def attributes_merge(self) -> bool:
         if self._child is None or any(axis.header.reduces for axis in self.axes + self._child.axes()):

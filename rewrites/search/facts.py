@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import carries, distance
@@ -67,14 +68,22 @@ class BodyFacts:
 
     def obstacle(self, transformation: str) -> tuple[Axis, Conflict | None] | None:
         """A loop that may not be transformed like this, and the attribute that forbids it, if it is one."""
-        touched = self.axes + self.overtaken if transformation == "interchange" else self.axes
-        for axis in touched:
+        inner = self.overtaken if transformation == "interchange" else []
+        for axis in self.axes + (self._spanning() if transformation == "distribute" else inner):
             header = axis.header
             if header.pinned:
                 conflict = self.policies.conflict(transformation, [header.attributes])
                 if conflict or header.rigid:
                     return axis, conflict
         return None
+
+    def _spanning(self) -> list[Axis]:
+        """The inner loops with attributes that distribution would cut in two."""
+        if len(self.bands) == 1 or not any(axis.header.pinned for s in self.bands for axis in s.axes):
+            return []
+        parts = components(list(self.bands), self.edges)
+        inner = [{s.axes[k]: None for s in part for k in remaining_axes(s, self.paths[s])} for part in parts]
+        return [axis for axis, count in Counter(chain.from_iterable(inner)).items() if count > 1]
 
     def allows(self) -> list[tuple[str]]:
         return [(name,) for name in TRANSFORMATIONS if self.obstacle(name) is None]

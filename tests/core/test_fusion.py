@@ -287,6 +287,14 @@ class TestNestedParallelLoops:
         """)
         assert loops(text) == ["scf.parallel"]
 
+    def test_the_innermost_of_three_may_be_bounded_by_the_outermost(self):
+        text = fused("""
+            scf.parallel i in 0..6:
+                scf.parallel j in 0..4:
+                    scf.parallel k in 0..i: y[i, j, k] = x[i, j, k] * 2
+        """)
+        assert loops(text) == ["scf.parallel"] * 2
+
     def test_an_imperfect_nest_does_not(self):
         program = kernel("""
             scf.parallel i in 0..4:

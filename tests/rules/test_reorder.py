@@ -72,3 +72,10 @@ class TestDistribute:
     def test_not_a_loop_with_an_attribute(self):
         program = recurrence_beside_a_map("affine.for i in 1..n {tag}")
         assert_refuses("distribute", '(allows x "distribute")', program)
+
+    def test_not_through_an_inner_loop_with_an_attribute(self):
+        program = kernel("""
+            affine.for i in 1..n:
+                affine.for j in 0..n {tag}: a[i, j] = a[i - 1, j] + x[i, j]; b[i, j] = exp(x[i, j])
+        """)
+        assert_refuses("distribute", '(allows x "distribute")', program)
