@@ -35,7 +35,7 @@ def dependence_graph(menu: Menu, plan: Plan) -> DependenceGraph:
         for statement, _ in chains([loop]):
             for part in statement.parts:
                 source = original[part.key[0]]
-                written = [b.name for b, slot in source.slots() if slot.written and not b.cell]
+                written = [b.name for b, slot in source.slots if slot.written and not b.cell]
                 key = (menu.line(source), group, part is not statement.parts[-1])
                 writes.setdefault(key, {}).update(dict.fromkeys(written))
     vertices = [Vertex(line, tuple(w), group, again) for (line, group, again), w in writes.items()]

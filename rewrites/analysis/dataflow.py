@@ -55,7 +55,7 @@ class Dataflow:
         self._accessors = {buffer: [s.order for s in found] for buffer, found in program.accessors.items()}
         self._writers: dict[Buffer, list[int]] = defaultdict(list)
         for statement in program.statements:
-            for buffer, slot in statement.slots():
+            for buffer, slot in statement.slots:
                 if slot.written and statement.top not in program.frees:
                     self._writers[buffer].append(statement.order)
 

@@ -134,7 +134,7 @@ class Overlaps:
 
     def __init__(self, program: Program) -> None:
         self._overlap = program.assumptions.overlap
-        uses = [(buffer, slot.written) for s in program.statements for buffer, slot in s.slots()]
+        uses = [(buffer, slot.written) for s in program.statements for buffer, slot in s.slots]
         self._written = {buffer for buffer, written in uses if written}
         self._groups: dict[Origin | tuple[Provenance, bool], list[Buffer]] = defaultdict(list)
         self._known: dict[Buffer, list[Buffer]] = {}
@@ -171,7 +171,7 @@ class Dependences:
                 self._add_operands(statement, program.frees.get(top))
             self._definers[top] = nest[-1]
             self._keep_guarded(nest, top in program.aborts)
-            if top not in program.frees and (uses := [_Use(s, *slot) for s in nest for slot in s.slots()]):
+            if top not in program.frees and (uses := [_Use(s, *slot) for s in nest for slot in s.slots]):
                 self._add_nest(uses)
 
     @cached_property

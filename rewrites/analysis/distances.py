@@ -42,14 +42,15 @@ def _meets(relation: Relation, source: Path, sink: Path) -> bool:
 
 def distance(edges: Iterable[Dependence], paths: Paths, *, ordered: bool = False) -> Interval:
     """Sink minus source in the last loop of the paths, over the pairs that the outer loops do not part."""
+    cases = dict.fromkeys(
+        [(relation, paths[source], paths[sink]) for source, sink, relation, _ in edges if relation]
+    )
     least, most = NO_DISTANCE
-    for source, sink, relation, _ in edges:
-        if relation:
-            origin = paths[source]
-            races_differ = relation.ordered is not relation.pairs  # if not, the answers can be shared
-            shifted = relative(origin, origin), relative(paths[sink], origin)
-            low, high = _distance(relation, *shifted, ordered and races_differ)
-            least, most = min(least, low), max(most, high)
+    for relation, source, sink in cases:
+        races_differ = relation.ordered is not relation.pairs  # if not, the answers can be shared
+        shifted = relative(source, source), relative(sink, source)
+        low, high = _distance(relation, *shifted, ordered and races_differ)
+        least, most = min(least, low), max(most, high)
     return least, most
 
 

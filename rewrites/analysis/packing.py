@@ -41,7 +41,7 @@ def whole_memref(user: Statement, access: Access) -> Value | None:
 
 
 def is_overwritten(program: Program, nest: Iterable[Statement], buffer: Buffer) -> bool:
-    written = (other for statement in nest for other, slot in statement.slots() if slot.written)
+    written = (other for statement in nest for other, slot in statement.slots if slot.written)
     return any(other is buffer or program.assumptions.overlap(other, buffer) for other in written)
 
 

@@ -14,8 +14,8 @@ from eggfuse.cost.target import Target
 from eggfuse.model.affine import Affine, Quotient, variables_of
 from eggfuse.model.memory import SHAPES_KEPT, Pattern
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Band, Path, Paths
-from eggfuse.model.statement import Domain, Shape, Slot
+from eggfuse.model.schedule import Band, Path, Paths, relative
+from eggfuse.model.statement import Domain, Shape, Slot, shared_shape
 
 STREAMS = 32
 CACHE_WAY = 4096  # bytes
@@ -101,6 +101,18 @@ def reduces(shape: Shape, outer: Path = ()) -> bool:
     settled = short_axes(shape.domain).union(band.axis for band in outer if band.places)
     counters = {f"i{k}" for k in range(len(shape.domain.headers)) if k not in settled}
     return any(p.write and not counters <= p.variables for slot in shape.slots for p in slot.patterns)
+
+
+@lru_cache(SHAPES_KEPT)
+def likeness(shape: Shape, target: Target) -> Shape:
+    """One shape for all those that differ only in ops which cost the same."""
+
+    def priced(op: str) -> str:
+        return f"{target.cycles(op)} {op.startswith(_UNORDERED)}" if op.startswith("arith.") else op
+
+    return shared_shape(
+        shape.domain, shape.slots, tuple([w._replace(op=priced(w.op)) for w in shape.work]), shape.affine_only
+    )
 
 
 def revisits(shape: Shape) -> bool:
@@ -219,6 +231,8 @@ def _cluster_bytes(slot: Slot, cluster: Sequence[Pattern], spans: dict[str, floa
 @lru_cache(SHAPES_KEPT)
 def footprint(shape: Shape, path: Path, target: Target) -> tuple[Size, ...]:
     """For each slot, the bytes that one iteration of the loops of `path` brings into a cache."""
+    if path != (unshifted := relative(path, path)):
+        return footprint(shape, unshifted, target)
     spans = {f"i{k}": count for k, count in enumerate(trips(shape.domain, target))}
     for band in path:
         spans[f"i{band.axis}"] = 1 if band.places else min(band.strip, spans[f"i{band.axis}"])

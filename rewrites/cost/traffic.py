@@ -15,7 +15,7 @@ from eggfuse.cost import sizes
 from eggfuse.cost.target import Target
 from eggfuse.model.memory import Buffer
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Loop, Node, Paths, relative, statements_of
+from eggfuse.model.schedule import Loop, Node, Paths, statements_of
 from eggfuse.model.statement import Statement
 
 USABLE = 0.75  # of a cache, before conflicts start to evict
@@ -56,11 +56,12 @@ class Traffic:
 
     def footprint(self, paths: Paths) -> Footprint:
         total = Footprint()
+        most = total.bytes
         for statement, path in paths.items():
-            found = sizes.footprint(statement.shape, relative(path, path), self._target)
-            for (buffer, slot), (size, room, scattered) in zip(statement.slots(), found, strict=True):
-                if size > total.bytes.get(buffer, 0):
-                    total.bytes[buffer] = size
+            found = sizes.footprint(statement.shape, path, self._target)
+            for (buffer, slot), (size, room, scattered) in zip(statement.slots, found, strict=True):
+                if size > most.get(buffer, 0):
+                    most[buffer] = size
                     if room > size or scattered:
                         total.wasted[buffer], total.scattered[buffer] = room - size, scattered
                 if slot.written:

@@ -24,7 +24,7 @@ def _pairs_to_test(assumptions: Assumptions, statements: Sequence[Statement]) ->
     """Of the memory that these statements touch, each pair that was taken to be distinct."""
     written: dict[Origin, bool] = {}
     for statement in statements:
-        for buffer, slot in statement.slots():
+        for buffer, slot in statement.slots:
             if buffer.origin in assumptions.distinct:
                 written[buffer.origin] = written.get(buffer.origin, False) or slot.written
     if sum(written.values()) * len(written) > 2 * MOST_PAIRS:

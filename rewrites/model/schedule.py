@@ -58,7 +58,7 @@ Paths: TypeAlias = Mapping[Statement, Path]
 Margins: TypeAlias = Mapping[Op, tuple[int, int]]  # the rows that a nest adds before and after each strip
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Loop:
     kind: str
     bands: Mapping[Statement, Band]  # of every statement below it
@@ -199,9 +199,14 @@ def relative(path: Path, to: Path) -> Path:
     )
 
 
-def remaining_axes(statement: Statement, path: Path) -> list[int]:
+@lru_cache(SHAPES_KEPT)
+def _unplaced(rank: int, path: Path) -> Sequence[int]:
     placed = [band.axis for band in path if band.places]
-    return [axis for axis in range(len(statement.axes)) if axis not in placed]
+    return [axis for axis in range(rank) if axis not in placed]
+
+
+def remaining_axes(statement: Statement, path: Path) -> Sequence[int]:
+    return _unplaced(len(statement.axes), path)
 
 
 def as_written(statements: Iterable[Statement], depth: int = 0) -> tuple[Node, ...]:

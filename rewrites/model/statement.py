@@ -202,7 +202,7 @@ class Shape:
     affine_only: bool
 
 
-_shape = lru_cache(SHAPES_KEPT)(Shape)
+shared_shape = lru_cache(SHAPES_KEPT)(Shape)
 
 
 @dataclass(eq=False, slots=True)
@@ -215,6 +215,8 @@ class Statement:
     accesses: tuple[Access, ...] = field(init=False)
     buffers: tuple[Buffer, ...] = field(init=False)  # one for each slot of the shape
     shape: Shape = field(init=False)
+    slots: tuple[tuple[Buffer, Slot], ...] = field(init=False)
+    pinned: bool = field(init=False)  # some loop around it is
 
     def __post_init__(self) -> None:
         self.accesses = tuple([access for part in self.parts for access in part.accesses()])
@@ -222,12 +224,14 @@ class Statement:
         for access in self.accesses:
             patterns.setdefault(access.buffer, {})[access.pattern] = None
         self.buffers = tuple(patterns)
-        self.shape = _shape(
+        self.shape = shared_shape(
             domain_of(self.axes),
             tuple([_slot(buffer, tuple(found)) for buffer, found in patterns.items()]),
             tuple([work for part in self.parts for work in part.work]),
             any(part.affine_only for part in self.parts),
         )
+        self.slots = tuple(zip(self.buffers, self.shape.slots, strict=True))
+        self.pinned = any(axis.header.pinned for axis in self.axes)
 
     @property
     def op(self) -> Op:
@@ -266,9 +270,6 @@ class Statement:
             expressions += access.subscripts + access.buffer.extents
             expressions += access.pattern.index + access.pattern.where
         return parameters_of(expressions) | self.shape.domain.parameters
-
-    def slots(self) -> zip[tuple[Buffer, Slot]]:
-        return zip(self.buffers, self.shape.slots, strict=True)
 
     def most_instances(self) -> float:
         """An upper bound, infinite unless it is known at compile time."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from pathlib import PurePath
 
@@ -15,7 +15,7 @@ from eggfuse.ruleset.ops import FLAGS, OPERAND_ROLES, Behaviour, OpTable
 from eggfuse.ruleset.policies import POLICIES, Policies, Policy
 from eggfuse.ruleset.rule import Rule, binding, read_rule, written_out
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
-from eggfuse.ruleset.typecheck import Scope, Signature, is_name, refuse_unsupported, suggestion
+from eggfuse.ruleset.typecheck import Scope, Signature, calls, is_name, refuse_unsupported, suggestion
 
 BUILT_IN = ("schema", "ops", "attributes", "fuse", "align", "reorder", "shape", "storage", "versions")
 MOST_RULES = 250
@@ -43,6 +43,11 @@ class RuleSet:
     ops: OpTable = field(default_factory=lambda: OpTable({}))
     declared_policies: list[tuple[str, str, Policy]] = field(default_factory=list)
     op_costs: dict[str, tuple[float, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def asked(self) -> frozenset[str]:
+        """The terms and facts that its premises mention."""
+        return frozenset(c.head for rule in self.rules.values() for p in rule.premises for c in calls(p))
 
     def policies(self) -> Policies:
         return Policies({(key, what): p for key, what, p in self.declared_policies if p.rule in self.rules})

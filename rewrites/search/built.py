@@ -36,7 +36,7 @@ def holds_transposition(node: Node) -> bool:
 
 
 def is_rectangular(body: Sequence[Node], paths: Paths) -> bool:
-    """Whether no dimension of the op that is the whole `body` has a bound that uses the last loop of `paths`."""
+    """Whether the op that is all of `body` has bounds that are free of the last loop of `paths`."""
     depth, used = len(next(iter(paths.values()))) - 1, set[str]()
     while len(body) == 1 and isinstance(child := body[0], Loop):
         paths = child.enter(paths)

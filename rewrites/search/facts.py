@@ -40,6 +40,10 @@ class BodyFacts:
         return max((axis.header.kind for axis in self.axes), key=KINDS.index)
 
     @cached_property
+    def pinned(self) -> bool:
+        return any(statement.pinned for statement in self.bands)
+
+    @cached_property
     def ranges(self) -> list[Range]:
         return ranges(self.paths)
 
@@ -51,16 +55,15 @@ class BodyFacts:
     def overtaken(self) -> list[Axis]:
         """The loops that were around this one in the input, and are now inside it."""
         outer = self.level.outer
-        return [
-            s.axes[k] for s, band in self.bands.items() for k in remaining_axes(s, outer[s]) if k < band.axis
-        ]
+        moved = ((s, band.axis) for s, band in self.bands.items() if band.axis)
+        return [s.axes[k] for s, axis in moved for k in remaining_axes(s, outer[s]) if k < axis]
 
     @cached_property
     def paces(self) -> dict[Buffer, dict[int, Fraction]]:
         """By how much each subscript of each buffer grows in one iteration."""
         found: dict[Buffer, dict[int, Fraction]] = defaultdict(dict)
         for statement, band in self.bands.items():
-            for buffer, slot in statement.slots():
+            for buffer, slot in statement.slots:
                 known = found[buffer]
                 for dimension, pace in sizes.paces(slot.patterns, band.axis, band.scale):
                     known.setdefault(dimension, pace)
@@ -68,6 +71,8 @@ class BodyFacts:
 
     def obstacle(self, transformation: str) -> tuple[Axis, Conflict | None] | None:
         """A loop that may not be transformed like this, and the attribute that forbids it, if it is one."""
+        if not self.pinned:
+            return None
         inner = self.overtaken if transformation == "interchange" else []
         for axis in self.axes + (self._spanning() if transformation == "distribute" else inner):
             header = axis.header
@@ -79,7 +84,7 @@ class BodyFacts:
 
     def _spanning(self) -> list[Axis]:
         """The inner loops with attributes that distribution would cut in two."""
-        if len(self.bands) == 1 or not any(axis.header.pinned for s in self.bands for axis in s.axes):
+        if len(self.bands) == 1:
             return []
         parts = components(list(self.bands), self.edges)
         inner = [{s.axes[k]: None for s in part for k in remaining_axes(s, self.paths[s])} for part in parts]
@@ -221,7 +226,7 @@ class PairFacts:
         return self.x.policies.conflict("fuse", attributes)
 
     def attributes_agree(self) -> bool:
-        headers = [axis.header for axis in self.x.axes + self.y.axes]
+        headers = [axis.header for axis in self.x.axes + self.y.axes if self.x.pinned or self.y.pinned]
         if not any(header.pinned for header in headers):
             return True
         if self.attribute_conflict() or len({header.tied for header in headers}) > 1:

@@ -59,7 +59,8 @@ def apply_forms(loop: Loop, outer: Paths, forms: Mapping[Loop, Sequence[Alternat
     """The nest, with each of its loops in the forms that `forms` has for it."""
     paths, own = loop.enter(outer), forms.get(loop, ())
     body = tuple([apply_forms(node, paths, forms) if isinstance(node, Loop) else node for node in loop.body])
-    if (loop.merged or own) and loop.parallel and not is_rectangular(body, paths):
+    merges = loop.merged or (bool(own) and loop.parallel and is_rectangular(loop.body, paths))
+    if merges and not is_rectangular(body, paths):
         # Loops further in have merged or moved, and one of them is bounded by this one.
         loop, own = replace(loop, merged=False), [form for form in own if form.term[0] != "Merge"]
     result = replace(loop, rules=loop.rules + tuple(rule for form in own for rule in form.rules))

@@ -16,7 +16,7 @@ LONGEST_SEARCH = 48  # groups visited in looking for a path; beyond it, we take 
 _Item = TypeVar("_Item", bound=Hashable)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Candidate:
     """An e-node: one loop that runs a group, with its inner loops still open."""
 

@@ -14,7 +14,9 @@ from eggfuse.search.graph import Candidate, Group
 from eggfuse.search.session import Level
 from eggfuse.search.terms import Alternative, Outcome, Subject, Term, subterms, text, union, weight_of
 
-MOST_LOOPS = (2, 4)  # kept for each group, in a quick search and in a thorough one
+MOST_LOOPS = 4  # kept for each group
+# A quick search keeps one runner-up, unless the group has over so many statements and it is so much dearer.
+SETTLED, HOPELESS = 3, 1.3
 REORDERED = 1.03  # a different order of loops has to be better by this much
 LARGEST_BAND = 1 << 30
 Bands = Mapping[Statement, Band]
@@ -120,6 +122,13 @@ class Offer:
         return sorted(distinct.values(), key=lambda found: found.estimate * found.weight)
 
 
+def _promising(level: Level, ranked: Sequence[_Found]) -> list[_Found]:
+    if level.problem.thorough:
+        return list(ranked[:MOST_LOOPS])
+    settled = len(ranked) > 1 and len(ranked[0].bands) > SETTLED
+    return list(ranked[: 1 if settled and ranked[1].estimate > ranked[0].estimate * HOPELESS else 2])
+
+
 def _candidate(found: _Found, statements: Sequence[Statement], inherited: tuple[str, ...]) -> Candidate:
     bands = dict(zip(statements, found.bands, strict=True))
     return Candidate(found.kind, bands, inherited + found.rules, found.estimate, found.weight)
@@ -138,9 +147,9 @@ def _orientations(level: Level, unit: Group) -> tuple[list[_Found], tuple[str, .
     offer = Offer(level, [unit], [leaves], ())
     outcome = level.problem.session.saturate("Loop", root, seed, offer.facts)
     others = [a for a in outcome.alternatives if a.term != root]
-    most = MOST_LOOPS[level.problem.thorough]
     ranked = offer.best([Alternative(root, ()), *others])
-    kept = ranked[:most] + [found for found in ranked[most:] if not found.rules]  # the input's always stays
+    kept = _promising(level, ranked)
+    kept += [found for found in ranked[len(kept) :] if not found.rules]  # the input's always stays
     splits = (a.rules for a in others if a.term == ("Distribute", written) and not a.forbidden_by)
     return kept, next(splits, ())
 
@@ -181,7 +190,7 @@ def fuse(level: Level, first: Group, second: Group, crossing: Sequence[Dependenc
     key = (level.signature(group.statements, group.edges), tuple([s in own for s in group.statements]), loops)
     if (answer := memo.get(key)) is None:
         answer = offer.best(saturate_sequence(level, first, second, offer).alternatives)
-        answer = memo[key] = answer[: MOST_LOOPS[level.problem.thorough]]
+        answer = memo[key] = _promising(level, answer)
     for found in answer:
         parents = [(first, second)[unit].loops[k] for unit, k in found.leaves]
         inherited = tuple([rule for parent in parents for rule in parent.rules])

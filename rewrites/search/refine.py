@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
 from eggfuse.analysis.dependences import Dependence
-from eggfuse.model.schedule import Loop, Paths, chains, loops_in
+from eggfuse.model.schedule import Loop, Node, Paths, loops_in
 from eggfuse.search.built import BuiltFacts, holds_reduction
 from eggfuse.search.forms import apply_forms, with_body
 from eggfuse.search.session import Level
@@ -33,12 +33,26 @@ class Shaped(NamedTuple):
     nest: Loop
 
 
-def _most_copies(nest: Loop) -> int:
-    """Of one statement, that jamming makes."""
-    return max(
-        math.prod(loop.bands[s].strip or 1 for loop in around if loop.unrolled)
-        for s, around in chains([nest])
-    )
+def _factor(form: Alternative) -> int:
+    """How many copies of a statement it puts side by side."""
+    return int(form.term[2]) if form.term[0] in ("Jam", "Interleave") else 1
+
+
+def _most_copies(node: Node, forms: _Forms) -> int:
+    if not isinstance(node, Loop):
+        return 1
+    own = node.bands[next(iter(node.bands))].strip if node.unrolled else 0
+    own = own or math.prod(map(_factor, forms.get(node, ())))
+    return own * max(_most_copies(child, forms) for child in node.body)
+
+
+def _worth_trying(level: Level, offered: Sequence[Alternative]) -> list[Alternative]:
+    """A quick search tries only the widest jam that each rule offers."""
+    forms = _of_kind(offered, "Peel", "Expand", "Interleave", "Jam", "Tile")
+    if level.problem.thorough:
+        return forms
+    fitting = sorted((form for form in forms if _factor(form) <= MOST_JAMMED_OFTEN), key=_factor)
+    return list({form.rules if form.term[0] == "Jam" else form: form for form in fitting}.values())
 
 
 def _is_sensible(form: Alternative) -> bool:
@@ -68,9 +82,9 @@ def _of_kind(offered: Sequence[Alternative], *kinds: str) -> list[Alternative]:
 
 
 def _shaped(level: Level, nest: Loop, outer: Paths, forms: _Forms) -> Shaped:
+    if _most_copies(nest, forms) > (MOST_JAMMED if level.problem.thorough else MOST_JAMMED_OFTEN):
+        return Shaped(math.inf, nest)
     loop = apply_forms(nest, outer, forms)
-    if _most_copies(loop) > (MOST_JAMMED if level.problem.thorough else MOST_JAMMED_OFTEN):
-        return Shaped(math.inf, loop)
     percent = sum(form.penalty for own in forms.values() for form in own if form.term[0] != "Merge")
     return Shaped(level.problem.objective.price(loop, outer, level.caches) * weight_of(percent), loop)
 
@@ -96,11 +110,7 @@ def _descend(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths
     offers = {loop: _offered(level, loop, paths, edges) for loop, paths in loops_in([nest], outer)}
     plain = {loop: _of_kind(offered, "Merge")[:1] for loop, offered in offers.items()}
     unrolled = {loop: plain[loop] + _of_kind(offered, "Unroll")[:1] for loop, offered in offers.items()}
-    trials = [
-        (loop, form)
-        for loop, offered in offers.items()
-        for form in _of_kind(offered, "Peel", "Expand", "Interleave", "Jam", "Tile")
-    ]
+    trials = [(loop, form) for loop, offered in offers.items() for form in _worth_trying(level, offered)]
     if unrolled == plain:
         return _improved(level, nest, outer, plain, trials)
     rolled, flat = (_shaped(level, nest, outer, forms) for forms in (plain, unrolled))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from eggfuse.analysis.dependences import Dependence, Dependences
 from eggfuse.cost.objectives import Objective
+from eggfuse.cost.sizes import likeness
 from eggfuse.cost.target import Target
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Path, relative
@@ -109,11 +110,12 @@ class Level:
         """Equal for groups of statements that differ only in names, and so have the same schedules."""
         problem, outer = self.problem, self.outer
         numbers: dict[object, int] = {}  # in the order of first appearance, in place of names
-        shapes = []
+        shapes, by_name = [], "has-op" in problem.session.ruleset.asked
         for statement in statements:
             named = (statement, *statement.buffers, *statement.axes)
             parts = [numbers.setdefault(part, len(numbers)) for part in named]
-            shapes.append((statement.shape, relative(outer[statement], outer[statements[0]]), *parts))
+            shape = statement.shape if by_name else likeness(statement.shape, problem.target)
+            shapes.append((shape, relative(outer[statement], outer[statements[0]]), *parts))
         temporaries, accessors = problem.program.temporaries, problem.program.accessors
         users = Counter([buffer for statement in statements for buffer in statement.buffers])
         # For a temporary, whether the group has it to itself.

@@ -39,7 +39,7 @@ def _bounding_parameter(header: Header, program: Program) -> str | None:
 def _walked(statement: Statement, axis: int) -> Iterator[tuple[Buffer, int]]:
     """The dimensions of buffers whose subscript is just the counter of this loop."""
     counter = variable(f"i{axis}")
-    for buffer, slot in statement.slots():
+    for buffer, slot in statement.slots:
         for pattern in slot.patterns:
             yield from ((buffer, k) for k, subscript in enumerate(pattern.index) if subscript == counter)
 
@@ -62,7 +62,7 @@ def _leaders(classes: Iterable[Sequence[str]]) -> dict[str, str]:
 class _RegionFacts:
     def __init__(self, session: Session, program: Program) -> None:
         self._session, self._program = session, program
-        self._written = {buffer for s in program.statements for buffer, slot in s.slots() if slot.written}
+        self._written = {buffer for s in program.statements for buffer, slot in s.slots if slot.written}
 
     @cached_property
     def testable(self) -> frozenset[Origin]:
