@@ -47,6 +47,7 @@ OPS = ("arith.*", "arith.divf", "arith.maximumf", "math.exp")
 OPTIONAL_RULES = (
     "recompute",
     "unroll-and-jam",
+    "interleave-rows",
     "shift",
     "interchange",
     "distribute",
@@ -157,7 +158,7 @@ def fitted(groups: Sequence[Sequence[Schedule]], start: Target) -> Target:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", choices=("tuned", "fresh"), nargs="+")
+    parser.add_argument("folder", choices=("tuned", "fresh", "unseen"), nargs="+")
     parser.add_argument("--searches", type=int, default=16, help="for each workload")
     parser.add_argument("--timings", type=Path, help="a JSON file that keeps the timings from run to run")
     parser.add_argument("--fit", action="store_true", help="print figures that suit the timings better")

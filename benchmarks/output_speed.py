@@ -91,11 +91,11 @@ def select(word: str) -> list[Path]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("workloads", nargs="*", type=select, help="tuned, fresh, a name, a pattern or a file (default: all)")
+    add("workloads", nargs="*", type=select, help="a set, a name, a pattern or a file (default: all)")
     add("--rounds", type=int, default=7, help="timed calls of each version (default: %(default)s)")
     add("--chart", type=Path, metavar="FILE.svg", help="also draw the speed-ups over the best rival")
     arguments = parser.parse_args()
-    chosen = arguments.workloads or [select("tuned"), select("fresh")]
+    chosen = arguments.workloads or [select("*")]
 
     times = (f"{name} ms" for name in (WRITTEN, "mlir-opt", "Polly", OURS))
     print_heading("workload", *times, "over best rival", "optimize s", "MB")

@@ -129,6 +129,7 @@ class _Loader:
         self._constants: dict[str, Expression] = {}
         self._declared: set[str] = set()
         self._given: set[str] = set()  # the names of the user's rules
+        self._rows = 0  # that the user gave
 
     def add(self, form: Form) -> None:
         commands: dict[str, Callable[[Form], None]] = {
@@ -167,7 +168,8 @@ class _Loader:
                 raise mistake(argument, "expected an integer or a string")
         Scope(self.ruleset.signatures).action(row)
         self.ruleset.rows.append(row)
-        if len(self.ruleset.rows) > MOST_ROWS:
+        self._rows += not self.built_in
+        if self._rows > MOST_ROWS:
             raise mistake(form, f"relations may be given at most {MOST_ROWS} rows in all")
 
     def _let(self, form: Form) -> None:
