@@ -22,9 +22,9 @@ from eggfuse.search.session import Level
 
 DEEPEST_SEARCH = 4  # inner levels that try several loops; the work is exponential in their number
 DISTRIBUTED = 1.03  # taking a nest apart has to be better by this much
-FEW_STATEMENTS = 6
-NOTABLE = 0.05  # of a region's time
 UNDONE = 1.05  # and undoing a fusion of the coarsening by this much
+NOTABLE = 0.05  # of a region's time; jamming can redeem any loop of such a reduction, so all are finished
+FEW_STATEMENTS = 6  # up to here, a reduction is finished with two choices of inner loops
 
 
 _Way: TypeAlias = tuple[float, list[Loop]]  # finished loops for some groups, and their cost
@@ -135,9 +135,7 @@ class _Search:
         self._effort = QUICK if not thorough else INNER if level.depth else OUTERMOST
         self._built: dict[Candidate, tuple[float, Loop] | None] = {}
         self._sources: dict[Loop, tuple[Group, float]] = {}  # of each finished loop, with its cost
-        self._notable: set[Group] = (
-            set()
-        )  # units whose every loop is finished: jamming can redeem any of them
+        self._notable: set[Group] = set()
 
     def run(self, units: list[Group], plain: list[Group]) -> list[Solution]:
         """`plain` has the statements with no loop left, each in a group of its own."""
@@ -174,23 +172,19 @@ class _Search:
         """The cost of the units that it was made from."""
         if group.halves:
             return sum(map(self._unfused, group.halves))
-        return (
-            min((cost for cost, _ in self._alone(group)), default=0)
-            if group in self._notable
-            else group.estimate
-        )
+        finished = self._alone(group) if group in self._notable else ()
+        return finished[0][0] if finished else group.estimate
 
     def _reconsidered(self, loop: Loop) -> _Way:
         """Coarsening trusts estimates. Where the finished loop disappoints, its halves get their chance."""
         group, cost = self._sources[loop]
-        if (
-            group.halves
-            and min(self._unfused(group), sum(half.estimate for half in group.halves)) * UNDONE < cost
-        ):
-            for _, loops in self._separately(group.halves)[:1]:
-                apart = _together(map(self._reconsidered, loops))
-                if apart[0] * UNDONE < cost:
-                    return apart
+        if not group.halves:
+            return cost, [loop]
+        hoped = min(self._unfused(group), sum(half.estimate for half in group.halves))
+        if hoped * UNDONE < cost and (ways := self._separately(group.halves)):
+            apart = _together(map(self._reconsidered, ways[0][1]))
+            if apart[0] * UNDONE < cost:
+                return apart
         return cost, [loop]
 
     def _alone(self, group: Group) -> list[_Way]:
