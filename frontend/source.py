@@ -54,6 +54,9 @@ class Source:
         line = bisect_right(self._line_starts, offset)
         return Place(self.name, line, offset - self._line_starts[line - 1] + 1)
 
+    def offset(self, place: Place) -> int:
+        return self._line_starts[place.line - 1] + place.column - 1
+
     def excerpt(self, offset: int) -> str:
         """The line that holds `offset`, with a caret under it."""
         start = max(self._line_starts[self.place(offset).line - 1], offset - SHOWN_COLUMNS // 2)

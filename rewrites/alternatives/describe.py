@@ -18,7 +18,7 @@ from eggfuse.lift.origins import ancestors
 from eggfuse.model.memory import Buffer, size_in_bytes
 from eggfuse.model.schedule import Loop, Node, Plan
 from eggfuse.model.statement import COPY, Statement
-from eggfuse.remarks.applied import rules_of
+from eggfuse.remarks.applied import arrays, rules_of
 
 
 def region_listing(menu: Menu, candidates: Iterable[Candidate]) -> RegionListing:
@@ -65,8 +65,8 @@ def _alternative(menu: Menu, candidate: Candidate) -> Alternative:
 def _temporary_bytes(plan: Plan, target: Target) -> int:
     """The live ranges of one allocation share it again, unless they shrink."""
     sizes: dict[tuple[Buffer, bool], float] = {}
-    for buffer in plan.program.accessors:
-        if buffer in plan.program.temporaries and not buffer.cell:
+    for buffer in arrays(plan):
+        if buffer.cell or buffer in plan.program.temporaries:
             fold = plan.folds.get(buffer)
             elements = math.prod(max(expected(e, target), 0) for e in (fold or buffer).extents)
             key = (buffer, True) if fold else (buffer.first or buffer, False)

@@ -92,4 +92,5 @@ def shaping_rules(plan: Plan, nests: Nests) -> list[str]:
         rule for loop, _ in loops_in(plan.nodes) if any(map(nests.is_hot, loop.bands)) for rule in loop.rules
     )
     rules.update(r for step in plan.variant.recomputations if nests.is_hot(step.producer) for r in step.rules)
+    rules.update(plan.variant.strips.rules if plan.variant.strips else ())
     return sorted(rules, key=rules.__getitem__)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import TypeAlias
 
-from eggfuse.alternatives.wording import printable
+from eggfuse.ruleset.sexpr import printable
 
 
 class Markup(str):

@@ -13,7 +13,8 @@ from rich.text import Text
 
 from eggfuse.alternatives import wording
 from eggfuse.alternatives.listing import Exploration, Schedule
-from eggfuse.alternatives.wording import counted, duration, printable, speedup
+from eggfuse.alternatives.wording import counted, duration, speedup
+from eggfuse.ruleset.sexpr import printable
 
 if TYPE_CHECKING:
     from eggfuse.alternatives.measure import Progress
@@ -22,24 +23,28 @@ MOST_REGIONS = 8
 STYLES = {"branch": "dim", "loop": "bold", "trips": "dim", "mark": "magenta", "code": "cyan"}
 
 
-def show(found: Exploration) -> None:
+def listing(found: Exploration) -> str:
+    """For the caller to print: rich would answer a closed pipe with an exit status of its own."""
     terminal = sys.stdout.isatty()
     console = Console(force_terminal=terminal, width=None if terminal else 200, soft_wrap=True)
+    with console.capture() as captured:
+        _show(console, found)
+    return captured.get()
 
+
+def _show(console: Console, found: Exploration) -> None:
     def say(*parts: tuple[str, str]) -> None:
         console.print(Text.assemble(*((printable(text), style) for text, style in parts)))
 
     say((found.source.name, "bold"), (f": {wording.headline(found)}", ""))
     for region in found.heaviest(MOST_REGIONS):
-        listing = found.regions[region]
+        own = found.regions[region]
         say()
-        say((listing.title, "bold underline"))
+        say((own.title, "bold underline"))
         for k, (numbers, alternative) in enumerate(found.alternatives_of(region)):
             say()
             say((f"{wording.numbered(numbers)}  ", "bold green"), (wording.cost_line(alternative), ""))
-            for line in wording.tree(
-                alternative.loops, (listing.alternatives[0] if k else listing.written).loops
-            ):
+            for line in wording.tree(alternative.loops, (own.alternatives[0] if k else own.written).loops):
                 say(("    ", ""), *((text, STYLES[role]) for role, text in line))
             say((f"    {'' if alternative.as_written else 'by '}{wording.origin(alternative)}", "dim"))
     if (hidden := len(found.regions) - MOST_REGIONS) > 0:

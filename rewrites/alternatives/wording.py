@@ -15,11 +15,6 @@ Role: TypeAlias = Literal["branch", "loop", "trips", "mark", "code"]
 Line: TypeAlias = list[tuple[Role, str]]
 
 
-def printable(text: str) -> str:
-    """Names come from the input, and may hold control characters or bytes that are not UTF-8."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
 def _scaled(amount: float, step: int, units: Sequence[str]) -> str:
     power = next((k for k in range(len(units)) if amount < 999.5 * step**k), len(units) - 1)
     value = amount / step**power

@@ -18,14 +18,10 @@ from rich.text import Text
 from eggfuse.batch.changes import Change
 from eggfuse.batch.driver import Batch, Progress
 from eggfuse.batch.records import Record
+from eggfuse.ruleset.sexpr import printable
 
 COLOURS = {"now fails": "red", "dearer": "red", "cheaper": "green", "fixed": "green"}
 UNWRAPPED = 10_000
-
-
-def _plain(text: str) -> str:
-    """File names may hold terminal escapes, and bytes that are not UTF-8."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 @contextmanager
@@ -38,7 +34,7 @@ def progress_bar() -> Iterator[Progress]:
 
         def advance(record: Record, done: int, total: int) -> None:
             for message in filter(None, (*record.warnings, record.error)):
-                console.out("\n".join(map(_plain, message.split("\n"))), highlight=False)
+                console.out("\n".join(map(printable, message.split("\n"))), highlight=False)
             bar.update(task, completed=done, total=total)
 
         yield advance
@@ -92,7 +88,7 @@ def _details(old: Record | None, new: Record | None) -> tuple[str, ...]:
 def _table(headings: Sequence[str | Column], rows: Iterable[tuple[Sequence[str], str]]) -> str:
     table = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for cells, style in rows:
-        table.add_row(*(Text(_plain(cell)) for cell in cells), style=style)
+        table.add_row(*(Text(printable(cell)) for cell in cells), style=style)
     terminal = sys.stdout.isatty()
     console = Console(force_terminal=terminal, width=None if terminal else UNWRAPPED)
     with console.capture() as captured:

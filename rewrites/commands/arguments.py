@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
+from collections.abc import Iterable
+from pathlib import Path
 
-from eggfuse.frontend.source import Source, decode
+from eggfuse.frontend.source import InputError, Source, decode
 from eggfuse.options import Options
 
 
@@ -21,6 +24,13 @@ def add_input(parser: argparse.ArgumentParser) -> None:
 
 def read_input(name: str) -> Source:
     return Source("<stdin>", decode(sys.stdin.buffer.read())) if name == "-" else Source.read(name)
+
+
+def refuse_overwriting(outputs: Iterable[str | Path], inputs: Iterable[Source | None]) -> None:
+    read = {os.path.realpath(source.name) for source in inputs if source}
+    for path in outputs:
+        if os.path.isfile(path) and os.path.realpath(path) in read:
+            raise InputError(f"{path}:1:1: error: this is an input, and is not overwritten")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -5,10 +5,17 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from eggfuse.commands.arguments import add_input, add_options, positive, read_input, read_options
+from eggfuse.commands.arguments import (
+    add_input,
+    add_options,
+    positive,
+    read_input,
+    read_options,
+    refuse_overwriting,
+)
 from eggfuse.files import write_atomically
 from eggfuse.frontend.source import InputError
 
@@ -31,11 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "`eggfuse opt --pick N` with the same optimizer options prints schedule N."
 
 
-def _write(files: Mapping[Path, str], folder: Path | None, inputs: Sequence[str]) -> None:
-    read = {Path(name).resolve() for name in inputs}
-    for path in files:
-        if path.resolve() in read:
-            raise InputError(f"{path}:1:1: error: this is an input, and is not overwritten")
+def _write(files: Mapping[Path, str], folder: Path | None) -> None:
     try:
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
@@ -62,9 +65,10 @@ def run(arguments: argparse.Namespace) -> int:
     files = {arguments.out / f"{stem}.{s.number}.mlir": s.text for s in found.schedules if arguments.out}
     if arguments.html:
         files[arguments.html] = found.to_html()
-    _write(files, arguments.out, [file.name for file in (source, *options.rules, options.target) if file])
+    refuse_overwriting(files, (source, *options.rules, options.target))
+    _write(files, arguments.out)
     if arguments.json:
         print(json.dumps(found.to_json(), indent=2))
     else:
-        terminal.show(found)
+        print(terminal.listing(found), end="")
     return 0

@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from eggfuse.execution.compare import verify
+    from eggfuse.ruleset.sexpr import printable
 
     if arguments.original == arguments.candidate == "-":
         raise InputError("eggfuse: error: only one of the two programs can come from standard input")
@@ -32,5 +33,5 @@ def run(arguments: argparse.Namespace) -> int:
         native=arguments.native,
         split_input_file=arguments.split_input_file,
     )
-    print("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(verdict)))
+    print(printable(str(verdict)))
     return EXIT_STATUS[verdict.status]

@@ -14,6 +14,7 @@ from eggfuse.frontend.source import Source
 from eggfuse.model.memory import Provenance
 from eggfuse.model.schedule import Loop, Node, remaining_axes, statements_of
 from eggfuse.region import Choice, Region
+from eggfuse.remarks.applied import is_over_strips
 from eggfuse.remarks.conflicts import in_between
 from eggfuse.remarks.declined import declined
 from eggfuse.remarks.guards import UNRELATED, Stop, crosswise, not_fused, not_merged, stops
@@ -76,23 +77,25 @@ class Inquiry:
             )
             yield reason.remark(setting.place(self._skipped[0]), subject)
 
-    def _level(self, level: Level, nodes: Sequence[Node]) -> Iterator[Remark]:
+    def _level(self, level: Level, nodes: Sequence[Node], where: str = "") -> Iterator[Remark]:
         groups = grouped([sorted(statements_of(node), key=lambda s: s.order) for node in nodes], level.edges)
         loops = {g: n for g, n in zip(groups, nodes, strict=True) if isinstance(n, Loop)}
         for group, loop in loops.items():
             bands = unstripped(loop)
             group.loops = [Candidate(loop.kind, {s: bands[s] for s in group.statements}, (), 0)]
         if len(loops) > 1:
-            yield from self._neighbours(level, Graph(groups, level.edges), list(loops))
+            yield from self._neighbours(level, Graph(groups, level.edges), list(loops), where)
         if not level.depth:
             yield from self._enclosed(groups)
         for group, loop in loops.items():
             yield from self._nested(level, group, loop)
             if is_worth_entering(loop):
                 paths = {s: (*level.outer[s], band) for s, band in group.loops[0].bands.items()}
-                yield from self._level(inside(level, loop.kind, paths, group.edges), list(contents(loop)))
+                body = inside(level, loop.kind, paths, group.edges)
+                in_strips = is_over_strips(self._choice.proof.plan.variant, loop)
+                yield from self._level(body, list(contents(loop)), " within a strip" if in_strips else where)
 
-    def _neighbours(self, level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[Remark]:
+    def _neighbours(self, level: Level, graph: Graph, loops: Sequence[Group], where: str) -> Iterator[Remark]:
         oriented: set[Group] = set()
         for first, second in pairs(graph, loops):
             if self._work < 0:
@@ -111,7 +114,7 @@ class Inquiry:
                 reason = Reason("effort", str(failure))
             earlier, later = spokesmen(first, second, reason.culprits)
             if earlier is not later:  # otherwise it was distributed
-                subject = f"not fused with {noun(earlier)} on line {self._setting.place(earlier).line}"
+                subject = f"not fused with {noun(earlier)} on line {self._setting.place(earlier).line}{where}"
                 yield reason.remark(self._setting.place(later), subject)
 
     def _refusal(self, level: Level, first: Group, second: Group, graph: Graph) -> Reason:

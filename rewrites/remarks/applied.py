@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
+from eggfuse.analysis.strips import is_cut
 from eggfuse.emit.region import Emitted
 from eggfuse.frontend.ir import Op
 from eggfuse.model.memory import Buffer
@@ -67,9 +68,25 @@ def dropped(setting: Setting, choice: Choice) -> Iterator[Remark]:
             yield Remark("applied", setting.place(op), message, (rule,), "attribute")
 
 
-def _change(nest: Loop, others: int) -> str:
+def is_over_strips(variant: Variant, loop: Loop) -> bool:
+    """Whether it is the loop over overlapping strips, which the input does not have."""
+    return variant.strips is not None and all(
+        band.axis == 0 and is_cut(statement, variant.strips.margins) for statement, band in loop.bands.items()
+    )
+
+
+def arrays(plan: Plan) -> list[Buffer]:
+    """Its buffers, with packed copies and the rows of strips, but not the cells that hold SSA values."""
+    values = {buffer.name for buffer in plan.variant.lifted.accessors if buffer.cell}
+    return [buffer for buffer in plan.program.accessors if not (buffer.cell and buffer.name in values)]
+
+
+def _change(variant: Variant, nest: Loop, others: int) -> str:
     loops = [loop for loop, _ in loops_in([nest])]
     ops = [{axis.op for axis in loop.axes()} for loop in loops]
+    if is_over_strips(variant, nest):
+        subject = f"{others + 1} nests now share a loop" if others else "this nest now runs in a loop"
+        return f"{subject} over overlapping strips"
     if others:
         return f"{others + 1} nests now share this loop"
     if any(len(own) > 1 for own in ops):
@@ -94,8 +111,8 @@ def _gain(region: Region, choice: Choice, nest: Loop, orders: list[int]) -> str:
     return f", predicted {new / old:.1f}x slower on its own"
 
 
-def _shrinkage(plan: Plan, nest: Loop) -> str:
-    names = list(dict.fromkeys(b.name for b in _buffers(nest) if b in plan.folds and not b.cell))
+def _shrinkage(shrunk: Collection[Buffer], nest: Loop) -> str:
+    names = list(dict.fromkeys(buffer.name for buffer in _buffers(nest) if buffer in shrunk))
     if not names:
         return ""
     more = f" and {len(names) - MOST_NOTES} more" if len(names) > MOST_NOTES else ""
@@ -120,16 +137,20 @@ def _nests(setting: Setting, region: Region, choice: Choice, emitted: Emitted) -
     nests = [node for node in plan.nodes if isinstance(node, Loop) and top_of(node) not in plan.untouched]
     code = {nest: {part.key[0] for statement in nest.bands for part in statement.parts} for nest in nests}
     copies = Counter(order for orders in code.values() for order in orders)
+    packed = {packing.new.buffer for packing in plan.variant.packings}
+    shrunk = {buffer for buffer in arrays(plan) if buffer in plan.folds} - packed
     policies: dict[Op, list[str]] = defaultdict(list)
     for decision in choice.proof.decisions:
         policies[decision.op].append(decision.rule)
     for nest in (nest for nest in nests if not code[nest] <= packs):
         first, *others = sorted({statement.op for statement in nest.bands}, key=lambda op: op.start)
-        message = _change(nest, len(others))
+        message = _change(plan.variant, nest, len(others))
         if region.base.hot:
             message += _gain(region, choice, nest, sorted(k for k in code[nest] if copies[k] == 1))
-        message += _shrinkage(plan, nest)
-        rules = [*(plan.variant.strips.rules if plan.variant.strips else ()), *_rules_in(plan, emitted, nest)]
+        message += _shrinkage(shrunk, nest)
+        strips = plan.variant.strips
+        cut = strips.rules if strips and any(is_cut(s, strips.margins) for s in nest.bands) else ()
+        rules = [*cut, *_rules_in(plan, emitted, nest)]
         rules += [rule for s in nest.bands for axis in s.axes for rule in policies.get(axis.op, ())]
         notes = tuple(setting.note(op, "fused from here") for op in others[:MOST_NOTES])
         yield Remark("applied", setting.place(first), message, tuple(dict.fromkeys(rules)), notes=notes)

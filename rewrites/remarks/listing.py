@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from html import escape
-from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from eggfuse.frontend.source import Place, Source
+from eggfuse.frontend.source import Place
 from eggfuse.report import Remark, Report
 from eggfuse.ruleset.sexpr import printable
 
@@ -29,16 +27,11 @@ _STYLES = {
 _Piece = tuple[str, str]  # text, and its role
 
 
-@lru_cache(4)
-def _line_starts(source: Source) -> list[int]:
-    return [0, *accumulate(len(line) + 1 for line in source.text.split("\n"))]
-
-
 def _located(report: Report, place: Place, label: str, message: str, tags: str = "") -> Iterator[_Piece]:
     yield from ((f"{printable(str(place))}: ", "place"), (f"{label}: ", label), (printable(message), ""))
     yield f" [{tags}]\n" if tags else "\n", "soft"
     if source := report.sources.get(place.file):
-        line, caret = source.excerpt(_line_starts(source)[place.line - 1] + place.column - 1).split("\n")
+        line, caret = source.excerpt(source.offset(place)).split("\n")
         indent = min(len(line) - len(line.lstrip()), len(caret) - 1)
         yield from ((f"{place.line:>5} | ", "soft"), (line[indent:] + "\n", ""))
         if caret[indent:] != "^":

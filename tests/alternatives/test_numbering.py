@@ -11,6 +11,7 @@ from eggfuse.alternatives.explorer import explore
 from eggfuse.alternatives.listing import Code
 from eggfuse.execution.compare import verify
 from support.alternatives import chain, nested
+from support.programs import kernel
 
 ROOT = Path(__file__).parents[2]
 BICG = (ROOT / "benchmarks/workloads/tuned/linalg-bicg.mlir").read_text()
@@ -119,3 +120,11 @@ def test_the_manual_has_every_field_of_the_json():
     schema = (ROOT / "docs/explore.md").read_text().partition("## JSON")[2]
     assert fields <= set(re.findall(r"`(\w+)`", schema))
     assert f"version {data['version']}" in schema
+
+
+def test_the_rows_of_strips_count_as_temporaries():
+    nests = "affine.for i in 0..n: t[i] = sqrt(x[i])\naffine.for i in 0..n - 1: y[i] = t[i] * t[i + 1]"
+    [best] = explore(kernel(nests), top=1, disabled_rules=["recompute"]).schedules
+    assert "overlap-vectors" in best.rules
+    [rows] = re.findall(r"memref\.alloca?\(.*memref<1x(\d+)xf32>", best.text)
+    assert best.temporary_bytes == 4 * int(rows)

@@ -68,3 +68,23 @@ def test_the_users_text_stays_text():
     assert "<script>[bold]" in str(report) and "\x1b" not in str(report)
     assert coloured(report).plain == str(report)
     assert "&lt;script&gt;" in report._repr_html_() and "<b>" not in report._repr_html_()
+
+
+def test_nests_that_share_only_their_strips_are_said_to():
+    text = (ROOT / "benchmarks/workloads/unseen/science-euler-hll.mlir").read_text()
+    report = explain(text)
+    cut = [remark.message for remark in report.remarks if "overlap-vectors" in remark.rules]
+    assert cut and all("a loop over overlapping strips" in m and "smaller storage for %" in m for m in cut)
+    assert {"within a strip" in remark.message for remark in report.missed} == {True, False}
+
+
+def test_a_nest_outside_the_strips_does_not_credit_their_rule():
+    nests = """
+        affine.for i in 0..n: t[i] = sqrt(x[i])
+        affine.for i in 0..n - 1: y[i] = t[i] * t[i + 1]
+        affine.for i in 0..900:
+            affine.for j in 0..900: b[j, i] = a[j, i]
+    """
+    strips, other = applied(nests, disabled_rules=["recompute"])
+    assert "overlap-vectors" in strips.rules and "overlap-vectors" not in other.rules
+    assert "strips" not in other.message
