@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from eggfuse import __version__
-from eggfuse.commands.startup import load_egglog_core
+from eggfuse.commands.startup import load_egglog_core, prepare_streams
 from eggfuse.frontend.source import InputError
 
 # Each module has `add_arguments(parser)` and `run(arguments) -> int`.
@@ -45,24 +45,34 @@ def _dispatch(words: Sequence[str]) -> int:
     return status
 
 
+def _silence(descriptor: int) -> None:
+    """Python would flush a broken stream again on exit, and change the status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def _fail(message: object) -> int:
+    try:
+        print(message, file=sys.stderr)
+    except OSError:
+        _silence(2)
+    return BAD_INPUT
+
+
 def main(words: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(sys.argv[1:] if words is None else words)
     except InputError as error:
-        print(error, file=sys.stderr)
-        return BAD_INPUT
+        return _fail(error)
     except KeyboardInterrupt:
         return INTERRUPTED
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would flush stdout again on exit
-        if isinstance(error, BrokenPipeError):
-            return CLOSED_PIPE
-        print(f"eggfuse: error: {error}", file=sys.stderr)
-        return BAD_INPUT
+        _silence(1)
+        return CLOSED_PIPE if isinstance(error, BrokenPipeError) else _fail(f"eggfuse: error: {error}")
 
 
 def executable() -> int:
     """`main` in a process of its own, which need not collect the garbage of a file just before it ends."""
+    prepare_streams()
     if sys.argv[1:2] in SINGLE_FILE:
         gc.disable()
     status = main()

@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 from eggfuse.commands import upstream
-from eggfuse.commands.arguments import add_input, add_options, positive, read_input, read_options
+from eggfuse.commands.arguments import (
+    add_input,
+    add_options,
+    positive,
+    read_input,
+    read_options,
+    refuse_overwriting,
+)
 from eggfuse.files import write_atomically
-from eggfuse.frontend.source import encode
+from eggfuse.frontend.source import InputError, Source, encode
+from eggfuse.options import Options
 
 respell = upstream.respell
 
@@ -30,9 +39,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     upstream.add_arguments(parser)
 
 
+def _check_outputs(output: str, report: str | None, source: Source, options: Options) -> None:
+    """Only the program may replace the input, and nothing may replace a rule file or the target."""
+    refuse_overwriting({output} - {"-"}, (*options.rules, options.target))
+    if report:
+        refuse_overwriting({report} - {"-"}, (source, *options.rules, options.target))
+        device = os.path.exists(report) and not os.path.isfile(report)
+        if os.path.realpath(report) == os.path.realpath(output) and not device:
+            raise InputError(
+                "eggfuse: error: the report and the program need different places; give another -o"
+            )
+
+
+def _write(name: str, text: str) -> None:
+    if name == "-":
+        sys.stdout.buffer.write(encode(text))
+    else:
+        write_atomically(Path(name), text)
+
+
 def run(arguments: argparse.Namespace) -> int:
     options = replace(upstream.configure(read_options(arguments), arguments.passes), pick=arguments.pick)
     source = read_input(arguments.file)
+    _check_outputs(arguments.output, arguments.report, source, options)
 
     from eggfuse import optimizer
 
@@ -57,11 +86,8 @@ def run(arguments: argparse.Namespace) -> int:
                 file=sys.stderr,
             )
     if arguments.report:
-        write_atomically(Path(arguments.report), json.dumps(report.to_json(), indent=2) + "\n")
-    if arguments.output == "-":
-        sys.stdout.buffer.write(encode(text))
-    else:
-        write_atomically(Path(arguments.output), text)
+        _write(arguments.report, json.dumps(report.to_json(), indent=2) + "\n")
+    _write(arguments.output, text)
     if sys.stderr.isatty():
         sys.stdout.flush()
         print(f"eggfuse: {report.summary()}", file=sys.stderr)

@@ -185,3 +185,30 @@ class TestAsAProcess:
         assert done.returncode == 2
         assert "error: " in line
         assert "No space left" in line
+
+
+class TestOutputsThatCollide:
+    @pytest.mark.parametrize(
+        "words",
+        [
+            ["--report", "./in.mlir"],
+            ["--report", "own.egg"],
+            ["-o", "own.egg"],
+            ["--report", "out", "-o", "./out"],
+            ["--report", "-"],
+        ],
+    )
+    def test_nothing_is_written(self, opt, words):
+        files = {"in.mlir": PROGRAM, "own.egg": "; no rules\n"}
+        for name, text in files.items():
+            Path(name).write_text(text)
+        status, out, err = opt("in.mlir", "--rules", "own.egg", *words)
+        assert (status, out) == (2, "") and "error: " in err
+        assert {path.name: path.read_text() for path in Path().iterdir()} == files
+
+    def test_the_report_takes_standard_output_if_that_is_free(self, opt):
+        status, out, _ = opt("--report", "-", "-o", "out.mlir", stdin=PROGRAM)
+        assert (status, json.loads(out)["loops_after"], os.listdir()) == (0, 1, ["out.mlir"])
+
+    def test_a_device_may_take_both(self, opt):
+        assert opt("--report", os.devnull, "-o", os.devnull, stdin=PROGRAM) == (0, "", "")
