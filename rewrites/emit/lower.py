@@ -30,7 +30,7 @@ from eggfuse.frontend.ir import AccessForm, Value
 from eggfuse.model.affine import ZERO, Affine, constant, tightened, variable, variables_of
 from eggfuse.model.bounds import Range, counters, extent, hull, implied, points, ranges, unstripped_time
 from eggfuse.model.memory import Access, Buffer
-from eggfuse.model.schedule import Band, Fold, Loop, Node, Path, Paths, statements_of
+from eggfuse.model.schedule import Band, Fold, Loop, Node, Path, Paths, statements_of, strip_loop
 from eggfuse.model.statement import COPY, Combine, Domain, Move, Part, PartKey, Reuse, Statement, serial_kind
 
 MOST_COPIES = 64  # iterations that are written out; a longer loop stays a loop
@@ -90,7 +90,7 @@ def _pieces(loop: Loop, paths: Paths, counter: Affine) -> Iterable[_Piece]:
     whole = hull(members)
     assert whole is not None
     if band.strip:
-        axes = ranges({s: (*path[:-1], Band(*path[-1][:3])) for s, path in paths.items()})
+        axes = ranges({s: (*path[:-1], path[-1].whole) for s, path in paths.items()})
         if band.point and len(axes) == len(members) == 1:
             value = unstripped_time(next(iter(paths.values())))
             return [_Piece(whole, _bounding(value, axes[0]))]
@@ -184,10 +184,8 @@ class Lowering:
         name = f"t{depth}"
         kind = context.serial_kind if loop.kind == COPY else loop.kind
         context = replace(context, paths=paths, serial_kind=serial_kind(kind))
-        band, path = next(iter(loop.bands.values())), next(iter(paths.values()))
-        strip_loop = next(k for k, outer in enumerate(path) if outer.axis == band.axis)
-        if strip_loop in context.hoisted:
-            fixed = {**context.fixed, name: context.hoisted[strip_loop]}
+        if point := context.hoisted.get(strip_loop(next(iter(paths.values())))):
+            fixed = {**context.fixed, name: point}
             return self._body(loop, replace(context, fixed=fixed), depth)
         code: list[Instruction] = []
         for whole, facts, partial in _pieces(loop, paths, variable(name)):

@@ -12,6 +12,7 @@ from eggfuse.emit.splice import Splice
 from eggfuse.emit.syntax import dialect_of
 from eggfuse.emit.writer import INDENT, Writer
 from eggfuse.frontend.ir import Op, Value
+from eggfuse.lift.arithmetic import is_index
 from eggfuse.model.program import Program
 from eggfuse.ruleset.ops import OpTable
 
@@ -51,14 +52,10 @@ class _Hoisting:
         self.prefer(values)
 
 
-def _is_index(value: Value) -> bool:
-    return value.type is not None and value.type.kind == "index"
-
-
 def _may_be_symbol(value: Value, table: OpTable) -> bool:
     """It is an index, or one is computed from it."""
     derived = (result for user in value.users if table[user.name].movable for result in user.results)
-    return _is_index(value) or any(map(_is_index, derived))
+    return is_index(value) or any(map(is_index, derived))
 
 
 def _around_check(

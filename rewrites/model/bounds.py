@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from eggfuse.model.affine import ZERO, Affine, constant, tightened, variable
 from eggfuse.model.memory import SHAPES_KEPT
-from eggfuse.model.schedule import Band, Path, Paths
+from eggfuse.model.schedule import Band, Path, Paths, strip_loop
 from eggfuse.model.statement import Domain
 
 MOST_CONSTRAINTS = 64  # elimination squares their number; dropping some only widens a loop
@@ -37,8 +37,7 @@ def unstripped_time(path: Path) -> Affine:
     band, time = path[-1], variable(f"t{len(path) - 1}")
     if not band.point:
         return time
-    strip_loop = next(k for k, outer in enumerate(path) if outer.axis == band.axis)
-    return band.value(variable(f"t{strip_loop}"), time)
+    return band.value(variable(f"t{strip_loop(path)}"), time)
 
 
 @lru_cache(SHAPES_KEPT)

@@ -48,6 +48,11 @@ class Band(NamedTuple):
         """How many consecutive values a set of interleaved strips covers."""
         return self.strip * self.gap
 
+    @property
+    def whole(self) -> Band:
+        """As it was before strip-mining."""
+        return Band(self.axis, self.scale, self.offset)
+
     def value(self, strip: Affine, point: Affine) -> Affine:
         """The inverse of `time`, for both bands of a strip-mined axis."""
         return strip // self.gap * self.block + strip % self.gap + point * self.gap
@@ -58,7 +63,7 @@ Paths: TypeAlias = Mapping[Statement, Path]
 Margins: TypeAlias = Mapping[Op, tuple[int, int]]  # the rows that a nest adds before and after each strip
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(frozen=True, eq=False, slots=True)
 class Loop:
     kind: str
     bands: Mapping[Statement, Band]  # of every statement below it
@@ -203,6 +208,11 @@ def relative(path: Path, to: Path) -> Path:
 def _unplaced(rank: int, path: Path) -> Sequence[int]:
     placed = [band.axis for band in path if band.places]
     return [axis for axis in range(rank) if axis not in placed]
+
+
+def strip_loop(path: Path) -> int:
+    """The depth of the first band on the axis of the last: of a point band, the loop over its strips."""
+    return next(depth for depth, band in enumerate(path) if band.axis == path[-1].axis)
 
 
 def remaining_axes(statement: Statement, path: Path) -> Sequence[int]:

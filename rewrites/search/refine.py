@@ -46,6 +46,17 @@ def _most_copies(node: Node, forms: _Forms) -> int:
     return own * max(_most_copies(child, forms) for child in node.body)
 
 
+def _interleaves_in_a_strip(node: Node, forms: _Forms, in_strip: bool = False) -> bool:
+    """Iterations are offered as independent for one outer iteration, which a sunk strip no longer is."""
+    if not isinstance(node, Loop):
+        return False
+    own = forms.get(node, ())
+    if in_strip and _of_kind(own, "Interleave"):
+        return True
+    in_strip = in_strip or bool(_of_kind(own, "Jam", "Tile"))
+    return any(_interleaves_in_a_strip(child, forms, in_strip) for child in node.body)
+
+
 def _worth_trying(level: Level, offered: Sequence[Alternative]) -> list[Alternative]:
     """A quick search tries only the widest jam that each rule offers."""
     forms = _of_kind(offered, "Peel", "Expand", "Interleave", "Jam", "Tile")
@@ -82,7 +93,8 @@ def _of_kind(offered: Sequence[Alternative], *kinds: str) -> list[Alternative]:
 
 
 def _shaped(level: Level, nest: Loop, outer: Paths, forms: _Forms) -> Shaped:
-    if _most_copies(nest, forms) > (MOST_JAMMED if level.problem.thorough else MOST_JAMMED_OFTEN):
+    most = MOST_JAMMED if level.problem.thorough else MOST_JAMMED_OFTEN
+    if _most_copies(nest, forms) > most or _interleaves_in_a_strip(nest, forms):
         return Shaped(math.inf, nest)
     loop = apply_forms(nest, outer, forms)
     percent = sum(form.penalty for own in forms.values() for form in own if form.term[0] != "Merge")

@@ -1,7 +1,7 @@
 import pytest
 
 from eggfuse import Source
-from support.programs import PARALLEL_KINDS, kernel, loops
+from support.programs import PARALLEL_KINDS, kernel, loops, optimized
 from support.rules import DISCOUNT, assert_fires, assert_protects, assert_refuses, only, rule_file
 
 
@@ -307,6 +307,10 @@ class TestInterleaveRows:
                 affine.for j in 0..n: z[j] += x[i, j]
         """)
         assert_protects("interleave-rows", "(independent x)", program, disabled_rules=self.ALONE)
+
+    def test_not_inside_strips_of_an_outer_loop_that_carries_a_dependence(self):
+        nests = "affine.for i in 1..n, j in 1..n, l in 0..m: y[i, j] += x[j, l] * y[i - 1, j - 1]"
+        assert not optimized(kernel(nests, runs=["40,2"])).report.warnings
 
     def test_not_past_an_inner_loop_with_an_attribute(self):
         assert_protects(
