@@ -137,13 +137,14 @@ class Indices:
             return None
         name = self._name(Parameter((memref, dimension), None, (memref, dimension), self._role(memref)))
         self.box[name] = (0, float("inf"))
-        return variable(name)
+        return self._standing_for(name)
 
     def _dimension(self, result: Value, memref: Value, position: Value) -> Affine | None:
         """Of a `memref.dim`. If that extent is a parameter, it can be printed as `result` from now on."""
         dimension = self.of(position)
         extent = self._extent(memref, dimension.constant) if dimension and not dimension.terms else None
-        parameter = self.parameters.get(str(extent))
+        # One that stands for others may be here for one of those, and the runtime check needs its own value.
+        parameter = None if str(extent) in self._equal.values() else self.parameters.get(str(extent))
         if (
             parameter
             and not (parameter.value or self.inside(result))
@@ -156,7 +157,7 @@ class Indices:
         key = self._number(value, 0)
         if key is None or not is_index(value):
             return None
-        return variable(self._name(Parameter(key, value, None, self._role(value))))
+        return self._standing_for(self._name(Parameter(key, value, None, self._role(value))))
 
     def _number(self, value: Value, depth: int) -> Hashable | None:
         """Equal for values that are computed alike from equal values. None if it varies within the nest."""
@@ -183,7 +184,10 @@ class Indices:
     def _name(self, parameter: Parameter) -> str:
         name = self._names.setdefault(parameter.key, f"p{len(self._names)}")
         self.parameters.setdefault(name, parameter)
-        return self._equal.get(name, name)
+        return name
+
+    def _standing_for(self, name: str) -> Affine:
+        return variable(self._equal.get(name, name))
 
     def _role(self, value: Value, depth: int = 0) -> Role:
         parent, op = home(value).parent, value.owner

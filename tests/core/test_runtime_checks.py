@@ -65,6 +65,33 @@ def test_overlap_and_extents_share_one_test():
     assert [len(loops(side)) for side in sides(text)] == [1, 2]
 
 
+@pytest.mark.parametrize(("first", "second"), [("%rows", "%columns"), ("%columns", "%rows")])
+def test_extents_are_compared_with_each_other_whichever_is_used_first(first, second):
+    program = f"""
+    // run: dims=5,7,9
+    // run: dims=7,5,9
+    // run: dims=6,6,9
+    func.func @kernel(%x: memref<?x?xf32> {{llvm.noalias}}, %y: memref<?xf32> {{llvm.noalias}}) -> index {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %rows = memref.dim %x, %c0 : memref<?x?xf32>
+      %columns = memref.dim %x, %c1 : memref<?x?xf32>
+      %size = arith.muli %rows, %columns : index
+      %one = arith.constant 1.0 : f32
+      scf.for %i = %c0 to {first} step %c1 {{
+        memref.store %one, %y[%i] : memref<?xf32>
+      }}
+      scf.for %i = %c0 to {second} step %c1 {{
+        %v = memref.load %y[%i] : memref<?xf32>
+        %w = arith.addf %v, %one : f32
+        memref.store %w, %y[%i] : memref<?xf32>
+      }}
+      return %size : index
+    }}
+    """
+    assert "check-extents" in optimized(program, maximal=True).report.rules
+
+
 def test_there_is_no_test_where_it_gains_nothing():
     program = kernel(
         """
