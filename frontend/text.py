@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from eggfuse.frontend import lexer
 from eggfuse.frontend.errors import MAX_CHARACTERS, MAX_EXPANSIONS, LimitExceeded, Malformed
 from eggfuse.frontend.ir import Module
-from eggfuse.frontend.lexer import COMMENT, STRING, SUFFIX, WORD, pattern
+from eggfuse.frontend.lexer import COMMENT, GAP, STRING, SUFFIX, WORD, pattern
 from eggfuse.frontend.source import InputError
 
 _NAME = pattern(rf"{STRING}|{COMMENT}|(%{SUFFIX})(?: *+#(\d++)|(?=\s*+(:\s*+\d++\s*+[,=])))?+")
 _ALIAS = pattern(rf"{STRING}|{COMMENT}|([#!]{SUFFIX})(<)?")
 _NAME_GOES_ON = pattern(r"[\w$.-]")
+_BARE_OP = pattern(rf"((?:%(?:{COMMENT}|[^=])*+={GAP})?+)[A-Za-z_]\w*+(?![.$])")
 _KEY = pattern(WORD)
 
 
@@ -46,6 +47,12 @@ def rename(text: str, mapping: Mapping[str, str]) -> str:
         return new + " " if new != found[0] and _NAME_GOES_ON.match(text, found.end()) else new
 
     return _NAME.sub(separated, text) if mapping else text
+
+
+def qualified(text: str, name: str) -> str:
+    """An op called `name`, with its dialect spelled out. `call` is only valid right inside a function."""
+    found = _BARE_OP.match(text)
+    return found[1] + name + text[found.end() :] if found else text
 
 
 def find_name(text: str, name: str, start: int) -> int:

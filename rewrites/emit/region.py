@@ -81,7 +81,7 @@ def emit(proof: Proof, base: Program, document: Document, table: OpTable, option
     if check.tests:
         lines = versioned(check, items, splice, out, base, table)
     else:
-        lines = splice.lines(items, with_preambles=True)
+        lines = splice.lines(items, nested=False)
     lines += splice.restore_names()
     lines += splice.extend_over_users()
     used = out.used.union(out.used_early, *(item.uses | item.early_uses for item in items))

@@ -10,7 +10,7 @@ from eggfuse.emit.items import Item
 from eggfuse.emit.names import names_in, stem
 from eggfuse.emit.writer import INDENT, Writer
 from eggfuse.frontend.ir import Op, Value
-from eggfuse.frontend.text import rename
+from eggfuse.frontend.text import qualified, rename
 from eggfuse.model.program import Program
 
 
@@ -58,9 +58,10 @@ class Splice:
         above = [line.strip() for line in gap(ops[k - 1], op)[1:]] if k > self._first else []
         return above, gap(op, ops[k + 1])[0] if k < self._last else ""
 
-    def verbatim(self, op: Op, *, renaming: bool = True) -> list[str]:
+    def verbatim(self, op: Op, *, renaming: bool = True, nested: bool = False) -> list[str]:
         """Its lines. With `renaming`, it uses the results of rewritten ops under their new names."""
         out, text = self._out, self._out.document.text([op])
+        text = qualified(text, op.name) if nested else text
         mapping = {v.name: out.renamed[v] for v in self.uses[op] if renaming and v in out.renamed}
         if op.regions:  # an inner name can clash with one of the block, now that ops have moved
             free = {stem(value.name) for value in (*self.uses[op], *op.results)}
@@ -70,18 +71,18 @@ class Splice:
         above, after = self._comments(op)
         return [*above, (rename(text, mapping) if mapping else text) + after]
 
-    def lines(self, items: Sequence[Item], *, with_preambles: bool) -> list[str]:
-        """New code gets the comments of the ops that it comes from."""
+    def lines(self, items: Sequence[Item], *, nested: bool) -> list[str]:
+        """New code gets the comments of its ops. If `nested` in a check, its preambles are left out."""
         lines, commented = [], set()
         for item in items:
             if item.op:
-                lines += self.verbatim(item.op)
+                lines += self.verbatim(item.op, nested=nested)
                 continue
             for top in dict.fromkeys(s.top for s in item.statements if s.top not in commented):
                 above, after = self._comments(top)
                 lines += filter(None, [*above, after.strip()])
                 commented.add(top)
-            lines += (item.preamble if with_preambles else []) + item.lines
+            lines += ([] if nested else item.preamble) + item.lines
         return lines
 
     def restore_names(self) -> list[str]:

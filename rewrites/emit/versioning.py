@@ -97,8 +97,10 @@ def versioned(
         raise Unprintable("a value of unknown type would have to leave the runtime check")
     types = ", ".join(value.type.text for value in yielded if value.type)
 
-    new = splice.lines([item for item in items if item.op not in shared], with_preambles=False)
-    old = [line for op in span if op not in shared for line in splice.verbatim(op, renaming=False)]
+    new = splice.lines([item for item in items if item.op not in shared], nested=True)
+    old = [
+        line for op in span if op not in shared for line in splice.verbatim(op, renaming=False, nested=True)
+    ]
     fast = _branch(new, [out.renamed.get(value, value.name) for value in yielded], types)
     slow = _branch(old, [value.name for value in yielded], types)
     out.renamed = {v: out.names.claim(v.name) if "#" in v.name else v.name for v in yielded}

@@ -117,3 +117,23 @@ def test_checks_can_be_forbidden():
 def test_device_code_is_fused_but_never_gets_a_test(place):
     assert optimize(DEVICE_CODE[place](True)).report.rules["fuse-producer"] == 2
     assert optimize(DEVICE_CODE[place](False)).text == DEVICE_CODE[place](False)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "call @idle() : () -> ()",
+        "%r = call @one() : () -> f32",
+        "%p:2 = // a = b\n call @two() : () -> (f32, f32)",
+        '"func.call"() {callee = @idle} : () -> ()',
+    ],
+)
+def test_an_op_without_its_dialect_gets_it_when_it_moves_behind_the_test(line):
+    callees = """
+        func.func private @idle() { return }
+        func.func private @one() -> f32 { %c = arith.constant 1.0 : f32 return %c : f32 }
+        func.func private @two() -> (f32, f32) { %c = arith.constant 1.0 : f32 return %c, %c : f32, f32 }
+    """
+    program = kernel(CHAIN + "    HERE.marker\n" + CHAIN.replace("8", "5"), noalias=False, outside=callees)
+    text = optimized(program.replace("HERE.marker", line), maximal=True).text
+    assert text.count("func.call") == 2
