@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from eggfuse.analysis.dependences import Overlaps
 from eggfuse.emit.code import (
@@ -27,14 +27,21 @@ from eggfuse.frontend.ir import Value
 from eggfuse.model.affine import variables_of
 from eggfuse.model.memory import Buffer, Origin, Provenance
 
+_Location = tuple[Buffer | Array, PlaceKey]
+
 
 def promote(code: Sequence[Instruction], overlaps: Overlaps) -> list[Instruction]:
     """Inside the loop, the location is a new array of one element, which `scalarize` makes a variable."""
     result: list[Instruction] = []
+    stored: set[_Location] = set()
     for step in code:
         if isinstance(step, For | If):
             step.body = promote(step.body, overlaps)
-        if isinstance(step, For) and (totals := _running_totals(step, overlaps)):
+        if isinstance(step, Write):
+            stored.add((step.place.storage, step.place.key))
+        elif stored and any(map(_has_other_effects, walk([step]))):
+            stored.clear()
+        if isinstance(step, For) and (totals := _running_totals(step, overlaps, stored)):
             result += _with_cells(step, totals)
         else:
             result.append(step)
@@ -62,10 +69,10 @@ def _has_other_effects(step: Instruction) -> bool:
     return isinstance(step, Reduce) or (isinstance(step, Compute) and not step.pure)
 
 
-def _running_totals(loop: For, overlaps: Overlaps) -> list[Place]:
-    """Only for a loop that certainly runs, since otherwise the location need not exist."""
+def _running_totals(loop: For, overlaps: Overlaps, stored: Container[_Location]) -> list[Place]:
+    """If the loop may not run, only those `stored` just before it: the others need not exist."""
     dimension = loop.dimensions[0]
-    if loop.parallel or not dimension.range.trips() or loop.attributes:
+    if loop.parallel or loop.attributes:
         return []
     places: dict[Buffer | Array, dict[PlaceKey, Place]] = defaultdict(dict)
     totals = {}
@@ -76,6 +83,8 @@ def _running_totals(loop: For, overlaps: Overlaps) -> list[Place]:
                 place.element + place.subscripts
             ):
                 totals[place.storage, place.key] = place
+    if not dimension.range.trips():
+        totals = {location: place for location, place in totals.items() if location in stored}
     if not totals or any(map(_has_other_effects, walk(loop.body))):
         return []
     nested = [inner for step in loop.body if isinstance(step, For | If) for inner in walk(step.body)]

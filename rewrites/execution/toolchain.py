@@ -23,7 +23,6 @@ LOWERING = (
     "--affine-expand-index-ops",
     "--lower-affine",
     "--convert-complex-to-standard",
-    "--arith-expand",
     "--convert-scf-to-cf",
     "--llvm-request-c-wrappers",
     "--convert-vector-to-llvm",

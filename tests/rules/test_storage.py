@@ -70,6 +70,17 @@ class TestPromoteReductions:
         assert "fuse-producer" in report.rules
         assert "iter_args" not in text and "promote-reductions" not in report.rules
 
+    def test_a_loop_that_may_not_run_carries_a_total_that_was_just_set(self):
+        program = kernel(
+            """
+            affine.for i in 0..n: y[i] = 0
+            affine.for i in 0..n, j in 0..m: t[i, j] = x[i, j] * 2
+            affine.for i in 0..n, j in 0..m: y[i] += t[i, j]
+        """,
+            runs=["4,4", "4,0"],
+        )
+        assert "iter_args" in assert_fires("promote-reductions", program, disabled_rules=self.ALONE)[0]
+
     def test_not_in_a_small_region(self):
         assert_refuses("promote-reductions", "(hot x)", row_sums(2), disabled_rules=self.ALONE)
 
