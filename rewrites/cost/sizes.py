@@ -14,7 +14,7 @@ from eggfuse.cost.target import Target
 from eggfuse.model.affine import Affine, Quotient, variables_of
 from eggfuse.model.memory import SHAPES_KEPT, Pattern
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Band, Path, Paths, relative
+from eggfuse.model.schedule import Band, Path, Paths, relative, unplaced_axes
 from eggfuse.model.statement import Domain, Shape, Slot, shared_shape
 
 STREAMS = 32
@@ -260,8 +260,8 @@ def _stream(slot: Slot, domain: Domain, path: Path, target: Target) -> Stream:
             elements * slot.element_bytes * (band.gap if band.places else band.strip if band.gap == 1 else 1)
         )
 
-    left = set(range(len(domain.headers))).difference(band.axis for band in path if band.places)
-    path += tuple(sorted(map(Band, sorted(left)), key=step, reverse=True))
+    left = unplaced_axes(len(domain.headers), path)
+    path += tuple(sorted(map(Band, left), key=step, reverse=True))
     run, abreast = float(slot.element_bytes), 1.0
     for depth, band in reversed(list(enumerate(path))):
         count = band_trips(domain, path[: depth + 1], target)

@@ -56,12 +56,11 @@ class Traffic:
 
     def footprint(self, paths: Paths) -> Footprint:
         total = Footprint()
-        most = total.bytes
         for statement, path in paths.items():
             found = sizes.footprint(statement.shape, path, self._target)
             for (buffer, slot), (size, room, scattered) in zip(statement.slots, found, strict=True):
-                if size > most.get(buffer, 0):
-                    most[buffer] = size
+                if size > total.bytes.get(buffer, 0):
+                    total.bytes[buffer] = size
                     if room > size or scattered:
                         total.wasted[buffer], total.scattered[buffer] = room - size, scattered
                 if slot.written:

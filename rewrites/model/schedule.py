@@ -205,7 +205,7 @@ def relative(path: Path, to: Path) -> Path:
 
 
 @lru_cache(SHAPES_KEPT)
-def _unplaced(rank: int, path: Path) -> Sequence[int]:
+def unplaced_axes(rank: int, path: Path) -> Sequence[int]:
     placed = [band.axis for band in path if band.places]
     return [axis for axis in range(rank) if axis not in placed]
 
@@ -216,7 +216,7 @@ def strip_loop(path: Path) -> int:
 
 
 def remaining_axes(statement: Statement, path: Path) -> Sequence[int]:
-    return _unplaced(len(statement.axes), path)
+    return unplaced_axes(len(statement.axes), path)
 
 
 def as_written(statements: Iterable[Statement], depth: int = 0) -> tuple[Node, ...]:
