@@ -16,8 +16,9 @@ from eggfuse.emit.region import Emitted, emit
 from eggfuse.frontend.ir import Op
 from eggfuse.lift.origins import Origins
 from eggfuse.lift.regions import lift
+from eggfuse.model.plan import Plan, Variant
 from eggfuse.model.program import Assumptions, Program
-from eggfuse.model.schedule import Loop, Node, Plan, Variant, statements_of
+from eggfuse.model.schedule import Loop, Node, statements_of
 from eggfuse.search.completion import complete
 from eggfuse.search.levels import Trace
 from eggfuse.search.plans import Analysis, Proposal, propose

@@ -14,7 +14,8 @@ from eggfuse.analysis.sets import TooHard
 from eggfuse.check.proof import Proof
 from eggfuse.cost.objectives import Cost
 from eggfuse.frontend.ir import FunctionForm
-from eggfuse.model.schedule import Plan, Variant, loops_in
+from eggfuse.model.plan import Plan, Variant
+from eggfuse.model.schedule import loops_in
 from eggfuse.region import Choice, Region
 from eggfuse.search.levels import Trace
 

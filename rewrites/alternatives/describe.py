@@ -16,7 +16,8 @@ from eggfuse.cost.target import Target
 from eggfuse.frontend.ir import FunctionForm
 from eggfuse.lift.origins import ancestors
 from eggfuse.model.memory import Buffer, size_in_bytes
-from eggfuse.model.schedule import Loop, Node, Plan
+from eggfuse.model.plan import Plan
+from eggfuse.model.schedule import Loop, Node
 from eggfuse.model.statement import COPY, Statement
 from eggfuse.remarks.applied import arrays, rules_of
 

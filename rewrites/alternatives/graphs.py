@@ -9,7 +9,8 @@ from typing import Literal
 from eggfuse.alternatives.likeness import originals
 from eggfuse.alternatives.listing import Arc, DependenceGraph, EClass, EGraph, ENode, Vertex
 from eggfuse.alternatives.numbering import Menu
-from eggfuse.model.schedule import Loop, Node, Plan, chains
+from eggfuse.model.plan import Plan
+from eggfuse.model.schedule import Loop, Node, chains
 from eggfuse.model.statement import Statement
 from eggfuse.search.graph import Candidate
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from eggfuse.cost.sizes import trips
 from eggfuse.frontend.ir import Op
-from eggfuse.model.schedule import Loop, Node, Plan, loops_in
+from eggfuse.model.plan import Plan
+from eggfuse.model.schedule import Loop, Node, loops_in
 from eggfuse.model.statement import Statement
 from eggfuse.search.plans import Analysis
 

@@ -24,7 +24,8 @@ from eggfuse.analysis.sets import (
 from eggfuse.model.affine import ZERO, Affine, constant, positions_of, variable
 from eggfuse.model.bounds import counters
 from eggfuse.model.memory import Buffer, Pattern
-from eggfuse.model.schedule import Fold, Loop, Path
+from eggfuse.model.plan import Fold
+from eggfuse.model.schedule import Loop, Path
 from eggfuse.model.statement import Domain, Statement
 
 MOST_FOOTPRINTS = 32

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from eggfuse.frontend.ir import Op, SymbolForm, Value
 from eggfuse.model.affine import ONE, ZERO, numbered, variable, variables_of
 from eggfuse.model.memory import Access, Buffer, new_cells, pattern
+from eggfuse.model.plan import Packing
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Packing
 from eggfuse.model.statement import Axis, Header, Move, Part, Statement, serial_kind
 
 

@@ -22,8 +22,9 @@ from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import Interval, constant, variable
 from eggfuse.model.bounds import Range, hull
 from eggfuse.model.memory import Access, Buffer, new_cells, pattern
+from eggfuse.model.plan import Margins
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Band, Margins
+from eggfuse.model.schedule import Band
 from eggfuse.model.statement import COPY, Axis, Header, Statement, serial_kind
 
 

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from eggfuse.check.violation import Violation, rules_of
 from eggfuse.frontend.ir import Op
 from eggfuse.model.bounds import same_header
-from eggfuse.model.schedule import Band, Loop, Path, Paths, Plan, chains, loops_in
+from eggfuse.model.plan import Plan
+from eggfuse.model.schedule import Band, Loop, Path, Paths, chains, loops_in
 from eggfuse.model.statement import Attributes, Axis
 from eggfuse.ruleset.policies import Conflict, Policies
 

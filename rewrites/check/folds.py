@@ -9,8 +9,9 @@ from eggfuse.analysis.sets import names, question, relation, union
 from eggfuse.check.violation import Violation
 from eggfuse.model.affine import ZERO, numbered, parameters_of, variable
 from eggfuse.model.memory import Buffer, Index
+from eggfuse.model.plan import Fold
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Chains, Fold, common_prefix
+from eggfuse.model.schedule import Chains, common_prefix
 
 
 def check_folds(program: Program, folds: Mapping[Buffer, Fold], around: Chains) -> None:

@@ -15,7 +15,8 @@ from eggfuse.check.storage import (
     check_splits,
     check_strips,
 )
-from eggfuse.model.schedule import Loop, Plan, chains
+from eggfuse.model.plan import Plan
+from eggfuse.model.schedule import Loop, chains
 from eggfuse.model.statement import Attributes
 from eggfuse.ruleset.policies import Policies
 

@@ -16,7 +16,7 @@ from eggfuse.check.violation import Violation
 from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import ONE, Affine
 from eggfuse.model.memory import Access, Buffer, Pattern
-from eggfuse.model.schedule import Packing, Recomputation, Variant
+from eggfuse.model.plan import Packing, Recomputation, Variant
 from eggfuse.model.statement import Domain, Move, Reuse, Statement
 
 

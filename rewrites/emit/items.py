@@ -15,8 +15,9 @@ from eggfuse.emit.lower import Lowering
 from eggfuse.emit.promotion import promote
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.memory import Buffer
+from eggfuse.model.plan import Plan
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Loop, Plan, statements_of, top_of
+from eggfuse.model.schedule import Loop, statements_of, top_of
 from eggfuse.model.statement import Statement
 from eggfuse.ruleset.ops import OpTable
 

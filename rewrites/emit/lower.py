@@ -30,7 +30,8 @@ from eggfuse.frontend.ir import AccessForm, Value
 from eggfuse.model.affine import ZERO, Affine, constant, tightened, variable, variables_of
 from eggfuse.model.bounds import Range, counters, extent, hull, implied, points, ranges, unstripped_time
 from eggfuse.model.memory import Access, Buffer
-from eggfuse.model.schedule import Band, Fold, Loop, Node, Path, Paths, statements_of, strip_loop
+from eggfuse.model.plan import Fold
+from eggfuse.model.schedule import Band, Loop, Node, Path, Paths, statements_of, strip_loop
 from eggfuse.model.statement import COPY, Combine, Domain, Move, Part, PartKey, Reuse, Statement, serial_kind
 
 MOST_COPIES = 64  # iterations that are written out; a longer loop stays a loop

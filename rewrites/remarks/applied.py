@@ -9,17 +9,9 @@ from eggfuse.analysis.strips import is_cut
 from eggfuse.emit.region import Emitted
 from eggfuse.frontend.ir import Op
 from eggfuse.model.memory import Buffer
+from eggfuse.model.plan import Plan, Variant
 from eggfuse.model.program import Assumptions
-from eggfuse.model.schedule import (
-    Loop,
-    Node,
-    Plan,
-    Variant,
-    as_written,
-    loops_in,
-    statements_of,
-    top_of,
-)
+from eggfuse.model.schedule import Loop, Node, as_written, loops_in, statements_of, top_of
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.reason import Setting
 from eggfuse.report import Remark

@@ -9,8 +9,9 @@ from functools import cache
 from itertools import groupby
 
 from eggfuse.frontend.ir import LoopForm, Op
+from eggfuse.model.plan import Plan
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Loop, Node, Plan, as_written, layout, statements_of, top_of
+from eggfuse.model.schedule import Loop, Node, as_written, layout, statements_of, top_of
 from eggfuse.model.statement import Statement
 from eggfuse.search.folding import folds
 from eggfuse.search.plans import Analysis, Proposal

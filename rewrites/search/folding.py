@@ -12,8 +12,9 @@ from eggfuse.cost import sizes
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import constant
 from eggfuse.model.memory import Buffer
+from eggfuse.model.plan import Fold
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Fold, Loop, Node, chains, common_prefix
+from eggfuse.model.schedule import Loop, Node, chains, common_prefix
 from eggfuse.search.session import Session
 
 MOST_USES = 200  # of one buffer; the analysis compares every pair

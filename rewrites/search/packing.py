@@ -11,8 +11,8 @@ from eggfuse.analysis import packing
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import PredictedTime
 from eggfuse.cost.target import Target
+from eggfuse.model.plan import Packing, Variant
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Packing, Variant
 from eggfuse.model.statement import Statement
 from eggfuse.search.session import Session
 from eggfuse.search.terms import rules_for

@@ -11,8 +11,9 @@ from eggfuse.analysis.dependences import Dependences
 from eggfuse.cost.objectives import FewestLoops, Objective, PredictedTime
 from eggfuse.cost.sizes import sized_for
 from eggfuse.cost.target import Target
+from eggfuse.model.plan import Variant
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Node, Variant, as_written
+from eggfuse.model.schedule import Node, as_written
 from eggfuse.search.levels import Trace, solve
 from eggfuse.search.packing import pack
 from eggfuse.search.recomputation import COPIES, EAGER, FREE, THRIFTY, Appetite, recompute

@@ -12,8 +12,8 @@ from eggfuse.analysis.dataflow import MOST_READERS, Dataflow, recomputing, solve
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import PredictedTime
 from eggfuse.model.memory import Access
+from eggfuse.model.plan import Recomputation, Variant
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Recomputation, Variant
 from eggfuse.model.statement import Statement
 from eggfuse.search.session import Session
 from eggfuse.search.terms import rules_for

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from eggfuse.analysis.lifetimes import live_ranges
 from eggfuse.model.memory import Access, Buffer
+from eggfuse.model.plan import Variant
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Variant
 from eggfuse.model.statement import Statement
 from eggfuse.search.session import Session
 from eggfuse.search.terms import rules_for

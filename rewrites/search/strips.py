@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from eggfuse.analysis import strips
 from eggfuse.analysis.dependences import Dependences
-from eggfuse.model.schedule import Margins, Strips, Variant
+from eggfuse.model.plan import Margins, Strips, Variant
 from eggfuse.search.session import Session
 
 
