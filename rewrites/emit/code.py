@@ -136,6 +136,7 @@ class For:
     body: list[Instruction]
     attributes: Attributes = ()
     origins: list[Op] = field(default_factory=list)  # the loops of the input that it stands for
+    vector: bool = False  # its iterations are independent, and are to run as the lanes of vectors
 
     @property
     def parallel(self) -> bool:
