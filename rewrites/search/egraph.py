@@ -9,10 +9,10 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
-from egglog.bindings import EGraph, RunScheduleOutput
+from egglog.bindings import EGraph
 
 from eggfuse.ruleset.loader import RuleSet, load
 from eggfuse.ruleset.matches import Query, Rows
@@ -20,6 +20,7 @@ from eggfuse.ruleset.rule import STAGES, Rule
 from eggfuse.ruleset.sexpr import Atom, Form
 from eggfuse.ruleset.translate import program
 from eggfuse.ruleset.typecheck import calls
+from eggfuse.search.scratch import borrowed
 from eggfuse.search.snapshot import Snapshot
 from eggfuse.search.terms import SUBJECT_SORTS, Oracle, Outcome, Subject, Term, text
 
@@ -72,7 +73,6 @@ class Engine:
         }
         self._questions = {stage: list(self._asked_in(rules)) for stage, rules in self._rules.items()}
         self._dialogues: dict[object, Outcome | tuple[Subject, ...]] = {}
-        self._graphs: dict[tuple[str, bool], tuple[EGraph, dict[str, Any]]] = {}
 
     def saturate(self, stage: str, root: Term, seed: str, oracle: Oracle, *, probe: bool = False) -> Outcome:
         """The e-nodes that are equal to `root`. With `probe`, also how far each rule got."""
@@ -132,14 +132,14 @@ class Engine:
         answer: Callable[[tuple[Subject, ...]], str],
     ) -> Outcome:
         """Run egglog itself, and record each turn under `key` extended by the answers so far."""
-        graph, commands = self._graph(stage, probe)
         own = [rule.name for rule in self._rules[stage] if not rule.built_in]
         asked: set[Subject] = set()
         matches: Counter[str] = Counter()
         runaway: str | None = None
-        graph.run_program(*commands["push"])
-        try:
-            graph.run_program(*graph.parse_program(seed))
+        rules = partial(program, self._ruleset, self._rules[stage], probe)
+        with borrowed((self._ruleset, stage, probe), rules) as scratch:
+            graph = scratch.graph
+            scratch.run(seed)
             changed = True
             for step in range(MOST_STEPS + 1):
                 snapshot = Snapshot(graph, self._ruleset)
@@ -153,27 +153,24 @@ class Engine:
                     asked.update(subjects)
                     self._dialogues[key] = subjects
                     key = (key, rows := answer(subjects))
-                    graph.run_program(*graph.parse_program(rows))
+                    scratch.run(rows)
                 elif not changed:
                     break
                 if runaway := self._explosive(graph, own):
                     break
-                (output,) = graph.run_program(*commands["step"])
-                assert isinstance(output, RunScheduleOutput)
-                changed = output.report.updated
+                report = scratch.step("rules")
+                changed = report.updated
                 if own:
-                    matches.update(output.report.num_matches_per_rule)
+                    matches.update(report.num_matches_per_rule)
             if probe and not runaway:
                 runaway = self._explosive(graph, own)
             if probe and not runaway:
-                graph.run_program(*commands["probe"])
+                scratch.step("probes")
                 snapshot = Snapshot(graph, self._ruleset)
             alternatives = snapshot.alternatives(root)
             if runaway:
                 alternatives = tuple(sorted(alternatives, key=lambda a: len(text(a.term)))[:MOST_SALVAGED])
             outcome = Outcome(alternatives, snapshot.progress(), runaway, snapshot.forbidden())
-        finally:
-            graph.run_program(*commands["pop"])
         self._dialogues[key] = outcome
         return outcome
 
@@ -192,12 +189,3 @@ class Engine:
             return [(*row.inputs, row.output) for row in tables[f"e.{name}"].rows]
 
         return next((name for name in own if self._queries[name].exceeds(MOST_MATCHES, rows)), None)
-
-    def _graph(self, stage: str, probe: bool) -> tuple[EGraph, dict[str, Any]]:
-        if (stage, probe) not in self._graphs:
-            graph = EGraph()
-            for line in program(self._ruleset, self._rules[stage], probe):
-                graph.run_program(*graph.parse_program(line))
-            commands = {"push": "(push)", "pop": "(pop)", "step": "(run rules 1)", "probe": "(run probes 1)"}
-            self._graphs[stage, probe] = graph, {name: graph.parse_program(c) for name, c in commands.items()}
-        return self._graphs[stage, probe]
