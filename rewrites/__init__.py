@@ -5,6 +5,8 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from eggfuse.lock import exclusively
+
 if TYPE_CHECKING:
     from eggfuse.alternatives.explorer import explore as explore
     from eggfuse.alternatives.listing import Exploration as Exploration
@@ -57,4 +59,6 @@ if not TYPE_CHECKING:
     def __getattr__(name):
         if name not in _HOMES:
             raise AttributeError(f"module 'eggfuse' has no attribute {name!r}")
-        return getattr(import_module(f"eggfuse.{_HOMES[name]}"), name)
+        with exclusively():  # a process that is forked in the middle of an import could never finish it
+            found = globals()[name] = getattr(import_module(f"eggfuse.{_HOMES[name]}"), name)
+        return found

@@ -13,6 +13,7 @@ from eggfuse.emit.document import Document
 from eggfuse.frontend.ir import LoopForm
 from eggfuse.frontend.parser import parse, split
 from eggfuse.frontend.source import Source
+from eggfuse.lock import exclusively
 from eggfuse.options import Options, Settings, options_from
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.recorder import Remarks
@@ -98,6 +99,7 @@ class Sweep:
         return "".join(texts) + self.source.text[done:]
 
 
+@exclusively()
 def run(source: Source, options: Options, *, reasons: bool = True) -> Result:
     """Without `reasons`, the report does not say why loops stayed apart, which takes time to find out."""
     sweep = Sweep(source, options)

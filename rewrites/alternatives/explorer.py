@@ -11,10 +11,12 @@ from eggfuse.alternatives.describe import breakdown, region_listing
 from eggfuse.alternatives.listing import Alternative, Exploration, Schedule
 from eggfuse.alternatives.numbering import Numbering
 from eggfuse.frontend.source import Source
+from eggfuse.lock import exclusively
 from eggfuse.optimizer import Sweep, without_collection
 from eggfuse.options import Options, Settings, options_from
 
 
+@exclusively()
 def run(source: Source, options: Options, top: int) -> Exploration:
     sweep = Sweep(source, options)
     with without_collection():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import islpy as isl
 
 from eggfuse.analysis.dependences import Dependence, Relation
-from eggfuse.analysis.sets import bounds_of, question, timing, with_zeros
+from eggfuse.analysis.sets import bounds_of, parse_map, question, timing, with_zeros
 from eggfuse.model.affine import Interval
 from eggfuse.model.schedule import Path, Paths, relative
 
@@ -70,7 +70,7 @@ def witness(relation: Relation, source: Path, sink: Path, backward: bool) -> Wit
     depth = len(source) - 1
     first, second = timing(relation.ranks[0], source), timing(relation.ranks[1], sink)
     outer = "".join(f"t{k}, " for k in range(depth))
-    parted = isl.Map(f"{{ [{outer}a] -> [{outer}b] : b {'<' if backward else '!='} a }}")
+    parted = parse_map(f"{{ [{outer}a] -> [{outer}b] : b {'<' if backward else '!='} a }}")
     pairs = relation.pairs.intersect(first.apply_range(parted).apply_range(second.reverse())).wrap()
     pairs = pairs.project_out(isl.dim_type.param, 0, pairs.dim(isl.dim_type.param)).flatten()
     if pairs.is_empty():

@@ -122,7 +122,7 @@ def window(uses: tuple[Use, ...], fold: Fold) -> tuple[int, int] | None:
     depth = fold.depth
     elements = union(use.elements(depth + 1) for use in uses).wrap().flatten()
     pairs = isl.Map.from_domain_and_range(elements, elements).deltas()
-    later = with_zeros(pairs, depth).lower_bound_val(isl.dim_type.set, depth, isl.Val(0))
+    later = with_zeros(pairs, depth).lower_bound_val(isl.dim_type.set, depth, 0)
     if later.is_empty():
         return None
     for k, extent in enumerate(fold.extents):

@@ -17,7 +17,9 @@ from eggfuse.model.statement import Domain
 MOST_OPERATIONS = 400_000  # that isl may spend on one question
 MOST_PATTERNS = 24  # on one buffer in one statement; beyond it they are merged into wider ones
 
-_context = isl.DEFAULT_CONTEXT
+# Ours alone, so that the limit leaves other users of islpy alone. Objects of two contexts must never meet:
+# every set and map comes from `parse_map`, and numbers are passed as `int`, not as `isl.Val`.
+_context = isl.Context()
 _context.set_max_operations(MOST_OPERATIONS)
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
@@ -41,6 +43,10 @@ def question(ask: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer
     return cast("Callable[_Arguments, _Answer]", lru_cache(SHAPES_KEPT)(budgeted))
 
 
+def parse_map(text: str) -> isl.Map:
+    return isl.Map.read_from_str(_context, text)
+
+
 def names(prefix: str, count: int) -> list[str]:
     return [f"{prefix}{k}" for k in range(count)]
 
@@ -59,7 +65,7 @@ def relation(
     if hidden:
         body = f"exists {', '.join(hidden)}: {body}"
     spaces = f"[{', '.join(inputs)}] -> [{', '.join(names('o', len(outputs)))}]"
-    return isl.Map(f"[{', '.join(parameters)}] -> {{ {spaces} : {body} }}")
+    return parse_map(f"[{', '.join(parameters)}] -> {{ {spaces} : {body} }}")
 
 
 def union(maps: Iterable[isl.Map]) -> isl.Map:
@@ -90,7 +96,7 @@ def bounds_of(points: isl.Set, dimension: int) -> Interval:
 def with_zeros(points: isl.Set, count: int) -> isl.Set:
     """The points whose first `count` coordinates are zero."""
     for dimension in range(count):
-        points = points.fix_val(isl.dim_type.set, dimension, isl.Val(0))
+        points = points.fix_val(isl.dim_type.set, dimension, 0)
     return points
 
 

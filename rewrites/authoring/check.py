@@ -16,6 +16,7 @@ from eggfuse.authoring.trial import Bench, Failure
 from eggfuse.execution.compare import verify
 from eggfuse.execution.generate import generate
 from eggfuse.frontend.source import Place, Source
+from eggfuse.lock import exclusively
 from eggfuse.optimizer import run
 from eggfuse.options import Options, options_from
 from eggfuse.ruleset import sexpr
@@ -139,6 +140,7 @@ def _counterexample(bench: Bench, rule: Rule, found: Sequence[tuple[Failure, Sou
     return Finding("error", _place(rule.form), message, rule.name, text)
 
 
+@exclusively()
 def check_rules(files: Sequence[str | Path | Source] = (), *, programs: int = PROGRAMS) -> RuleCheck:
     """Check these files together, or else the built-in rules. A mistake in a file raises `InputError`.
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
@@ -68,7 +67,6 @@ def run_batch(
     progress: Progress | None = None,
 ) -> Batch:
     job.prepare()
-    gc.collect()  # egglog objects may not be freed by another thread, and pools have threads
     settings = job.fingerprint()
     with workers as pool, claim(out) as folder:
         folder.sweep(inputs)

@@ -1,7 +1,7 @@
 """A warm child process that runs a job on one file after another, and is replaced when one goes wrong.
 
-The child is a fresh interpreter: egglog hangs after `fork`, and `multiprocessing` would import the caller's
-main module again and refuse to start under a daemonic Dask worker.
+The child is a fresh interpreter: `multiprocessing` would import the caller's main module again,
+and refuse to start under a daemonic Dask worker.
 """
 
 from __future__ import annotations

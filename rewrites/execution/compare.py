@@ -21,6 +21,7 @@ from eggfuse.execution.program import Program, closure, programs
 from eggfuse.frontend.ir import FunctionForm, Module
 from eggfuse.frontend.parser import parse, split
 from eggfuse.frontend.source import Source
+from eggfuse.lock import exclusively
 
 Engine: TypeAlias = EmbeddedEngine | NativeEngine
 
@@ -183,6 +184,7 @@ def _verdicts(sources: Sequence[Source], folder: str, noalias: bool, split_input
             yield from _piece(modules, texts, sizes, libraries, noalias)
 
 
+@exclusively()
 def verify(
     original: str | Source,
     candidate: str | Source,

@@ -32,7 +32,7 @@ def _common_element(first: _Instance, second: _Instance) -> tuple[int, ...] | No
     def elements(domain: Domain, pattern: Pattern, counters: tuple[int, ...]) -> isl.Set:
         reach = touched(domain, pattern)
         for k, value in enumerate(counters):
-            reach = reach.fix_val(isl.dim_type.in_, k, isl.Val(value))
+            reach = reach.fix_val(isl.dim_type.in_, k, value)
         return reach.range()
 
     common = elements(*first).intersect(elements(*second))

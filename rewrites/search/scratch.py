@@ -18,6 +18,8 @@ from weakref import WeakSet
 
 from egglog.bindings import ActionCommand, EGraph
 
+from eggfuse.lock import before_fork
+
 MOST_KEPT = 64  # by one thread
 MOST_USES = 5000  # of one e-graph, in which each use leaves a few kilobytes behind
 
@@ -61,10 +63,9 @@ class _Process:
         self._forked = False
         self._alive: WeakSet[Scratch] = WeakSet()
         self._held: list[Scratch] = []  # while forking, which drops the other threads' variables
+        before_fork.append(self._hold)
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(
-                before=self._hold, after_in_parent=self._held.clear, after_in_child=self._inherit
-            )
+            os.register_at_fork(after_in_parent=self._held.clear, after_in_child=self._inherit)
 
     def adopt(self, scratch: Scratch) -> None:
         self._alive.add(scratch)
