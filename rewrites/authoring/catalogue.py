@@ -34,6 +34,6 @@ def list_rules(rules: Sequence[str | Path | Source] = ()) -> list[RuleEntry]:
     for rule in load(options_from({"rules": rules}).rules).rules.values():
         file, line, _ = rule.form.source.place(rule.form.offset)
         kind: Literal["rewrite", "condition", "policy"]
-        kind = "rewrite" if "union" in rule.makes() else "condition" if rule.premises else "policy"
+        kind = "rewrite" if rule.wish is not None else "condition" if rule.premises else "policy"
         entries.append(RuleEntry(rule.name, file, line, printable(rule.meaning), kind, rule.built_in))
     return entries

@@ -11,13 +11,19 @@ from pathlib import PurePath
 
 from eggfuse.frontend.source import InputError, Source
 from eggfuse.ruleset import sexpr
+from eggfuse.ruleset.definitions import read_definition
 from eggfuse.ruleset.ops import FLAGS, OPERAND_ROLES, Behaviour, OpTable
 from eggfuse.ruleset.policies import POLICIES, Policies, Policy
 from eggfuse.ruleset.rule import Rule, binding, read_rule, written_out
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
-from eggfuse.ruleset.typecheck import Scope, Signature, calls, is_name, refuse_unsupported, suggestion
+from eggfuse.ruleset.shadowing import Own, filled, shadowed
+from eggfuse.ruleset.signature import PRIMITIVE, VERBS, Signature, Wish
+from eggfuse.ruleset.typecheck import CONNECTIVES, Scope, is_name, refuse_unsupported, suggestion
 
-BUILT_IN = ("schema", "ops", "attributes", "fuse", "align", "reorder", "shape", "storage", "versions")
+BUILT_IN = (
+    *("schema", "prelude", "ops", "attributes"),
+    *("fuse", "align", "reorder", "shape", "storage", "versions"),
+)
 MOST_RULES = 250
 MOST_ROWS = 250
 _RESERVED = (
@@ -33,6 +39,7 @@ _RESERVED = (
     "relation",
     "ruleset",
 )
+_KEYWORDS = (*VERBS, *CONNECTIVES, "define", "facts")  # that a user's name may hide
 
 
 @dataclass(eq=False)
@@ -47,7 +54,12 @@ class RuleSet:
     @cached_property
     def asked(self) -> frozenset[str]:
         """The terms and facts that its premises mention."""
-        return frozenset(c.head for rule in self.rules.values() for p in rule.premises for c in calls(p))
+        return frozenset(name for rule in self.rules.values() for name in rule.asks())
+
+    @cached_property
+    def wishes(self) -> dict[str, Wish]:
+        """The rules that `prefer` or `require` something."""
+        return {name: rule.wish for name, rule in self.rules.items() if rule.wish and rule.wish.insists}
 
     def policies(self) -> Policies:
         return Policies({(key, what): p for key, what, p in self.declared_policies if p.rule in self.rules})
@@ -76,10 +88,10 @@ def load(sources: tuple[Source, ...] = ()) -> RuleSet:
     loader = _Loader()
     for form in _built_in_forms():
         loader.add(form)
-    loader.built_in = False
-    for source in dict.fromkeys(sources):
-        for form in sexpr.read(source):
-            loader.add(form)
+    forms = [form for source in dict.fromkeys(sources) for form in sexpr.read(source)]
+    loader.turn_to_user(forms)
+    for form in forms:
+        loader.add(form)
     return loader.ruleset
 
 
@@ -125,13 +137,42 @@ class _Loader:
     def __init__(self) -> None:
         self.ruleset = RuleSet()
         self.built_in = True
-        self._sorts = ["i64", "String"]
+        self._sorts = [*PRIMITIVE]
         self._constants: dict[str, Expression] = {}
         self._declared: set[str] = set()
         self._given: set[str] = set()  # the names of the user's rules
         self._rows = 0  # that the user gave
+        self._section: tuple[tuple[str, ...], tuple[str, ...]] = (), ()  # the stages and subject of facts
+        self._taken: set[str] = set()  # the built-in names
+        self._shadowed: set[str] = set()  # those of them that the user has declared anew
+        self._filled: set[str] = set()
+
+    def turn_to_user(self, forms: Sequence[Form]) -> None:
+        """`forms` are all that will follow."""
+        self.built_in = False
+        self._taken = {*self.ruleset.signatures, *_KEYWORDS}
+        self._filled = filled(forms) - {"forbid", "penalty"}
+
+    def _is_repeated(self, form: Form) -> bool:
+        """Whether it only declares again what is known, as a copy of any release's schema does."""
+        name, signatures = str(form.arguments[0]) if form.arguments else "", self.ruleset.signatures
+        if form.head == "datatype" and not self.built_in:
+            terms = form.arguments[1:]
+            return name in self._sorts and all(isinstance(t, Form) and t.head in signatures for t in terms)
+        if form.head == "facts":
+            return not self.built_in and str(form) in self._declared
+        hides = name in self._taken - self._shadowed and name in self._filled
+        return str(form) in self._declared and not hides
 
     def add(self, form: Form) -> None:
+        if (
+            form.head in ("datatype", "facts", "function", "relation", "define")
+            and form.head not in self._shadowed
+        ):
+            if self._is_repeated(form):
+                return
+            self._declared.add(str(form))
+        form = shadowed(form, self._shadowed) if self._shadowed else form
         commands: dict[str, Callable[[Form], None]] = {
             "rule": self._rule,
             "rewrite": self._rule,
@@ -139,21 +180,18 @@ class _Loader:
             "op": self._op,
             "cost": self._cost,
             "relation": self._relation,
+            "define": self._define,
             "let": self._let,
             "ruleset": lambda _: None,  # all rules run together
         }
         if self.built_in:
-            commands |= {"datatype": self._datatype, "function": self._function}
-        if form.head in ("datatype", "function", "relation"):
-            if str(form) in self._declared:
-                return
-            self._declared.add(str(form))
+            commands |= {"datatype": self._datatype, "facts": self._facts, "function": self._function}
         signature = self.ruleset.signatures.get(form.head)
         if form.head in commands:
             commands[form.head](form)
-        elif signature and signature.kind == "relation" and set(signature.parameters) <= {"i64", "String"}:
+        elif signature and signature.kind == "relation" and set(signature.parameters) <= {*PRIMITIVE}:
             self._row(form)
-        elif signature or form.head == "union":
+        elif signature or form.head in VERBS:
             raise mistake(form, f"`{form.head}` belongs inside a rule: (rule (PREMISE...) (ACTION...))")
         else:
             refuse_unsupported(form)
@@ -187,22 +225,42 @@ class _Loader:
                 "constructor", tuple(map(str, variant.arguments)), str(sort)
             )
 
+    def _facts(self, form: Form) -> None:
+        subject, *stages = form.arguments
+        assert isinstance(subject, Form)
+        self._section = tuple(map(str, stages)), tuple(map(str, subject.items))
+
     def _function(self, form: Form) -> None:
         name, parameters, result = form.arguments
         assert isinstance(parameters, Form)
-        self.ruleset.signatures[str(name)] = Signature(
-            "function", tuple(map(str, parameters.items)), str(result)
-        )
+        sorts = tuple(map(str, parameters.items))
+        self.ruleset.signatures[str(name)] = Signature("function", sorts, str(result), *self._section)
+
+    def _declare(self, name: Atom, signature: Signature) -> None:
+        if name.text in self._taken - self._shadowed and name.text not in _RESERVED:
+            self._shadowed.add(name.text)
+            name = Own.of(name)
+        if name.text in self.ruleset.signatures or name.text in _RESERVED or name.text in self._shadowed:
+            raise mistake(name, f"`{name}` is already declared")
+        self.ruleset.signatures[name.text] = signature
 
     def _relation(self, form: Form) -> None:
         match form.arguments:
             case (Atom() as name, Form(items=parameters)) if is_name(name):
-                if name.text in self.ruleset.signatures or name.text in _RESERVED:
-                    raise mistake(name, f"`{name}` is already declared")
                 sorts = tuple(_choice(parameter, self._sorts, "a sort") for parameter in parameters)
-                self.ruleset.signatures[name.text] = Signature("relation", sorts)
+                in_schema = self.built_in and form.source is built_in_sources()[0]
+                self._declare(name, Signature("relation", sorts, "", *(self._section if in_schema else ())))
             case _:
                 raise mistake(form, "expected (relation NAME (SORT...))")
+
+    def _define(self, form: Form) -> None:
+        match form.arguments:
+            case (Form(items=(Atom() as name, *parameters)) as header, body) if is_name(name):
+                hidden = set(map(str, parameters))
+                body = written_out(body, {k: v for k, v in self._constants.items() if k not in hidden})
+                self._declare(name, read_definition(header, body, self.ruleset.signatures))
+            case _:
+                raise mistake(form, "expected (define (NAME PARAMETER...) TERM)")
 
     def _name(self, form: Form, given: Expression | None, default: str) -> str:
         """Without one of its own, a rule is named after its place."""

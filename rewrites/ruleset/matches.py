@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from eggfuse.ruleset.sexpr import Expression, Form
-from eggfuse.ruleset.typecheck import Signature, calls, is_name
+from eggfuse.ruleset.typecheck import ARITHMETIC, COMPARISONS, calls, is_name
 
 Rows = Sequence[Sequence[Hashable]]  # each has a table's arguments, then its value
 _GIVEN = "a literal"
+_OPERATORS = ("=", *ARITHMETIC, *COMPARISONS)
 
 
 class Query:
     """Premises as a join: for each table in them, the variable that stands in each of its columns."""
 
-    def __init__(self, premises: Sequence[Expression], signatures: Mapping[str, Signature]) -> None:
+    def __init__(self, premises: Sequence[Expression]) -> None:
         same: dict[str, str] = {}
 
         def variable(term: Expression) -> str:
-            name = f"at {term.offset}" if isinstance(term, Form) else term.text if is_name(term) else _GIVEN
+            name = f"at {id(term)}" if isinstance(term, Form) else term.text if is_name(term) else _GIVEN
             while name in same:
                 name = same[name]
             return name
@@ -29,7 +30,7 @@ class Query:
             if isinstance(premise, Form) and premise.head == "=":
                 left, right = sorted(map(variable, premise.arguments), key=lambda name: name == _GIVEN)
                 same.update({left: right} if left != right else {})
-        tables = [call for premise in premises for call in calls(premise) if call.head in signatures]
+        tables = [call for premise in premises for call in calls(premise) if call.head not in _OPERATORS]
         self._atoms = [(call.head, [*map(variable, call.arguments), variable(call)]) for call in tables]
 
     def exceeds(self, limit: int, rows: Callable[[str], Rows]) -> bool:

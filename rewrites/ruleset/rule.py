@@ -1,19 +1,20 @@
-"""One rule: its spellings (`rule`, `rewrite`, `let`, `_`), and the e-graphs that it runs in."""
+"""One rule: its spellings (`rule`, `rewrite`, `let`, `_`)."""
 
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
+from itertools import count, islice
 
+from eggfuse.ruleset.definitions import expanded
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
-from eggfuse.ruleset.typecheck import ARITHMETIC, Hidden, Scope, Signature, calls, is_name
+from eggfuse.ruleset.signature import VERBS, Signatures, Wish
+from eggfuse.ruleset.stages import stages_of
+from eggfuse.ruleset.typecheck import ARITHMETIC, Hidden, Scope, calls, is_name
 
-# A rule runs in the e-graph of the first of these terms that its premises mention.
-STAGES = ("Seq", "Built", "Stored", "Always", "Loop")
 MOST_PREMISES = 24
 MOST_CALLS = 100  # in one premise or action, once its `let`s are written out
-_OPEN_NESTS = ("Unit", "Loop", "Seq", "Distribute")  # every other nest is a form of a `Built` loop
 
 
 @dataclass(frozen=True)
@@ -25,18 +26,29 @@ class Rule:
     built_in: bool
     premises: tuple[Expression, ...] = ()
     actions: tuple[Expression, ...] = ()
+    pattern: tuple[Expression, ...] = ()  # the premises, with their definitions written out
+    effects: tuple[Expression, ...] = ()  # and the actions
     stages: tuple[str, ...] = ()
 
     @property
     def meaning(self) -> str:
         return self.form.comment() or str(self.form)
 
+    @cached_property
+    def wish(self) -> Wish | None:
+        """The strongest among its actions. None if it only adds rows."""
+        return max((VERBS[head] for head in self.makes() & VERBS.keys()), default=None)
+
+    def asks(self) -> set[str]:
+        """The terms, facts, definitions and operators in its premises."""
+        return {call.head for premise in self.premises + self.pattern for call in calls(premise)}
+
     def makes(self) -> set[str]:
-        """The terms, relations and operators in its actions."""
-        return {call.head for action in self.actions for call in calls(action)}
+        """The terms, relations, definitions and operators in its actions."""
+        return {call.head for action in self.actions + self.effects for call in calls(action)}
 
     def computes(self) -> bool:
-        return any(call.head in ARITHMETIC for part in self.premises + self.actions for call in calls(part))
+        return not (self.asks() | self.makes()).isdisjoint(ARITHMETIC)
 
 
 def written_out(expression: Expression, names: Mapping[str, Expression]) -> Expression:
@@ -85,34 +97,13 @@ def _halves(
     return (about_root("=", arguments[0]), *guards), (about_root("union", arguments[1]),)
 
 
-def _stages(
-    premises: Sequence[Expression], actions: Sequence[Expression], signatures: Mapping[str, Signature]
-) -> tuple[str, ...]:
-    mentioned = {call.head for premise in premises for call in calls(premise)}
-    stage = next((stage for stage in STAGES if stage in mentioned), None)
-    if stage is None:
-        return STAGES
-    for call in (call for action in actions for call in calls(action)):
-        if call.head in signatures and signatures[call.head].result == "Nest":
-            if stage == "Built" and call.head in _OPEN_NESTS:
-                raise mistake(call, f"a `Built` loop is settled, and cannot become a `{call.head}` again")
-            if stage != "Built" and call.head not in _OPEN_NESTS:
-                raise mistake(call, f"`{call.head}` applies to a settled loop: match (Built k x) instead")
-    if stage != "Loop":
-        return (stage,)
-    if "Join" in mentioned:
-        return ("Seq",)
-    # What a rule says about a loop without rewriting it is also wanted where that loop meets another.
-    return ("Loop",) if any(call.head == "union" for a in actions for call in calls(a)) else ("Loop", "Seq")
-
-
 def read_rule(
     name: str,
     form: Form,
     arguments: Sequence[Expression],
     when: Expression | None,
     constants: Mapping[str, Expression],
-    signatures: Mapping[str, Signature],
+    signatures: Signatures,
 ) -> Rule:
     """`arguments` are those of `form`, less its options."""
     given, wanted = _halves(form, arguments, when)
@@ -135,4 +126,12 @@ def read_rule(
     actions = tuple(checked())
     if not actions:
         raise mistake(form, "this rule does nothing: it needs a `union` or a row of a relation")
-    return Rule(name, form, False, premises, actions, _stages(premises, actions, signatures))
+    uses, scope = count(), Scope(signatures)
+    pattern, effects = ([expanded(part, signatures, uses) for part in half] for half in (premises, actions))
+    # Only now is it known which arguments of a definition a pattern gives a value, and which are words.
+    for premise in pattern:
+        scope.premise(premise)
+    for action in effects:
+        scope.action(action)
+    stages = stages_of(pattern, effects, signatures)
+    return Rule(name, form, False, premises, actions, tuple(pattern), tuple(effects), stages)

@@ -6,17 +6,17 @@ Only what passes here reaches egglog, which excludes all in it that runs Python 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator
 from difflib import get_close_matches
-from typing import Literal, NamedTuple
 
 from eggfuse.model.statement import KINDS
 from eggfuse.ruleset.policies import POLICIES
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
+from eggfuse.ruleset.signature import EQUATABLE, VERBS, Signature, Signatures
 
 ARITHMETIC = ("+", "-", "*", "/", "%", "min", "max")
 COMPARISONS = ("<", "<=", ">", ">=", "!=")
-EQUATABLE = ("Nest", "Storage", "Version")
+CONNECTIVES = ("and", "or", "not")
 _NAME = re.compile(r"[A-Za-z_?$][\w?-]*", re.ASCII)
 # The strings that mean something in these. Any other would silently never match.
 _WORDS = {
@@ -37,9 +37,6 @@ _UNSUPPORTED = {
         "datatype datatype* sort constructor": "only the terms of schema.egg can be proved and printed",
         "birewrite": "write a `rewrite` for each direction",
         "delete subsume": _REMOVES,
-        "not": "a premise cannot be negated; state the opposite fact, compare with `!=`, or use (forbid x)",
-        "and": "list the premises one after the other; all of them have to hold",
-        "or": "write a rule for each case",
     }.items()
     for head in heads.split()
 }
@@ -54,12 +51,6 @@ class Hidden(Atom):
 
     def __str__(self) -> str:
         return "_"
-
-
-class Signature(NamedTuple):
-    kind: Literal["constructor", "relation", "function"]
-    parameters: tuple[str, ...]
-    result: str = ""
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
@@ -88,54 +79,106 @@ def calls(expression: Expression) -> Iterator[Form]:
 
 
 class Scope:
-    """The variables of one rule and their sorts."""
+    """The variables of one rule and their sorts. `parameters` have the sort of their first use."""
 
-    def __init__(self, signatures: Mapping[str, Signature]) -> None:
+    def __init__(self, signatures: Signatures, parameters: Container[str] = ()) -> None:
         self.variables: dict[str, str] = {}
-        self._signatures = signatures
+        self._signatures, self._parameters = signatures, parameters
+        self._sums: list[Form] = []  # in a pattern, they may use variables that stand later
+
+    def copy(self) -> Scope:
+        twin = Scope(self._signatures, self._parameters)
+        twin.variables = dict(self.variables)
+        return twin
+
+    def sort(self, term: Expression) -> str:
+        """Of a term that has been checked."""
+        if isinstance(term, Atom):
+            return self._atom(term, None, False)
+        return "i64" if term.head in ARITHMETIC else self._signatures[term.head].result
+
+    def term(self, term: Expression) -> str:
+        """Check a term to be built, and return its sort."""
+        return self._term(term, None, False, False)
 
     def premise(self, premise: Expression) -> None:
-        if isinstance(premise, Form) and premise.head in ("=", *COMPARISONS):
-            left, right = self._operands(premise, 2)
-            if premise.head == "=" and isinstance(left, Atom) and is_name(left):
-                known = left.text in self.variables and isinstance(right, Atom)
-                left, right = (left, right) if known else (right, left)
-            sort = self._term(left, None if premise.head in ("=", "!=") else "i64", True, False)
-            self._term(right, sort, True, premise.head == "=")
-        elif isinstance(premise, Form) and premise.head in ("union", "let"):
+        if not isinstance(premise, Form):
+            raise mistake(premise, "expected a premise in parentheses")
+        if premise.head in CONNECTIVES:
+            self._connective(premise)
+        elif premise.head in ("=", *COMPARISONS):
+            self._comparison(premise)
+        elif premise.head in (*VERBS, "let"):
             raise mistake(premise, f"`{premise.head}` is an action; a premise names a term with (= x TERM)")
-        elif isinstance(premise, Form) and (
-            premise.head in ARITHMETIC or self._signature(premise).kind == "function"
-        ):
+        elif premise.head in ARITHMETIC or self._signature(premise).kind == "function":
             raise mistake(
                 premise, f"`{premise.head}` gives a value; compare it, or name it with (= x {premise})"
             )
-        elif isinstance(premise, Form):
-            self._arguments(premise, True)
         else:
-            raise mistake(premise, "expected a premise in parentheses")
+            self._arguments(premise, True)
+        while self._sums:
+            for operand in self._sums.pop().arguments:
+                self._term(operand, "i64", True, False)
+
+    def _connective(self, premise: Form) -> None:
+        """A name that is new in a `not`, or in only some cases of an `or`, has no value afterwards."""
+        if not premise.arguments or (premise.head == "not" and len(premise.arguments) > 1):
+            usage = "one premise; join several with `and`" if premise.head == "not" else "some premises"
+            raise mistake(premise, f"`{premise.head}` takes {usage}")
+        scopes = [self if premise.head == "and" else self.copy() for _ in premise.arguments]
+        for scope, part in zip(scopes, premise.arguments, strict=True):
+            scope.premise(part)
+        for name, sort in [item for scope in scopes for item in scope.variables.items()]:
+            everywhere = premise.head == "or" and all(s.variables.get(name) == sort for s in scopes)
+            if everywhere or name in self._parameters:
+                self.variables.setdefault(name, sort)
+
+    def _comparison(self, premise: Form) -> None:
+        left, right = self._operands(premise, 2)
+        if premise.head in ("=", "!=") and isinstance(left, Atom) and is_name(left):
+            known = left.text in self.variables and isinstance(right, Atom)
+            left, right = (left, right) if known else (right, left)
+        sort = self._term(left, None if premise.head in ("=", "!=") else "i64", True, False)
+        if premise.head != "=":
+            self._term(right, sort, True, False)
+        elif sort == "Form" and isinstance(right, Atom) and self.variables.get(right.text) != "Form":
+            self._term(right, "Nest", True, True)  # the loop for which that form is offered
+        else:
+            self._equal(right, sort, True)
+
+    def _equal(self, term: Expression, sort: str, matching: bool) -> None:
+        """A nest may also be equal to a form."""
+        if isinstance(term, Form):
+            found = self._signatures[term.head].result if term.head in self._signatures else None
+        else:
+            found = self.variables.get(term.text)
+        self._term(term, found if {found, sort} == {"Nest", "Form"} else sort, matching, matching)
 
     def action(self, action: Expression) -> None:
-        if isinstance(action, Form) and action.head == "union":
+        if isinstance(action, Form) and action.head in VERBS:
             left, right = self._operands(action, 2)
-            sort = self._term(left, None, False, False)
-            if sort not in EQUATABLE:
-                hint = "; rewrite the (Loop k x) around it" if sort == "Body" else ""
-                raise mistake(
-                    left, f"only a {' or '.join(EQUATABLE)} can be rewritten, not {_an(sort)}{hint}"
-                )
-            self._term(right, sort, False, False)
-            if isinstance(left, Atom) and isinstance(right, Atom):
-                raise mistake(action, "one side of a `union` spells out a term, such as (Loop k (Join x y))")
+            sort = self.term(left)
+            if sort not in EQUATABLE and (sort, self.term(right)) != ("Form", "Nest"):
+                hints = {"Body": "; rewrite the (Loop k x) around it", "Form": "; name its (Built k x)"}
+                kinds = " or ".join(EQUATABLE)
+                raise mistake(left, f"only a {kinds} can be rewritten, not {_an(sort)}{hints.get(sort, '')}")
+            self._equal(right, sort, False)
+            if isinstance(left, Atom) and isinstance(right, Atom) and self.sort(right) == sort:
+                example = "such as (Loop k (Join x y))"
+                raise mistake(action, f"one side of a `{action.head}` spells out a term, {example}")
         elif isinstance(action, Form) and action.head in ("serial", "parallel"):
             raise mistake(action, "the kinds of loop are fixed")
-        elif isinstance(action, Form) and action.head != "=" and self._signature(action).kind == "relation":
-            self._arguments(action, False)
+        elif not isinstance(action, Form) or action.head == "=" or self._signature(action).kind != "relation":
+            verbs = ", ".join(f"`{verb}`" for verb in VERBS)
+            raise mistake(action, f"an action is one of {verbs}, or a row of a relation, such as (forbid x)")
+        elif (signature := self._signature(action)).stages or signature.definition:
+            hint = "make it a premise, or declare a (relation ...) of your own"
+            raise mistake(action, f"`{action.items[0]}` is a fact, which only the program can state; {hint}")
         else:
-            raise mistake(action, "an action is a `union` or a row of a relation, such as (forbid x)")
+            self._arguments(action, False)
 
     def _signature(self, form: Form) -> Signature:
-        if form.head in ("=", *COMPARISONS):
+        if form.head in ("=", *COMPARISONS, *CONNECTIVES):
             raise mistake(form, f"`{form.head}` makes a premise of its own, and has no value")
         if form.head not in self._signatures:
             refuse_unsupported(form)
@@ -146,9 +189,9 @@ class Scope:
     def _operands(self, form: Form, count: int) -> tuple[Expression, ...]:
         if len(form.arguments) != count:
             sorts = self._signatures[form.head].parameters if form.head in self._signatures else ()
-            usage = f": ({form.head} {' '.join(sorts)})" if sorts else ""
+            usage = f": ({form.items[0]} {' '.join(sorts)})" if sorts else ""
             noun = "argument" if count == 1 else "arguments"
-            raise mistake(form, f"`{form.head}` takes {count} {noun}, not {len(form.arguments)}{usage}")
+            raise mistake(form, f"`{form.items[0]}` takes {count} {noun}, not {len(form.arguments)}{usage}")
         return form.arguments
 
     def _arguments(self, form: Form, matching: bool) -> Signature:
@@ -164,13 +207,15 @@ class Scope:
 
     def _term(self, term: Expression, expected: str | None, matching: bool, binds: bool) -> str:
         if isinstance(term, Atom):
-            sort = self._atom(term, expected if binds else None)
+            sort = self._atom(term, expected, binds)
         elif term.head in ARITHMETIC:
+            self._sums += [term] * matching
             for operand in self._operands(term, 2):
-                self._term(operand, "i64", matching, False)
+                if not matching:
+                    self._term(operand, "i64", False, False)
             sort = "i64"
         else:
-            kind, _, sort = self._arguments(term, matching)
+            kind, _, sort, *_ = self._arguments(term, matching)
             if kind == "relation":
                 raise mistake(term, f"`{term.head}` is a fact and has no value; make it a premise of its own")
             if kind == "function" and not matching:
@@ -179,15 +224,15 @@ class Scope:
             raise mistake(term, f"expected {_an(expected)} here, but `{term}` is {_an(sort)}")
         return sort
 
-    def _atom(self, atom: Atom, new: str | None) -> str:
+    def _atom(self, atom: Atom, expected: str | None, binds: bool) -> str:
         if atom.string is not None or atom.integer is not None:
             return "i64" if atom.string is None else "String"
         if not is_name(atom):
             raise mistake(atom, "expected a variable, a string or an integer of at most 18 digits")
         if atom.text not in self.variables:
-            if new is None:
+            if expected is None or not (binds or atom.text in self._parameters):
                 raise mistake(
                     atom, f"no earlier premise gives `{atom}` a value{suggestion(atom.text, self.variables)}"
                 )
-            self.variables[atom.text] = new
+            self.variables[atom.text] = expected
         return self.variables[atom.text]

@@ -1,6 +1,6 @@
 """Saturating small e-graphs: one for each nest, pair of nests, loop, buffer or region.
 
-Rules and facts take turns. Whenever the rules have made a new body, Python answers the facts about it, and
+Rules and facts take turns. Whenever a rule asks about a new subject, Python answers the facts about it, and
 the rules run again. What egglog does depends only on the seed and on those answers, so a dialogue that was
 held once is replayed from memory.
 """
@@ -14,15 +14,15 @@ from typing import NamedTuple
 
 from egglog.bindings import EGraph
 
-from eggfuse.ruleset.loader import RuleSet, load
+from eggfuse.ruleset.clauses import Clauses
+from eggfuse.ruleset.loader import RuleSet
 from eggfuse.ruleset.matches import Query, Rows
-from eggfuse.ruleset.rule import STAGES, Rule
 from eggfuse.ruleset.sexpr import Atom, Form
 from eggfuse.ruleset.translate import program
 from eggfuse.ruleset.typecheck import calls
-from eggfuse.search.scratch import borrowed
+from eggfuse.search.scratch import Scratch, borrowed
 from eggfuse.search.snapshot import Snapshot
-from eggfuse.search.terms import SUBJECT_SORTS, Oracle, Outcome, Subject, Term, text
+from eggfuse.search.terms import Oracle, Outcome, Subject, Term, text
 
 # The budget of one e-graph.
 MOST_NODES = 2000
@@ -38,8 +38,9 @@ class _Question(NamedTuple):
 
     name: str
     method: str  # that answers it
-    sorts: list[str]  # of its subject
+    sorts: tuple[str, ...]  # of its subject
     tails: frozenset[tuple[str, ...]] | None  # the only further arguments that a premise can match
+    denied: bool  # it stands in a `not`, which has to know that it was answered
 
 
 def _literal_tails(uses: Iterable[Form], subjects: int) -> frozenset[tuple[str, ...]] | None:
@@ -54,39 +55,39 @@ def _literal_tails(uses: Iterable[Form], subjects: int) -> frozenset[tuple[str, 
     return frozenset(tails)
 
 
-@lru_cache(16)
-def engine(ruleset: RuleSet) -> Engine:
-    return Engine(ruleset)
+@lru_cache(96)
+def engine(ruleset: RuleSet, stage: str) -> Engine:
+    return Engine(ruleset, stage)
 
 
 class Engine:
-    def __init__(self, ruleset: RuleSet) -> None:
-        self._signatures = ruleset.signatures
-        self._ruleset = ruleset
-        self._rules = {
-            stage: [rule for rule in ruleset.rules.values() if stage in rule.stages] for stage in STAGES
-        }
-        self._queries = {
-            name: Query(rule.premises, ruleset.signatures)
-            for name, rule in ruleset.rules.items()
-            if not rule.built_in
-        }
-        self._questions = {stage: list(self._asked_in(rules)) for stage, rules in self._rules.items()}
+    """The rules of one stage."""
+
+    def __init__(self, ruleset: RuleSet, stage: str) -> None:
+        self._ruleset, self._signatures = ruleset, ruleset.signatures
+        rules = [rule for rule in ruleset.rules.values() if stage in rule.stages]
+        self._rules = [Clauses(rule, ruleset.signatures, number) for number, rule in enumerate(rules)]
+        clauses = [clause for rule in self._rules for clause in rule.clauses]
+        self._own = [rule.name for rule in rules if not rule.built_in]
+        self._queries = [(c.rule, c.phase, Query(c.premises)) for c in clauses if c.rule in self._own]
+        phases = dict.fromkeys(c.phase for c in clauses if c.phase not in ("rules", "demands", "probes"))
+        self._negations = sorted(phases, key=lambda phase: phase != "absences")
+        self._questions = list(self._asked_in(p for c in clauses if c.phase == "rules" for p in c.premises))
         self._dialogues: dict[object, Outcome | tuple[Subject, ...]] = {}
 
-    def saturate(self, stage: str, root: Term, seed: str, oracle: Oracle, *, probe: bool = False) -> Outcome:
+    def saturate(self, root: Term, seed: str, oracle: Oracle, *, probe: bool = False) -> Outcome:
         """The e-nodes that are equal to `root`. With `probe`, also how far each rule got."""
-        if not self._rules[stage]:
+        if not self._rules:
             return Outcome(())
         answers: dict[Subject, str] = {}
 
         def answer(subjects: tuple[Subject, ...]) -> str:
             for subject in subjects:
                 if subject not in answers:
-                    answers[subject] = self._answer(stage, subject, oracle(subject))
+                    answers[subject] = self._answer(subject, oracle(subject))
             return "".join([answers[subject] for subject in subjects])
 
-        start: object = (stage, probe, root, seed)
+        start: object = (probe, root, seed)
         key = start
         while (step := self._dialogues.get(key)) is not None:
             if isinstance(step, Outcome):
@@ -94,26 +95,28 @@ class Engine:
             key = (key, answer(step))
         if len(self._dialogues) > MOST_DIALOGUES:
             self._dialogues.clear()
-        return self._converse(stage, probe, root, seed + text(root), start, answer)
+        with borrowed((self, probe), partial(program, self._ruleset, self._rules, probe)) as scratch:
+            scratch.run(seed + text(root))
+            return self._converse(scratch, probe, root, start, answer)
 
-    def _asked_in(self, rules: Iterable[Rule]) -> Iterator[_Question]:
+    def _asked_in(self, premises: Iterable[Form]) -> Iterator[_Question]:
         uses: dict[str, list[Form]] = defaultdict(list)
-        for call in (call for rule in rules for premise in rule.premises for call in calls(premise)):
+        for call in (call for premise in premises for call in calls(premise)):
             uses[call.head].append(call)
         for name, own in sorted(uses.items()):
-            signature = load().signatures.get(name)
-            if signature and signature.kind != "constructor":
-                sorts = [sort for sort in signature.parameters if sort in SUBJECT_SORTS]
-                yield _Question(name, name.replace("-", "_"), sorts, _literal_tails(own, len(sorts)))
+            if name in self._signatures and (sorts := self._signatures[name].subject):
+                tails = _literal_tails(own, len(sorts))
+                yield _Question(name, name.replace("-", "_"), sorts, tails, f"known.{name}" in uses)
 
-    def _answer(self, stage: str, subject: Subject, facts: object) -> str:
+    def _answer(self, subject: Subject, facts: object) -> str:
         """The rows that hold of `subject`, as egglog commands."""
         rows = []
         about = " ".join(map(text, subject))
-        sorts = [self._signatures[term[0]].result for term in subject]
-        for name, method, wanted, matched in self._questions[stage]:
+        sorts = tuple([self._signatures[term[0]].result for term in subject])
+        for name, method, wanted, matched, denied in self._questions:
             if wanted == sorts and hasattr(facts, method):
                 value = getattr(facts, method)()
+                rows += [f"(e.known.{name} {about})"] * denied
                 if self._signatures[name].kind == "function":
                     rows += [] if value is None else [f"(set (e.{name} {about}) {text(value)})"]
                 else:
@@ -124,53 +127,44 @@ class Engine:
 
     def _converse(
         self,
-        stage: str,
+        scratch: Scratch,
         probe: bool,
         root: Term,
-        seed: str,
         key: object,
         answer: Callable[[tuple[Subject, ...]], str],
     ) -> Outcome:
         """Run egglog itself, and record each turn under `key` extended by the answers so far."""
-        own = [rule.name for rule in self._rules[stage] if not rule.built_in]
-        asked: set[Subject] = set()
-        matches: Counter[str] = Counter()
-        runaway: str | None = None
-        rules = partial(program, self._ruleset, self._rules[stage], probe)
-        with borrowed((self._ruleset, stage, probe), rules) as scratch:
-            graph = scratch.graph
-            scratch.run(seed)
-            changed = True
-            for step in range(MOST_STEPS + 1):
-                snapshot = Snapshot(graph, self._ruleset)
-                room = MOST_SUBJECTS if step < MOST_STEPS and snapshot.size <= MOST_NODES else 0
-                found = snapshot.subjects(room, with_joins=bool(own))
-                if found is None:
-                    runaway = max(filter(self._can_grow, own), key=matches.__getitem__, default=None)
-                    break
-                subjects = tuple(sorted(found - asked, key=repr))
-                if subjects:
-                    asked.update(subjects)
-                    self._dialogues[key] = subjects
-                    key = (key, rows := answer(subjects))
-                    scratch.run(rows)
-                elif not changed:
-                    break
-                if runaway := self._explosive(graph, own):
-                    break
-                report = scratch.step("rules")
-                changed = report.updated
-                if own:
-                    matches.update(report.num_matches_per_rule)
-            if probe and not runaway:
-                runaway = self._explosive(graph, own)
-            if probe and not runaway:
-                scratch.step("probes")
-                snapshot = Snapshot(graph, self._ruleset)
-            alternatives = snapshot.alternatives(root)
-            if runaway:
-                alternatives = tuple(sorted(alternatives, key=lambda a: len(text(a.term)))[:MOST_SALVAGED])
-            outcome = Outcome(alternatives, snapshot.progress(), runaway, snapshot.forbidden())
+        graph, asked, matches = scratch.graph, set[Subject](), Counter[str]()
+        steps, changed = MOST_STEPS * (1 + len(self._negations)), True
+        for step in range(steps + 1):
+            if not (runaway := self._explosive(graph, "demands")):
+                changed |= scratch.step("demands").updated
+            snapshot = Snapshot(graph, self._ruleset)
+            found = snapshot.subjects(MOST_SUBJECTS if step < steps and snapshot.size <= MOST_NODES else 0)
+            if runaway or found is None:
+                growing = filter(self._can_grow, self._own)
+                runaway = runaway or max(growing, key=matches.__getitem__, default=None)
+                break
+            if subjects := tuple(sorted(found - asked, key=repr)):
+                asked.update(subjects)
+                self._dialogues[key] = subjects
+                key = (key, rows := answer(subjects))
+                scratch.run(rows)
+            elif not changed and not any(scratch.step(phase).updated for phase in self._negations):
+                break
+            if runaway := self._explosive(graph, "rules"):
+                break
+            report = scratch.step("rules")
+            changed = report.updated
+            for clause, count in report.num_matches_per_rule.items() if self._own else ():
+                matches[clause.partition(" ")[0]] += count
+        if probe and not (runaway := runaway or self._explosive(graph, "probes")):
+            scratch.step("probes")
+            snapshot = Snapshot(graph, self._ruleset)
+        alternatives = snapshot.alternatives(root)
+        if runaway:
+            alternatives = tuple(sorted(alternatives, key=lambda a: len(text(a.term)))[:MOST_SALVAGED])
+        outcome = Outcome(alternatives, snapshot.progress(), runaway, snapshot.forbidden())
         self._dialogues[key] = outcome
         return outcome
 
@@ -180,12 +174,13 @@ class Engine:
         made = [self._signatures[head].kind for head in rule.makes() if head in self._signatures]
         return "constructor" in made or rule.computes()
 
-    def _explosive(self, graph: EGraph, own: list[str]) -> str | None:
+    def _explosive(self, graph: EGraph, phase: str) -> str | None:
         """A user's rule that could match too often in the next step."""
-        tables = graph.freeze().functions if own else {}
+        queries = [(rule, query) for rule, own, query in self._queries if own == phase]
+        tables = graph.freeze().functions if queries else {}
 
         @cache
         def rows(name: str) -> Rows:
             return [(*row.inputs, row.output) for row in tables[f"e.{name}"].rows]
 
-        return next((name for name in own if self._queries[name].exceeds(MOST_MATCHES, rows)), None)
+        return next((rule for rule, query in queries if query.exceeds(MOST_MATCHES, rows)), None)

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from eggfuse.analysis.dependences import Dependence, Dependences
 from eggfuse.cost.objectives import Objective
 from eggfuse.cost.sizes import likeness
 from eggfuse.cost.target import Target
+from eggfuse.frontend.ir import Op
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Path, relative
 from eggfuse.model.statement import Statement
 from eggfuse.options import Options
 from eggfuse.ruleset.loader import RuleSet, without
 from eggfuse.search.egraph import engine
-from eggfuse.search.terms import THE_BUFFER, THE_LOOP, THE_REGION, Alternative, Oracle, Outcome, Term
+from eggfuse.search.terms import THE_BUFFER, THE_LOOP, THE_REGION, Alternative, Oracle, Outcome, Subject, Term
 
 
 class Fault(NamedTuple):
@@ -26,6 +27,15 @@ class Fault(NamedTuple):
     rule: str
     cause: str
     deed: str  # completes "the rule ..."
+
+
+class Verdict(NamedTuple):
+    """What became of a term that a user's rule made for a loop, a buffer or a region."""
+
+    rule: str
+    op: Op
+    result: Literal["granted", "refused", "outbid"]
+    why: str = ""  # a clause, such as "it would reverse a dependence on %a"
 
 
 class Session:
@@ -38,9 +48,10 @@ class Session:
         self.policies = ruleset.policies()
         self.memo: dict[Hashable, Any] = {}  # repeated layers of a model are solved once
         self.faults: list[Fault] = []  # until they are reported
+        self.verdicts: list[Verdict] = []  # likewise
 
     def saturate(self, stage: str, root: Term, seed: str, oracle: Oracle, *, probe: bool = False) -> Outcome:
-        outcome = engine(self.ruleset).saturate(stage, root, seed, oracle, probe=probe)
+        outcome = engine(self.ruleset, stage).saturate(root, seed, oracle, probe=probe)
         if outcome.runaway:
             self.retire(outcome.runaway, "budget", "does not come to an end within its budget")
         return outcome
@@ -58,13 +69,37 @@ class Session:
         return self._alternatives(("Always", THE_REGION), facts)
 
     def ask(self, root: Term, facts: object, *, probe: bool = False) -> Outcome:
-        """Saturate a term about a single subject, which `facts` describes."""
-        stage, subject = root[0], (root[-1],)
-        return self.saturate(stage, root, "", lambda asked: facts if asked == subject else None, probe=probe)
+        """Saturate a term about one subject, which `facts` describes. `facts.about` describes any other."""
+
+        def oracle(subject: Subject) -> object:
+            if subject == root[-1:]:
+                return facts
+            return facts.about(subject) if hasattr(facts, "about") else None
+
+        return self.saturate(root[0], root, "", oracle, probe=probe)
 
     def _alternatives(self, root: Term, facts: object) -> list[Alternative]:
         found = self.ask(root, facts).alternatives
-        return [a for a in found if a.rules and a.term[1] == root[-1] and not a.forbidden_by]
+        return [a for a in found if a.rules and not a.forbidden_by]
+
+    def grant(self, alternative: Alternative, op: Op) -> None:
+        """It is taken for this loop or allocation. Its rules also have to be credited in the plan."""
+        self._record(alternative.rules, op, "granted", "")
+
+    def refuse(self, alternative: Alternative, op: Op, why: str) -> None:
+        """It is not legal there, which is an error if it is required."""
+        self._record(alternative.rules, op, "refused", why)
+
+    def outbid(self, alternative: Alternative, op: Op, cost: float, best: float) -> None:
+        """It is legal there, but lost to something that costs `best`."""
+        share = f"{cost / best:.0%} of" if best else "more than"
+        self._record(alternative.rules, op, "outbid", f"it is predicted to cost {share} what was chosen")
+
+    def _record(
+        self, rules: Iterable[str], op: Op, result: Literal["granted", "refused", "outbid"], why: str
+    ) -> None:
+        own = [name for name in rules if name in self.ruleset.rules and not self.ruleset.rules[name].built_in]
+        self.verdicts += [Verdict(name, op, result, why) for name in own]
 
     def retire(self, rule: str, cause: str = "", deed: str = "") -> None:
         """Go on without a rule that misbehaved. Without a `deed`, the caller reports it."""

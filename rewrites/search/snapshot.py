@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from egglog.bindings import EGraph, Value
 
-from eggfuse.ruleset.loader import RuleSet, load
-from eggfuse.search.terms import SUBJECT_SORTS, Alternative, Progress, Subject, Term, subterms
+from eggfuse.ruleset.loader import RuleSet
+from eggfuse.ruleset.signature import EQUATABLE, PRIMITIVE, Wish
+from eggfuse.search.terms import Alternative, Progress, Subject, Term, subterms
 
 LARGEST_TERM = 100
+LARGEST_FORM = 1000
 
 
 def _is_small(term: Term) -> bool:
     """A term that uses its parts twice is exponentially larger than its e-graph."""
-    return not any(islice(subterms(term), LARGEST_TERM, None))
+    return not any(islice(subterms(term), LARGEST_FORM if term[0] == "Formed" else LARGEST_TERM, None))
 
 
 class Snapshot:
@@ -28,19 +30,26 @@ class Snapshot:
         self._graph = graph
         self._ruleset = ruleset
         self._tables = {
-            name: (t.input_sorts, t.output_sort, t.rows) for name, t in graph.freeze().functions.items()
+            name.removeprefix("e."): (table.input_sorts, table.output_sort, rows)
+            for name, table in graph.freeze().functions.items()
+            if (rows := table.rows)
         }
         self.size = sum(len(rows) for _, _, rows in self._tables.values())
-        self._nodes: dict[tuple[str, Value], tuple[str, list[str], list[Value]]] = {}
         self._terms: dict[tuple[str, Value], Term] = {}
-        for name, (sorts, result, rows) in self._tables.items():
-            if result in SUBJECT_SORTS:
-                self._nodes.update({(result, row.output): (name[2:], sorts, row.inputs) for row in rows})
+        self._nodes = {
+            (result, row.output): (name, sorts, row.inputs)
+            for name, (sorts, result, rows) in self._tables.items()
+            if self._is_term(name) and result not in EQUATABLE
+            for row in rows
+        }
+
+    def _is_term(self, table: str) -> bool:
+        return table in self._ruleset.signatures and self._ruleset.signatures[table].kind == "constructor"
 
     def _value(self, sort: str, value: Value) -> Any:
-        if sort in ("i64", "String"):
+        if sort in PRIMITIVE:
             return self._graph.value_to_i64(value) if sort == "i64" else self._graph.value_to_string(value)
-        if sort not in SUBJECT_SORTS:
+        if sort in EQUATABLE:
             return value  # an e-class
         if (sort, value) not in self._terms:
             name, sorts, inputs = self._nodes[sort, value]
@@ -51,87 +60,68 @@ class Snapshot:
         sorts, _, rows = self._tables.get(table, ([], "", []))
         return [(tuple(map(self._value, sorts, row.inputs)), row.output) for row in rows]
 
-    def subjects(self, most: int, with_joins: bool) -> set[Subject] | None:
-        """None if they are too many or too large. No built-in rule looks at a fused body again."""
-        terms = [
-            self._value(*key) for key, (name, _, _) in self._nodes.items() if with_joins or name != "Join"
-        ]
-        if len(terms) > most or not all(map(_is_small, terms)):
-            return None
-        found: set[Subject] = {(term,) for term in terms}
-        bodies = defaultdict(list)
-        for (_, body), eclass in self._rows("e.Loop"):
-            bodies[eclass].append(body)
-        for (first, second), _ in self._rows("e.Seq"):
-            if len(found) + len(bodies[first]) * len(bodies[second]) > most:
-                return None
-            found.update((x, y) for x in bodies[first] for y in bodies[second])
-        return found
+    def subjects(self, most: int) -> set[Subject] | None:
+        """Those that the rules want facts about. None if they are too many, or any body is too large."""
+        found = {row for table in self._tables if table.startswith("asked.") for row, _ in self._rows(table)}
+        bodies = [self._value(*key) for key in self._nodes if key[0] == "Body"]
+        fits = max(len(found), len(bodies)) <= most and all(map(_is_small, bodies))
+        return found if fits else None
 
     @cached_property
-    def _authors(self) -> dict[Term, list[str]]:
-        """The rules that made each term or row."""
-        authors = defaultdict(list)
+    def _authors(self) -> dict[Term, list[tuple[str, Wish]]]:
+        """The rules that made each term or row, in the order of their definitions."""
+        authors, order = defaultdict(list), list(self._ruleset.rules)
         for table in self._tables:
             if table.startswith("by."):
-                for (rule, *arguments), _ in self._rows(table):
-                    authors[(table.removeprefix("by."), *arguments)].append(rule)
-        return dict(authors)
+                for (rule, wish, *arguments), _ in self._rows(table):
+                    authors[(table.removeprefix("by."), *arguments)].append((rule, Wish(wish)))
+        return {term: sorted(own, key=lambda author: order.index(author[0])) for term, own in authors.items()}
 
-    def _author(self, term: Term) -> str:
-        """Of several, the one that is defined first."""
-        return min(self._authors[term], key=list(self._ruleset.rules).index)
-
-    @cached_property
-    def _vouched(self) -> list[tuple[str, set[Term]]]:
-        """Each rule that asserted a built-in fact, with the bodies that the fact is about."""
-        facts = {name for name, signature in load().signatures.items() if signature.kind == "relation"}
-        return [
-            (self._author(row), {part for part in row[1:] if isinstance(part, tuple)})
-            for row in self._authors
-            if row[0] in facts and row[0] != "forbid"
-        ]
-
-    def _credit(self, parts: Sequence[Term]) -> tuple[str, ...]:
-        """The rules behind a term. One that vouches for a fact shares in what is made of its bodies."""
-        makers = [self._author(part) for part in parts if part in self._authors]
-        if not makers:
-            return ()
-        vouchers = sorted(rule for rule, about in self._vouched if about.issubset(parts))
-        return tuple(dict.fromkeys([*vouchers, *makers]))
+    def _credit(self, parts: Iterable[Term]) -> Iterator[tuple[str, Wish]]:
+        """For each part, all the rules that insist on it, or else the first that made it."""
+        for authors in (self._authors[part] for part in parts if part in self._authors):
+            yield from [(rule, wish) for rule, wish in authors if wish.insists] or authors[:1]
 
     def _equal_to(self, root: Term) -> Iterator[Term]:
         classes = {
-            (table.removeprefix("e."), *arguments): eclass
+            (table, *arguments): eclass
             for table, (_, result, _) in self._tables.items()
-            if result in ("Nest", "Storage", "Version") and not table.startswith("by.")
+            if result in EQUATABLE
             for arguments, eclass in self._rows(table)
         }
-        goal = classes[(root[0], *(classes.get(argument, argument) for argument in root[1:]))]
+
+        def canonical(term: Any) -> Any:
+            if not isinstance(term, tuple):
+                return term
+            return classes.get((term[0], *map(canonical, term[1:])), term)
+
+        goal = canonical(root)
         return (term for term, eclass in classes.items() if eclass == goal)
 
     def alternatives(self, root: Term) -> tuple[Alternative, ...]:
         """The e-nodes in the class of `root`, those with the fewest rules first."""
         penalties: Counter[Term] = Counter()
-        for (body, percent), _ in self._rows("e.penalty"):
+        for (body, percent), _ in self._rows("penalty"):
             penalties[body] += percent
         found = []
         for term in self._equal_to(root):
             if term[0] == "Seq" or not _is_small(term):
                 continue
-            parts = list(subterms(term))
-            rules = self._credit(parts)
+            parts = list(dict.fromkeys(subterms(term)))
+            credit = list(self._credit([term] if term[0] == "Formed" else parts))
+            rules = tuple(dict.fromkeys(rule for rule, _ in credit))
             partial = root[0] == "Seq" and all(part[0] != "Join" for part in parts)
             if partial and all(self._ruleset.rules[rule].built_in for rule in rules):
                 continue  # another rule equated the pair with one of its loops, and is blamed for that
-            veto = min(
-                (rule for part in parts for rule in self._authors.get(("forbid", part), ())), default=""
-            )
-            found.append(Alternative(term, rules, sum(penalties[part] for part in parts), veto))
+            wish = max((wish for _, wish in credit), default=Wish.UNION)
+            vetoes = [rule for part in parts for rule, _ in self._authors.get(("forbid", part), ())]
+            veto = "" if wish.insists else min(vetoes, default="")
+            penalty = sum(penalties[part] for part in parts)
+            found.append(Alternative(term[1] if term[0] == "Formed" else term, rules, penalty, veto, wish))
         return tuple(sorted(found, key=lambda option: (len(option.rules), repr(option))))
 
     def forbidden(self) -> tuple[Term, ...]:
-        return tuple([body for (body,), _ in self._rows("e.forbid")])
+        return tuple([body for (body,), _ in self._rows("forbid")])
 
     def progress(self) -> tuple[Progress, ...]:
         reached = [row for count in range(3) for row, _ in self._rows(f"reached.{count}")]

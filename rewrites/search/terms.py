@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from eggfuse.ruleset.sexpr import quoted
-
-SUBJECT_SORTS = ("Body", "Buffer", "Code")  # those that facts are about
+from eggfuse.ruleset.signature import Wish
 
 Term: TypeAlias = tuple[Any, ...]  # a constructor's name, then its arguments
 Subject: TypeAlias = tuple[Term, ...]  # one term, or the two bodies of a `Seq`
@@ -16,12 +15,13 @@ Oracle: TypeAlias = Callable[[Subject], object]
 
 
 class Alternative(NamedTuple):
-    """An e-node in the seed's class."""
+    """An e-node in the seed's class, or a form that is offered for it."""
 
     term: Term
     rules: tuple[str, ...]
     penalty: int = 0  # percent
     forbidden_by: str = ""
+    wish: Wish = Wish.UNION
 
 
 class Progress(NamedTuple):
