@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from eggfuse.analysis.dependences import Overlaps
 from eggfuse.analysis.sets import covers
@@ -129,7 +130,8 @@ def recomputing(consumer: Statement, producer: Statement, store: Access) -> Stat
         assert instance is not None
         if (own.key[0], instance) not in added:
             for part in (*inputs, own):
-                part = part.substitute({f"i{k}": e for k, e in enumerate(instance)})
+                counters = {f"i{k}": e for k, e in enumerate(instance)}
+                part = part.map_expressions(partial(Affine.substitute, values=counters))
                 added.setdefault(part.key, part)
         return Reuse(step.value, (own.key[0], instance))
 

@@ -161,7 +161,10 @@ class _Cutter:
             if axis not in self._axes:  # statements that shared a loop still do
                 self._axes[axis] = (self._renumbered(axis),) if axes else self._split(axis, statement.top)
             axes += self._axes[axis]
-        parts = [part.substitute(self._counters).map_accesses(self._redirected) for part in statement.parts]
+        parts = [
+            part.map_expressions(lambda e: e.substitute(self._counters)).map_accesses(self._redirected)
+            for part in statement.parts
+        ]
         return statement.running(parts, tuple(axes))
 
     def _split(self, axis: Axis, top: Op) -> tuple[Axis, Axis]:

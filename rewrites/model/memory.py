@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
@@ -66,7 +66,7 @@ class Buffer:
     bytes: tuple[int, int] | None = None  # the part of its origin that a `memref.view` covers
     distinct: tuple[Op, int] | None = None  # which result of a `memref.distinct_objects` it comes from
     cell: bool = False  # it is ours: it holds an SSA value, a packed copy or the rows of a strip
-    first: Buffer | None = None  # of a later live range of a split buffer, the first one
+    first: Buffer | None = None  # of a live range that was split off, the buffer that it was part of
 
 
 def new_cells(name: str, element: Type | None, extents: Index) -> Buffer:
@@ -123,11 +123,11 @@ class Access(NamedTuple):
     def plain(self) -> bool:
         return self.type is not None
 
-    def substitute(self, values: Mapping[str, Affine]) -> Access:
+    def map_expressions(self, change: Callable[[Affine], Affine]) -> Access:
         old = self.pattern
-        index = tuple(e and e.substitute(values) for e in old.index)
-        where = tuple(e.substitute(values) for e in old.where)
-        subscripts = tuple(e.substitute(values) for e in self.subscripts)
+        index = tuple([e and change(e) for e in old.index])
+        where = tuple(map(change, old.where))
+        subscripts = tuple(map(change, self.subscripts))
         return self._replace(pattern=pattern(index, where, old.write, old.certain), subscripts=subscripts)
 
 

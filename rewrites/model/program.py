@@ -82,7 +82,7 @@ class Program:
             for access in statement.accesses
             if not access.plain
         }
-        return frozenset(b for b in self.accessors if b.cell or ((b.first or b) in lone and b not in unclear))
+        return frozenset(b for b in self.accessors if b.cell or b.first or (b in lone and b not in unclear))
 
     @cached_property
     def shared(self) -> Sequence[Buffer]:

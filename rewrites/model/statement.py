@@ -138,7 +138,7 @@ class Work(NamedTuple):
 
 
 class Part(NamedTuple):
-    """The code of one statement of the input."""
+    """The code of one statement of the input. Its key says which, and at which of its instances."""
 
     key: PartKey
     steps: tuple[Step, ...]
@@ -148,6 +148,8 @@ class Part(NamedTuple):
     affine_only: bool = False  # it holds ops that are valid only under affine loops
     traps: bool = False  # it must not run unless the input gets to it
     result: Value | None = None  # of a recomputed part
+    also: tuple[PartKey, ...] = ()  # of a copy: others that it stands for, each where that instance exists
+    added: bool = False  # a copy that the input does not have, made for the statement that the key names
 
     def accesses(self) -> list[Access]:
         found: list[Access] = []
@@ -166,18 +168,22 @@ class Part(NamedTuple):
 
         return self._replace(steps=tuple(map(changed, self.steps)))
 
-    def substitute(self, counters: Mapping[str, Affine]) -> Part:
+    def map_expressions(self, change: Callable[[Affine], Affine]) -> Part:
         """The same code, in terms of other counters."""
 
         def moved(key: PartKey) -> PartKey:
-            return key[0], tuple([e.substitute(counters) for e in key[1]])
+            return key[0], tuple(map(change, key[1]))
 
-        steps = self.map_accesses(lambda access: access.substitute(counters)).steps
-        varies = {w.varies: frozenset(counters_of(map(counters.get, w.varies))) for w in self.work}
+        steps = self.map_accesses(lambda access: access.map_expressions(change)).steps
+        varies = {
+            old: frozenset(counters_of([change(variable(counter)) for counter in old]))
+            for old in {work.varies for work in self.work}
+        }
         return self._replace(
             key=moved(self.key),
+            also=tuple(map(moved, self.also)),
             steps=tuple([s._replace(key=moved(s.key)) if isinstance(s, Reuse) else s for s in steps]),
-            indices=tuple([(value, index.substitute(counters)) for value, index in self.indices]),
+            indices=tuple([(value, change(index)) for value, index in self.indices]),
             work=tuple([work._replace(varies=varies[work.varies]) for work in self.work]),
         )
 
