@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from eggfuse.frontend import lexer
 from eggfuse.frontend.errors import MAX_CHARACTERS, Malformed, Unsupported
@@ -64,9 +65,28 @@ def parse(source: Source, start: int = 0, end: int | None = None) -> Module:
         raise Source(source.name, "").error(0, f"this is MLIR bytecode; convert it to text with `{command}`")
     parser = _Parser(source, start, len(source.text) if end is None else end)
     try:
-        return parser.run()
+        parser.run()
+        parser.scopes.finish()
     except Malformed as fault:
         raise source.error(parser.position if fault.offset is None else fault.offset, str(fault)) from None
+    return parser.module
+
+
+class Fragment(NamedTuple):
+    body: Block
+    free: list[Value]  # used, but not defined
+
+
+def parse_fragment(text: str, module: Module, place: Block) -> Fragment:
+    """Parses ops that are to stand in a block of `module`, which is not changed. Raises `Malformed`."""
+    parser = _Parser(Source(module.source.name, text), 0, len(text))
+    parser.block.parent, parser.aliases = place.parent, Aliases(module.aliases, text)
+    parser.bare_ops = place.parent is not None and place.parent.name.partition(".")[0] not in QUALIFYING
+    parser.run()
+    free = list(parser.scopes.awaited.values())
+    for value in free:
+        value.owner = module.body
+    return Fragment(parser.module.body, free)
 
 
 @dataclass(slots=True)
@@ -91,7 +111,7 @@ class _Parser:
         self.open: list[_OpenOp] = []
         self.bare_ops = False
 
-    def run(self) -> Module:
+    def run(self) -> None:
         text, end = self.text, self.end
         while (start := lexer.skip_gap(text, self.position, end)) < end:
             self.position, mark = start, text[start]
@@ -107,8 +127,6 @@ class _Parser:
                 raise Malformed(f"expected an operation, found '{mark}'")
         if self.open:
             raise lexer.unclosed(text, self.scopes.starts[-1])
-        self.scopes.finish()
-        return self.module
 
     def _op(self, start: int) -> int:
         seen = read_segment(self.text, start, self.end, None, self.bare_ops)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from types import UnionType
 from typing import NamedTuple, TypeAlias
 
-from eggfuse.frontend.ir import Op, Type, Value
+from eggfuse.frontend.ir import LoopForm, Op, Type, Value
 from eggfuse.model.affine import ZERO, Affine
 from eggfuse.model.bounds import Range
 from eggfuse.model.memory import Buffer
@@ -16,6 +16,10 @@ from eggfuse.model.statement import PARALLEL, Attributes
 
 class Unprintable(Exception):
     """The plan is right, but valid MLIR cannot say it here."""
+
+
+class Misprint(Exception):
+    """The printed text is invalid, or does not do what the lowered code says. It is always a bug."""
 
 
 @dataclass(eq=False, slots=True)
@@ -40,6 +44,22 @@ class Array:
 
     buffer: Buffer
     extents: tuple[Affine, ...]
+
+
+class Literal(NamedTuple):
+    """A constant that is not an index."""
+
+    text: str | None  # None is poison
+    type: Type
+
+
+def unset(type: Type) -> Literal:
+    """What a variable holds if the input reads it before it writes it."""
+    scalar = type.element if type.kind == "vector" and type.element else type
+    text = {"float": "0.0", "integer": "0", "index": "0"}.get(scalar.kind)
+    if text is None or scalar.text.startswith(("si", "ui")):
+        return Literal(None, type)
+    return Literal(text if scalar is type else f"dense<{text}>", type)
 
 
 Operand: TypeAlias = Temp | Value | Affine
@@ -102,6 +122,13 @@ class Reduce(NamedTuple):
     terminator: Op
     position: int
 
+    @property
+    def kind(self) -> str:
+        """Of a reduction of `affine.parallel`, such as "addf"."""
+        loop = self.terminator.parent.parent
+        assert loop is not None and isinstance(loop.form, LoopForm)
+        return loop.form.reductions[self.position]
+
 
 class Export(NamedTuple):
     """From here on, `source` stands for a value that a rewritten op of the region defined."""
@@ -157,6 +184,13 @@ def walk(code: Iterable[Instruction]) -> Iterator[Instruction]:
         yield instruction
         if isinstance(instruction, For | If):
             yield from walk(instruction.body)
+
+
+def carried_by(step: For | If) -> list[Variable]:
+    """The variables whose values it passes on."""
+    updates = (inner for inner in walk(step.body) if isinstance(inner, Assign | Reduce))
+    targets = dict.fromkeys(inner.total if isinstance(inner, Reduce) else inner.target for inner in updates)
+    return [target for target in targets if isinstance(target, Variable) and step not in target.home]
 
 
 def count(code: Iterable[Instruction], kind: type | UnionType) -> int:

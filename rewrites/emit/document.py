@@ -24,12 +24,22 @@ def escapes(value: Value, ops: Sequence[Op]) -> bool:
     return not all(lies_within(user, ops) for user in value.users)
 
 
+def _siblings(block: Block) -> Sequence[Block]:
+    """The blocks of its region."""
+    return (
+        next((blocks for blocks in block.parent.regions if block in blocks), [block])
+        if block.parent
+        else [block]
+    )
+
+
 class Edit(NamedTuple):
     start: int
     end: int
     text: str
     names: frozenset[str] = frozenset()  # that it brings into the function
     uses: tuple[Value, ...] = ()  # from outside the region, which the ops that it replaces may not have used
+    defines: frozenset[str] = frozenset()  # the results of its outermost ops
 
 
 class Document:
@@ -42,6 +52,7 @@ class Document:
         self._newline = "\r\n" if self._source.partition("\n")[0].endswith("\r") else "\n"
         self._edits: list[Edit] = []
         self._block_names: dict[Block, set[str]] = {}
+        self._block_values: dict[Block, dict[str, Value]] = {}
         self._function_names: dict[Op, set[str]] = {}
 
     def apply(self, edit: Edit, block: Block) -> None:
@@ -77,17 +88,40 @@ class Document:
         lines = self._source[before.end : after.start].split("\n")
         return [line.rstrip() for line in lines[:-1]] or [""]
 
-    def visible_names(self, block: Block) -> list[set[str]]:
-        """Those of the block's region, and of every region around it."""
-        owner = block.parent
-        siblings = (
-            next((blocks for blocks in owner.regions if block in blocks), [block]) if owner else [block]
-        )
-        if siblings[0] not in self._block_names:
+    def replaces_any(self, ops: Sequence[Op]) -> bool:
+        """Whether an edit has replaced some of these consecutive ops, and not only what is inside them."""
+        first, last = (bisect_left(self._edits, (offset,)) for offset in (ops[0].start, ops[-1].end))
+        return any(edit.start == op.start for edit in self._edits[first:last] for op in ops)
+
+    def has_dropped(self, value: Value) -> bool:
+        """Whether an edit has replaced its definition, and does not define it again."""
+        op = value.owner
+        if isinstance(op, Block) or not (count := bisect_left(self._edits, (op.start + 1,))):
+            return False
+        edit = self._edits[count - 1]
+        return op.end <= edit.end and value.name not in edit.defines
+
+    def _values(self, block: Block) -> dict[str, Value]:
+        """Those of the block's region, by name."""
+        if block not in self._block_values:
+            siblings = _siblings(block)
             values = [value for sibling in siblings for value in sibling.arguments]
             values += [value for sibling in siblings for op in sibling.ops for value in op.results]
-            self._block_names[siblings[0]] = {stem(value.name) for value in values}
-        return [self._block_names[siblings[0]], *(self.visible_names(owner.parent) if owner else ())]
+            named = {value.name.removesuffix("#0"): value for value in values}
+            self._block_values.update(dict.fromkeys(siblings, named))
+        return self._block_values[block]
+
+    def value_named(self, name: str, block: Block) -> Value | None:
+        """In the input, in the block's region or in one around it."""
+        value = self._values(block).get(name.removesuffix("#0"))
+        return value or (self.value_named(name, block.parent.parent) if block.parent else None)
+
+    def visible_names(self, block: Block) -> list[set[str]]:
+        """Those of the block's region, and of every region around it."""
+        if block not in self._block_names:
+            shared = set(map(stem, self._values(block)))
+            self._block_names.update(dict.fromkeys(_siblings(block), shared))
+        return [self._block_names[block], *(self.visible_names(block.parent.parent) if block.parent else ())]
 
     def function_names(self, block: Block) -> set[str]:
         op = block.parent

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from eggfuse.emit.code import Dimension, For, Reduce, Unprintable, Variable
 from eggfuse.emit.syntax import dialect_of
 from eggfuse.emit.writer import Atom, Stepped, Writer
-from eggfuse.frontend.ir import LoopForm
 from eggfuse.model.affine import ZERO, Affine, Quotient, constant, variable
 from eggfuse.model.statement import PARALLEL
 
@@ -93,9 +92,5 @@ def bind_iter_args(out: Writer, carried: Sequence[Variable], inits: Sequence[str
 def reduction_clause(kind: str, reductions: Sequence[Reduce], inits: Sequence[str]) -> str:
     if kind == "scf.parallel":
         return f"init ({', '.join(inits)})"
-    names = []
-    for step in reductions:
-        loop = step.terminator.parent.parent
-        assert loop is not None and isinstance(loop.form, LoopForm)
-        names.append(f'"{loop.form.reductions[step.position]}"')
-    return f"reduce ({', '.join(names)})"
+    names = ", ".join(f'"{step.kind}"' for step in reductions)
+    return f"reduce ({names})"

@@ -16,15 +16,18 @@ from eggfuse.emit.code import (
     For,
     If,
     Instruction,
+    Operand,
     Place,
     Read,
     Reduce,
     Release,
+    Temp,
     Unprintable,
     Variable,
     Write,
-    walk,
+    carried_by,
 )
+from eggfuse.emit.roles import KEEP_DIMENSIONS, symbols_of
 from eggfuse.emit.syntax import dialect_of, location
 from eggfuse.emit.writer import Writer
 from eggfuse.frontend.ir import AccessForm, Application, Value
@@ -44,11 +47,17 @@ def _types(variables: Sequence[Variable]) -> str:
     return ", ".join(variable.type.text for variable in variables)
 
 
-def _carried(step: For | If) -> list[Variable]:
-    """The variables whose values it passes on."""
-    updates = (inner for inner in walk(step.body) if isinstance(inner, Assign | Reduce))
-    targets = dict.fromkeys(inner.total if isinstance(inner, Reduce) else inner.target for inner in updates)
-    return [target for target in targets if isinstance(target, Variable) and step not in target.home]
+def _becomes_symbol(value: Value) -> bool:
+    """Whether `affine.apply` takes it, or what affine ops make of it, as a symbol."""
+    pending, seen = [value], {value}
+    while pending:
+        current = pending.pop()
+        for user in (user for user in current.users if user.name in KEEP_DIMENSIONS):
+            if isinstance(user.form, Application) and current in symbols_of(user.form):
+                return True
+            pending += [result for result in user.results if result not in seen]
+            seen.update(user.results)
+    return False
 
 
 class Printer:
@@ -56,6 +65,7 @@ class Printer:
         self._out = writer
         self._allocator = allocator
         self._around: list[_Around] = []  # outermost first
+        self._forwarded: set[Temp | Variable] = set()  # what was assigned, and so can be any value at all
 
     def print(self, code: Sequence[Instruction]) -> None:
         out = self._out
@@ -68,6 +78,7 @@ class Printer:
                 out.line(self._access("store", f"{out.name(step.value)}, ", step.place))
             elif isinstance(step, Assign):
                 out.bound[step.target] = out.name(step.source)
+                self._forwarded.add(step.target)
             elif isinstance(step, For):
                 self._loop(step)
             elif isinstance(step, If):
@@ -84,24 +95,27 @@ class Printer:
     def _compute(self, step: Compute) -> None:
         out = self._out
         self._check_dialect(step)
-        mapping = {value.name: out.name(operand) for value, operand in step.inputs.items()}
+        mapping = {value.name: self._operand(value, operand) for value, operand in step.inputs.items()}
         names = out.copy(step.ops, mapping, list(step.results))
         out.bound.update(zip(step.results.values(), names, strict=True))
 
+    def _operand(self, value: Value, operand: Operand) -> str:
+        """`affine.apply` takes any index but a dimension as a symbol. A dimension plus zero is none."""
+        out, name = self._out, self._out.name(operand)
+        if isinstance(operand, Affine):
+            risky = any(out.atom(atom).role == "dimension" for atom in out.printable(operand).variables())
+        else:
+            risky = operand in self._forwarded
+        if risky and _becomes_symbol(value):
+            return out.define(value.name, f"arith.addi {name}, {out.constant(0)} : index")
+        return name
+
     def _check_dialect(self, step: Compute) -> None:
         """An affine op that is copied as it is can tell whether the loops around it are affine."""
-        changed_to = {loop.dialect for loop in self._around if loop.changed}
-        if not changed_to:
-            return
-        for op in (op for top in step.ops for op in top.walk() if dialect_of(op.name) == "affine"):
-            if isinstance(op.form, Application):
-                symbols = op.form.operands[len(op.form.operands) - op.form.symbols :]
-                varies = any(not isinstance(step.inputs.get(symbol), Value) for symbol in symbols)
-                invalid = varies and "affine" in changed_to
-            else:
-                invalid = "scf" in changed_to
-            if invalid:
-                raise Unprintable("an affine op would end up in a loop of another dialect")
+        if any(loop.changed and loop.dialect == "scf" for loop in self._around):
+            for op in (op for top in step.ops for op in top.walk()):
+                if dialect_of(op.name) == "affine" and not isinstance(op.form, Application):
+                    raise Unprintable("an affine op would end up in a loop of another dialect")
 
     def _only_affine_loops(self) -> bool:
         return all(loop.dialect == "affine" for loop in self._around)
@@ -140,7 +154,7 @@ class Printer:
             self._out.line(f"{dialect}.yield {', '.join(names)} : {_types(carried)}")
 
     def _guard(self, guard: If) -> None:
-        out, carried = self._out, _carried(guard)
+        out, carried = self._out, carried_by(guard)
         unchanged = [out.name(v) for v in carried]
         results = f" -> ({_types(carried)})" if carried else ""
         if self._only_affine_loops() and out.is_affine(guard.constraints):
@@ -173,7 +187,7 @@ class Printer:
         return tests[0]
 
     def _loop(self, loop: For) -> None:
-        out, carried = self._out, _carried(loop)
+        out, carried = self._out, carried_by(loop)
         reductions = [step for step in loop.body if isinstance(step, Reduce)] if loop.parallel else []
         kind = headers.printable_kind(out, loop, reduces=bool(reductions))
         if loop.parallel and carried != [step.total for step in reductions]:

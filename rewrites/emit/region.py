@@ -6,13 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from eggfuse.check.proof import Proof
+from eggfuse.check.violation import Violation
 from eggfuse.emit.allocator import Allocator
 from eggfuse.emit.checks import check_for
-from eggfuse.emit.code import Compute, For, count, walk
+from eggfuse.emit.code import Compute, For, Misprint, count, walk
 from eggfuse.emit.document import Document, Edit
 from eggfuse.emit.items import Item, arrange, without_dead
 from eggfuse.emit.names import Names, stem
 from eggfuse.emit.printer import Printer
+from eggfuse.emit.readback import read_back
 from eggfuse.emit.splice import Splice
 from eggfuse.emit.versioning import versioned
 from eggfuse.emit.writer import Writer
@@ -62,7 +64,10 @@ def _print(items: Sequence[Item], splice: Splice, out: Writer, options: Options)
 
 
 def emit(proof: Proof, base: Program, document: Document, table: OpTable, options: Options) -> Emitted | None:
-    """None if nothing changes. `base` is the region read under no assumptions. Raises `Unprintable`."""
+    """None if nothing changes. `base` is the region read under no assumptions.
+
+    Raises `Unprintable`, or `Violation` if the text does not pass its check.
+    """
     program, arranged = proof.plan.program, arrange(proof)
     kept = {item.op for item in arranged}
     gone = [op for op in program.ops if op not in kept]
@@ -83,8 +88,15 @@ def emit(proof: Proof, base: Program, document: Document, table: OpTable, option
     else:
         lines = splice.lines(items, nested=False)
     lines += splice.restore_names()
+    replaced = len(splice.span)
     lines += splice.extend_over_users()
+    planned = [*items, *(Item(op, []) for op in splice.span[replaced:])]
     used = out.used.union(out.used_early, *(item.uses | item.early_uses for item in items))
     loops_saved = _count_loops(gone) - sum(map(_loops_printed, items))
     register_rules: dict[Node, tuple[str, ...]] = {item.nest: item.rules for item in items if item.nest}
-    return Emitted(splice.edit(lines, used), loops_saved, check.tests, register_rules)
+    edit = splice.edit(lines, used)
+    try:
+        edit = read_back(edit, splice.span, planned, program, document, table, versioned=bool(check.tests))
+    except Misprint as fault:
+        raise Violation(f"was printed wrongly ({fault})", splice.span[0], ()) from None
+    return Emitted(edit, loops_saved, check.tests, register_rules)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from eggfuse.frontend.ir import Module, Op, Type
+from eggfuse.emit.code import Literal
+from eggfuse.frontend.ir import Module, Op
 from eggfuse.frontend.text import expand_aliases
 from eggfuse.model.affine import Affine, Quotient
 from eggfuse.model.memory import SHAPES_KEPT
@@ -55,13 +56,9 @@ def _operand(expression: Affine, atom: Callable[[str], str]) -> str:
     return f"({text})" if " " in text or text[0] == "-" else text
 
 
-def zero(type: Type) -> str:
-    """An op that gives some value of this type, for a variable that the input reads before it writes it."""
-    scalar = type.element if type.kind == "vector" and type.element else type
-    literal = {"float": "0.0", "integer": "0", "index": "0"}.get(scalar.kind)
-    if literal is None or scalar.text.startswith(("si", "ui")):
-        return f"ub.poison : {type.text}"
-    return f"arith.constant {f'dense<{literal}>' if scalar is not type else literal} : {type.text}"
+def definition(literal: Literal) -> str:
+    op = "ub.poison" if literal.text is None else f"arith.constant {literal.text}"
+    return f"{op} : {literal.type.text}"
 
 
 def location(module: Module, ops: Sequence[Op | None]) -> str:

@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from eggfuse.emit.code import Array, Operand, Temp, Variable
+from eggfuse.emit.code import Array, Operand, Temp, Variable, unset
 from eggfuse.emit.document import Document, lies_within
 from eggfuse.emit.names import Names, names_in, stem
-from eggfuse.emit.syntax import spelled, template, zero
+from eggfuse.emit.syntax import definition, spelled, template
 from eggfuse.frontend.ir import ConstantForm, Op, Value
 from eggfuse.frontend.text import rename
 from eggfuse.lift.origins import home
 from eggfuse.model.affine import Affine, Quotient, variable, variables_of
 from eggfuse.model.memory import SHAPES_KEPT
-from eggfuse.model.program import Program
+from eggfuse.model.program import Program, Role
 
 INDENT = "  "
 
 
 class Atom(NamedTuple):
     name: str
-    role: Literal["symbol", "dimension", "neither"]  # what affine ops accept it as
+    role: Role
 
 
 class Stepped(NamedTuple):
@@ -104,7 +104,7 @@ class Writer:
             self.used.add(operand)
             return self.renamed.get(operand, operand.name)
         if isinstance(operand, Variable) and operand not in self.bound:
-            return self._hoist(operand.type, "%unset", zero(operand.type))
+            return self._hoist(operand.type, "%unset", definition(unset(operand.type)))
         found = operand if isinstance(operand, Affine) else self.bound[operand]
         return found if isinstance(found, str) else self.extremum("apply", [found])
 

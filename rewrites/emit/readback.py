@@ -1,0 +1,95 @@
+"""The check of the printed code: the text of an edit is parsed, and compared with what was planned."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from eggfuse.emit.code import Compute, Misprint
+from eggfuse.emit.document import Document, Edit
+from eggfuse.emit.items import Item
+from eggfuse.emit.matching import Matcher, finish
+from eggfuse.emit.terms import Terms
+from eggfuse.emit.validity import check_validity, resolve
+from eggfuse.frontend.errors import Malformed
+from eggfuse.frontend.ir import Op, Value
+from eggfuse.frontend.parser import parse_fragment
+from eggfuse.model.affine import Affine
+from eggfuse.model.program import Program
+from eggfuse.ruleset.ops import OpTable
+
+
+def _if_check_passes(ops: Sequence[Op]) -> list[Op]:
+    """The ops that then run. Only ops without regions stand before a runtime check."""
+    k = next((k for k, op in enumerate(ops) if op.regions), 0)
+    if ops[k].name != "scf.if":
+        raise Misprint("the runtime check is missing")
+    branch = ops[k].regions[0][0].ops
+    return [*ops[:k], *(branch[:-1] if ops[k].results else branch), *ops[k + 1 :]]
+
+
+def _as_it_stands(document: Document, step: Compute) -> Compute:
+    """A loop body that is copied as a whole may have been edited, as a region of its own."""
+    if step.pure or not step.ops or not document.replaces_any(step.ops):
+        return step
+    fragment = parse_fragment(document.text(step.ops), document.module, step.ops[0].parent)
+    inputs = {value.name: operand for value, operand in step.inputs.items()}
+    results = {value.name: temp for value, temp in step.results.items()}
+    ops = fragment.body.ops
+    return step._replace(
+        ops=ops,
+        inputs={value: inputs[value.name] for value in fragment.free if value.name in inputs},
+        results={value: results[value.name] for op in ops for value in op.results if value.name in results},
+    )
+
+
+def _allocations(span: Sequence[Op], items: Sequence[Item], table: OpTable) -> dict[str, Value]:
+    """The input's allocations may move ahead of a runtime check, so they are known by their names."""
+    rewritten = {statement.top for item in items if not item.op for statement in item.statements}
+    kept = (op for op in span if table[op.name].flags == {"allocates"} and op not in rewritten)
+    return {value.name: value for op in kept for value in op.results}
+
+
+def _match(
+    items: Sequence[Item], ops: Sequence[Op], allocations: Mapping[str, Value], matcher: Matcher
+) -> None:
+    terms = matcher.terms
+
+    def in_order() -> Iterator[Op]:
+        for op in ops:
+            if op.results and op.results[0].name in allocations:
+                terms.known[op.results[0]] = terms.of(allocations[op.results[0].name])
+            else:
+                yield op
+
+    effects = matcher.effects(in_order())
+    for item in items:
+        if item.op is None:
+            matcher.match(item.code, effects)
+        elif not any(value.name in allocations for value in item.op.results):
+            results: dict[Value, Affine] = {}
+            matcher.copies([item.op], effects, results)
+            terms.known.update(results.items())
+    finish(effects)
+
+
+def read_back(
+    edit: Edit,
+    span: Sequence[Op],
+    items: Sequence[Item],
+    program: Program,
+    document: Document,
+    table: OpTable,
+    *,
+    versioned: bool,
+) -> Edit:
+    """The edit, if it is valid in place of `span` and does what `items` say. Raises `Misprint`."""
+    try:
+        fragment = parse_fragment(edit.text, document.module, span[0].parent)
+    except Malformed as fault:
+        raise Misprint(str(fault)) from None
+    outside, ops = resolve(fragment, span, document), fragment.body.ops
+    check_validity(fragment, outside, span, document, table)
+    matcher = Matcher(Terms(table, program.parameters, outside), table, partial(_as_it_stands, document))
+    _match(items, _if_check_passes(ops) if versioned else ops, _allocations(span, items, table), matcher)
+    return edit._replace(defines=frozenset(value.name for op in ops for value in op.results))
