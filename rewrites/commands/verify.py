@@ -15,7 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("original", metavar="A.mlir", help="the original; - is standard input")
     add("candidate", metavar="B.mlir", help="what an optimizer made of it; - is standard input")
     add("--assume-noalias", action="store_true", help="run only with arguments that do not overlap")
-    add("--native", action="store_true", help="compile with mlir-opt and clang, for large inputs")
+    add(
+        "--native",
+        action=argparse.BooleanOptionalAction,
+        help="compile with LLVM (default: only what is too large to interpret)",
+    )
     add("--split-input-file", action="store_true", help="compare the pieces between `// -----` one by one")
     parser.epilog = "Exit status: 0 same, 1 different, 2 bad input, 3 could not decide."
 

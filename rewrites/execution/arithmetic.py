@@ -7,13 +7,14 @@ that holds the result.
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from eggfuse.execution.elements import HELD_AS, INDEX_BITS, element_of, round_bf16
+from eggfuse.execution.flags import DIRECTED
 from eggfuse.execution.outcome import Undecided
 from eggfuse.frontend.ir import Type
 
@@ -60,6 +61,13 @@ DOMAINS = {
     "arith.shrui": "{ub} < {bits}",
     "arith.fptosi": "-(1 << {bits} - 1) - 1 < float({a}) < 1 << {bits} - 1",
     "arith.fptoui": "-1 < float({a}) < 1 << {bits}",
+}
+# What the flag `exact` promises.
+EXACT = {
+    "arith.divsi": "{a} % {b} == 0",
+    "arith.divui": "{ua} % {ub} == 0",
+    "arith.shrsi": "{a} >> {ub} << {ub} == {a}",
+    "arith.shrui": "{a} >> {ub} << {ub} == {a}",
 }
 INEXACT = {
     "arith.addf": "{a} + {b}",
@@ -171,6 +179,20 @@ def _bitcast(value: Any, source: str, target: str) -> Any:
     return target_element.cells(source_element.encode([value]).view(target_element.dtype))[0]
 
 
+def _truncate(value: Any, target: str, mode: str) -> Any:
+    """`arith.truncf` with a rounding mode. Neighbouring floats of one sign have consecutive encodings."""
+    element = element_of(_named(target))
+    stored = element.encode([value])
+    exact, nearest = abs(float(value)), element.cells(stored)[0]
+    if value != value or abs(float(nearest)) == exact:
+        return nearest
+    bits = stored.view(f"u{element.size}") - (abs(float(nearest)) > exact)
+    inward, outward = element.cells(np.concatenate([bits, bits + 1]).view(element.dtype))
+    if mode == "to_nearest_away":
+        return outward if abs(float(inward) + float(outward)) == 2 * exact else nearest
+    return outward if mode == ("upward" if value > 0 else "downward") else inward
+
+
 def _named(name: str) -> Type:
     return Type(name, "float") if name in HELD_AS else Type(name, "integer", int(name.lstrip("sui")))
 
@@ -182,33 +204,58 @@ HELPERS = {
     "libm": _libm,
     "bitcast": _bitcast,
     "round_bf16": round_bf16,
+    "truncate": _truncate,
 }
 
 
-def expression(name: str, operands: Sequence[str], source: Type, result: Type, predicate: str = "") -> str:
+def wrapped(value: str, bits: int = INDEX_BITS) -> str:
+    half = 1 << bits - 1
+    return f"((({value}) + {half} & {2 * half - 1}) - {half})"
+
+
+def domain(name: str, flags: Collection[str]) -> str:
+    """A template of the test that the result is not poison; empty if it never is."""
+    name = SYNONYMS.get(name, name)
+    signed = INTEGER.get(name, "")
+    unsigned = signed.replace("{a}", "{ua}").replace("{b}", "{ub}")
+    promises = {
+        "nsw": signed and f"({signed}) >> {{bits}} - 1 in (0, -1)",
+        "nuw": signed and f"({unsigned}) >> {{bits}} == 0",
+        "exact": EXACT.get(name),
+        "nneg": "{a} >= 0",
+    }
+    return " and ".join(filter(None, [DOMAINS.get(name), *map(promises.get, sorted(flags))]))
+
+
+def expression(name: str, operands: Sequence[str], source: Type, result: Type, flags: frozenset[str]) -> str:
     """Of one of `OPS` on defined scalars. `source` is the type of the first operand."""
     name = SYNONYMS.get(name, name)
-    bits, half = source.bits or INDEX_BITS, 1 << (result.bits or INDEX_BITS) - 1
+    bits = source.bits or INDEX_BITS
     fields: dict[str, object] = dict(zip("abc", operands, strict=False))
     fields |= {f"u{letter}": f"({operand} & {(1 << bits) - 1})" for letter, operand in fields.items()}
     fields["bits"] = result.bits or INDEX_BITS
+    value, defined = _template(name, len(operands), source, result, flags), domain(name, flags)
+    return (f"({value}) if {defined} else None" if defined else value).format(**fields)
+
+
+def _template(name: str, arity: int, source: Type, result: Type, flags: frozenset[str]) -> str:
     if name == "arith.bitcast":
-        return f"bitcast({operands[0]}, {source.text!r}, {result.text!r})"
+        return f"bitcast({{a}}, {source.text!r}, {result.text!r})"
     if name in INTEGER:
-        value = f"(({INTEGER[name]}) + {half} & {2 * half - 1}) - {half}"
-        return (f"{value} if {DOMAINS[name]} else None" if name in DOMAINS else value).format(**fields)
-    if name in ("arith.cmpi", "arith.cmpf", *TESTS):
-        test = (
-            TESTS.get(name) or (INTEGER_PREDICATES if name == "arith.cmpi" else FLOAT_PREDICATES)[predicate]
-        )
-        return f"-1 if {test.format(**fields)} else 0"
+        return wrapped(INTEGER[name], result.bits or INDEX_BITS)
+    if name in TESTS:
+        return f"-1 if {TESTS[name]} else 0"
+    if name in ("arith.cmpi", "arith.cmpf"):
+        [predicate] = flags
+        return f"-1 if {(INTEGER_PREDICATES if name == 'arith.cmpi' else FLOAT_PREDICATES)[predicate]} else 0"
     if result.text not in HELD_AS:
         raise Undecided(f"the embedded engine has no arithmetic on {result.text}")
     held, rounded = f"np.{HELD_AS[result.text].__name__}", "round_bf16" * (result.text == "bf16")
+    if mode := min(flags & DIRECTED, default=""):
+        return f"truncate({{a}}, {result.text!r}, {mode!r})"
     if name in LIBM:
-        value = (
-            f"{held}(libm({LIBM[name]!r}, {result.text == 'f64'}, {len(operands)})({', '.join(operands)}))"
-        )
+        operands = ", ".join(["{a}", "{b}", "{c}"][:arity])
+        value = f"{held}(libm({LIBM[name]!r}, {result.text == 'f64'}, {arity})({operands}))"
     else:
-        value = INEXACT[name].format(T=held, rounded=rounded, **fields)
+        value = INEXACT[name].replace("{T}", held).replace("{rounded}", rounded)
     return f"{rounded}({value})"

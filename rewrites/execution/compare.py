@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, TypeAlias
 
-from eggfuse.execution import trials
+from eggfuse.execution import toolchain, trials
 from eggfuse.execution.difference import first_difference
 from eggfuse.execution.embedded import BUDGET, EmbeddedEngine
+from eggfuse.execution.flags import DIRECTED, flags_of
 from eggfuse.execution.inputs import Call, Sizes, directives
+from eggfuse.execution.machine import EXITS
 from eggfuse.execution.native import NativeEngine
 from eggfuse.execution.outcome import Fault, OverBudget, Undecided
 from eggfuse.execution.program import Program, closure, programs
+from eggfuse.execution.usage import excess
 from eggfuse.frontend.ir import FunctionForm, Module
 from eggfuse.frontend.parser import parse, split
 from eggfuse.frontend.source import Source
@@ -25,6 +27,7 @@ from eggfuse.lock import exclusively
 
 Engine: TypeAlias = EmbeddedEngine | NativeEngine
 
+SYNCHRONIZING = ("gpu.barrier", "memref.atomic_rmw")
 EXTRA_STEPS = 1_000_000  # for each large size of our own choice
 ENOUGH_OVERLAPS = ((60, 0), (6, 1_000_000), (2, 10_000_000))  # so many runs, once they took so many steps
 
@@ -34,9 +37,11 @@ class Verdict:
     status: Literal["same", "different", "undecided"]
     message: str
     runs: int = 0  # calls in which both programs ran and agreed
+    compiled: bool = False  # whether some of them ran natively, where races and memory are not watched
+    memory: str = ""  # how the candidate takes much more memory than the original, if it does
 
     def __str__(self) -> str:
-        return f"{self.status}: {self.message}"
+        return f"{self.status}: {self.message}" + (self.memory and f", but in {self.memory}")
 
 
 class _Different(Exception):
@@ -54,6 +59,8 @@ class _Comparison:
     runs: int = 0
     steps: int = 0
     invalid: str = ""  # why the original could not make the first call that was skipped
+    longest: int = 0  # the steps of the longest run, which alone shows how memory grows
+    memory: str = ""
 
     def attempt(self, call: Call, budget: int = BUDGET) -> bool:
         """False if the original has undefined behaviour, so that the call says nothing."""
@@ -73,6 +80,9 @@ class _Comparison:
             raise _Different(f"{context}: {difference}")
         if found.race and not expected.race:
             raise _Different(f"{context}: the candidate has a race {found.race}")
+        if expected.steps > self.longest and not call.overlap:
+            more = excess(expected.usage, found.usage)
+            self.longest, self.memory = expected.steps, more and f"{context} {more}"
         self.runs += 1
         self.steps += expected.steps
         return True
@@ -90,6 +100,9 @@ class _Comparison:
         if not valid or (not sizes and not filled and len(valid) < len(calls)):
             raise Undecided(f"the original ran at no size, or only on empty memrefs: {self.invalid}")
         self.attempt(replace(valid[0], signed=True))
+        reached = self.original.program.reached(self.form.symbol)
+        if isinstance(self.original, EmbeddedEngine) and any(op.name in SYNCHRONIZING for op in reached):
+            self.attempt(replace(valid[0], contended=True))
         if assume_noalias:
             return
         self.steps = 0
@@ -103,7 +116,8 @@ class _Comparison:
 def _changed(original: Program, candidate: Program) -> set[str]:
     """The symbols whose text differs, and those that use them."""
     aliases = candidate.module.aliases
-    if any(aliases.get(name) != text for name, text in original.module.aliases.items()):
+    tables = ((original.module.aliases, aliases), (original.resources, candidate.resources))
+    if any(new.get(name) != text for old, new in tables for name, text in old.items()):
         return set(original.symbols)
     users = defaultdict(list)
     for symbol, referenced in original.references.items():
@@ -117,9 +131,9 @@ def _changed(original: Program, candidate: Program) -> set[str]:
     return closure(edited, users)
 
 
-def _function(
-    original: Engine, candidate: Engine, symbol: str, sizes: Sequence[Sizes], noalias: bool
-) -> Verdict:
+def _function(engines: Sequence[Engine], symbol: str, sizes: Sequence[Sizes], noalias: bool) -> Verdict:
+    """Raises `Undecided`."""
+    original, candidate = engines
     form, other = original.program.functions[symbol], candidate.program.functions.get(symbol)
     if other is None or not candidate.program.body(symbol):
         return Verdict("different", f"the candidate does not define @{symbol}")
@@ -134,19 +148,61 @@ def _function(
         comparison.run(sizes, noalias)
     except _Different as difference:
         return Verdict("different", str(difference))
-    except Undecided as reason:
-        too_large = isinstance(reason, OverBudget) and isinstance(original, EmbeddedEngine)
-        advice = "; use --native, or a `// run:` line with smaller sizes" * too_large
-        return Verdict("undecided", f"@{symbol}: {reason}{advice}")
-    return Verdict("same", "", comparison.runs)
+    return Verdict("same", "", comparison.runs, isinstance(original, NativeEngine), comparison.memory)
+
+
+def _self_contained(program: Program, symbol: str) -> bool:
+    """Whether compiling and calling it only computes, and calls nothing else on this machine."""
+    return not program.others and not any(
+        (op.name.startswith("llvm.") and not op.name.startswith("llvm.mlir."))
+        or (
+            isinstance(op.form, FunctionForm)
+            and not program.body(op.form.symbol)
+            and op.form.symbol not in EXITS
+        )
+        for op in program.reached(symbol)
+    )
+
+
+def _rounds(program: Program, symbol: str) -> bool:
+    source = program.module.source.text
+    return any(
+        op.name == "arith.truncf" and flags_of(op, source) & DIRECTED for op in program.reached(symbol)
+    )
+
+
+@dataclass
+class _Engines:
+    """Both kinds, for an original and its candidate. `native` is None where either kind may be used."""
+
+    embedded: Sequence[Engine]
+    compiled: Sequence[Engine]
+    native: bool | None
+
+    def compare(self, symbol: str, sizes: Sequence[Sizes], noalias: bool) -> Verdict:
+        both = [engine.program for engine in self.embedded if symbol in engine.program.symbols]
+        if not self.native:
+            try:
+                return _function(self.embedded, symbol, sizes, noalias)
+            except OverBudget as reason:
+                contained = all(_self_contained(program, symbol) for program in both)
+                if self.native is False or not contained or not toolchain.available():
+                    remedy = "use --native" if toolchain.available() else f"install LLVM {toolchain.VERSION}"
+                    raise Undecided(
+                        f"{reason}; {remedy}, or add a `// run:` line with smaller sizes"
+                    ) from None
+        if any(_rounds(program, symbol) for program in both):
+            raise Undecided("compiled code ignores the rounding mode of arith.truncf")
+        return _function(self.compiled, symbol, sizes, noalias)
 
 
 def _piece(
     modules: Sequence[Module],
     texts: Sequence[str],
     sizes: Sequence[Sizes],
-    libraries: Iterator[Path] | None,
+    libraries: Iterator[Path],
     assume_noalias: bool,
+    native: bool | None,
 ) -> Iterator[Verdict]:
     originals, candidates = map(programs, modules)
     if len(originals) != len(candidates):
@@ -154,34 +210,35 @@ def _piece(
         return
     for pair in zip(originals, candidates, strict=True):
         original, candidate = pair
-        engines: list[Engine] = [
-            NativeEngine(program, text, next(libraries)) if libraries else EmbeddedEngine(program)
-            for program, text in zip(pair, texts, strict=True)
-        ]
+        engines = _Engines([*map(EmbeddedEngine, pair)], [*map(NativeEngine, pair, texts, libraries)], native)
         changed, entries = _changed(original, candidate), original.entries()
         if [*map(original.text, original.others)] != [*map(candidate.text, candidate.others)]:
             yield Verdict("undecided", "ops outside functions differ, and they cannot be run")
         if changed and not entries:
             yield Verdict("undecided", "there is no public function to run")
-        for symbol in entries:
-            if symbol in changed:
-                yield _function(engines[0], engines[1], symbol, sizes, assume_noalias)
+        for symbol in filter(changed.__contains__, entries):
+            try:
+                yield engines.compare(symbol, sizes, assume_noalias)
+            except Undecided as reason:
+                yield Verdict("undecided", f"@{symbol}: {reason}")
 
 
-def _verdicts(sources: Sequence[Source], folder: str, noalias: bool, split_input: bool) -> Iterator[Verdict]:
+def _verdicts(
+    sources: Sequence[Source], folder: str, noalias: bool, native: bool | None, split_input: bool
+) -> Iterator[Verdict]:
     pieces = [split(source) if split_input else [(0, len(source.text))] for source in sources]
     if len(pieces[0]) != len(pieces[1]):
         yield Verdict(
             "different", f"the original has {len(pieces[0])} pieces and the candidate {len(pieces[1])}"
         )
         return
-    libraries = (Path(folder, f"{number}.so") for number in count()) if folder else None
+    libraries = (Path(folder, f"{number}.so") for number in count())
     for spans in zip(*pieces, strict=True):
         texts = [source.text[start:end] for source, (start, end) in zip(sources, spans, strict=True)]
         modules = [parse(source, *span) for source, span in zip(sources, spans, strict=True)]
         sizes = directives(sources[0], "run", *spans[0])
         if texts[0] != texts[1]:
-            yield from _piece(modules, texts, sizes, libraries, noalias)
+            yield from _piece(modules, texts, sizes, libraries, noalias, native)
 
 
 @exclusively()
@@ -190,21 +247,25 @@ def verify(
     candidate: str | Source,
     *,
     assume_noalias: bool = False,
-    native: bool = False,
+    native: bool | None = None,
     split_input_file: bool = False,
 ) -> Verdict:
-    """Compares every public function of `original` with its namesake. Bad text raises `InputError`."""
+    """Compares every public function of `original` with its namesake. Bad text raises `InputError`.
+
+    By default a function is compiled only if it is too large for the embedded engine.
+    """
     named = {"original": original, "candidate": candidate}
     sources = [Source(f"<{name}>", text) if isinstance(text, str) else text for name, text in named.items()]
-    runs, undecided = 0, []
-    with TemporaryDirectory(prefix="eggfuse-") if native else nullcontext("") as folder:
-        for verdict in _verdicts(sources, folder, assume_noalias, split_input_file):
+    verdicts = []
+    with TemporaryDirectory(prefix="eggfuse-") as folder:
+        for verdict in _verdicts(sources, folder, assume_noalias, native, split_input_file):
             if verdict.status == "different":
                 return verdict
-            if verdict.status == "undecided":
-                undecided.append(verdict.message)
-            runs += verdict.runs
-    if undecided:
+            verdicts.append(verdict)
+    runs, compiled = sum(verdict.runs for verdict in verdicts), any(verdict.compiled for verdict in verdicts)
+    memory = next((verdict.memory for verdict in verdicts if verdict.memory), "")
+    if undecided := [verdict.message for verdict in verdicts if verdict.status == "undecided"]:
         more = f" (and {len(undecided) - 1} more)" if undecided[1:] else ""
-        return Verdict("undecided", undecided[0] + more, runs)
-    return Verdict("same", f"{runs} runs agree" if runs else "no public function has changed", runs)
+        return Verdict("undecided", undecided[0] + more, runs, compiled, memory)
+    message = f"{runs} runs agree" + " (compiled, so races were not looked for)" * compiled
+    return Verdict("same", message if runs else "no public function has changed", runs, compiled, memory)

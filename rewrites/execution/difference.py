@@ -19,6 +19,8 @@ def equal(left: Array, right: Array) -> Array:
 
 def first_difference(original: Outcome, candidate: Outcome, tolerance: float = 0) -> str:
     """Empty if there is none. `tolerance` is relative to the largest finite value of each float array."""
+    if original.ending != candidate.ending:
+        return f"the original {original.ending} and the candidate {candidate.ending}"
     for name, (expected, defined) in original.observed.items():
         if name not in candidate.observed:
             return f"{name} is gone in the candidate"

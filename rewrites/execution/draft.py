@@ -15,8 +15,16 @@ from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-KNOB = (2, 1, 3, 1)  # the value of the integer argument `%k` in each run
-RUNS = range(len(KNOB))
+LARGEST = (1 << 63) - 1
+# The index arguments that a program may use, each with its value in each run.
+INTEGERS = {
+    "%k": (2, 1, 3, 1),
+    "%depth": (1, 0, 0, 2),
+    "%begin": (-LARGEST - 1, 1, -LARGEST, LARGEST),
+    "%end": (LARGEST, 3, LARGEST - 1, -LARGEST - 1),
+}
+RUNS = range(4)
+RECURSIVE_CALL = "func.call @kernel(...)"  # its operands are known only when the program is complete
 ELEMENT_BYTES = {"f32": 4, "f64": 8, "i32": 4}
 
 
@@ -78,6 +86,7 @@ class Memref:
     root: Root
     layout: tuple[tuple[int | None, ...], int | None] | None = None  # strides and offset
     erased: bool = False  # whether the type hides the static extents
+    space: str = ""
 
     @property
     def sizes(self) -> tuple[int | None, ...]:
@@ -95,7 +104,9 @@ class Memref:
     def type(self) -> str:
         layout = f", strided<[{', '.join(map(spell, self.strides))}], offset: {spell(self.offset)}>"
         shape = "".join(f"{spell(size)}x" for size in self.sizes)
-        return f"memref<{shape}{self.element}{layout if self.layout else ''}>"
+        return (
+            f"memref<{shape}{self.element}{layout if self.layout else ''}{self.space and ', '}{self.space}>"
+        )
 
 
 @dataclass
@@ -117,6 +128,7 @@ class Draft:
     loops: list[Loop] = field(default_factory=list)
     arena_bytes: int = 0
     names: int = 0
+    blocks: int = 0  # after the first; a use may then stand before its definition, so no name is reused
     depth: int = 1
 
     def chance(self, probability: float) -> bool:
@@ -136,6 +148,10 @@ class Draft:
 
     def emit(self, line: str) -> None:
         self.lines.append("  " * self.depth + line)
+
+    def declare(self, function: str) -> None:
+        if function not in self.preamble:
+            self.preamble.append(function)
 
     def define(self, op: str) -> str:
         name = self.fresh()
@@ -178,21 +194,29 @@ class Draft:
         self.memrefs = [other for other in self.memrefs if other.root is not memref.root]
 
     @contextmanager
-    def region(self, header: str, loops: Sequence[Loop] = (), footer: str = "}") -> Iterator[list[str]]:
-        """Yields a list for the lines that end the region. Later ops reuse the names defined inside."""
-        self.emit(header + " {")
-        outside = self.memrefs, self.owned, self.scalars, self.loops, self.names
+    def scope(self, loops: Sequence[Loop] = ()) -> Iterator[None]:
+        """What is defined inside is not used outside, where later ops reuse its names."""
+        outside = self.memrefs, self.owned, self.scalars, self.loops
+        names = self.names
         self.memrefs, self.owned, self.scalars = [*self.memrefs], [], [*self.scalars]
         self.loops = [*self.loops, *loops]
-        self.depth += 1
-        ending: list[str] = []
-        yield ending
+        yield
         for memref in [*self.owned]:
             self.free(memref)
+        self.memrefs, self.owned, self.scalars, self.loops = outside
+        self.names = self.names if self.blocks else names
+
+    @contextmanager
+    def region(self, header: str, loops: Sequence[Loop] = (), footer: str = "}") -> Iterator[list[str]]:
+        """Yields a list for the lines that end the region."""
+        self.emit(header + " {")
+        self.depth += 1
+        ending: list[str] = []
+        with self.scope(loops):
+            yield ending
         for line in ending:
             self.emit(line)
         self.depth -= 1
-        self.memrefs, self.owned, self.scalars, self.loops, self.names = outside
         if footer:
             self.emit(footer)
         for memref in self.memrefs:

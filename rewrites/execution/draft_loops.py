@@ -26,6 +26,10 @@ class Span(NamedTuple):
         return self == Span(self.upper)
 
 
+def spans_of(shape: Sequence[Extent]) -> list[Span]:
+    return [Span(extent) for extent in shape]
+
+
 def span_over(draft: Draft, extent: Extent) -> Span:
     """All of `extent` or a part of it."""
     span = Span(extent)

@@ -9,6 +9,7 @@ from math import prod
 from eggfuse.execution.draft import ELEMENT_BYTES, Draft, Extent, Memref, Root, dense_strides
 
 ARENA_TYPE = "memref<ARENAxi8>"  # its size is known only when the program is complete
+NOALIAS = " {llvm.noalias}"
 STACK_ELEMENTS = 256
 GLOBAL_ELEMENTS = 64
 
@@ -17,9 +18,13 @@ def static_count(shape: Sequence[Extent]) -> int | None:
     return None if any(extent.symbol for extent in shape) else prod(extent.plus for extent in shape)
 
 
-def argument(draft: Draft, shape: Sequence[Extent], element: str = "", exact: bool = False) -> Memref:
+def argument(
+    draft: Draft, shape: Sequence[Extent], element: str = "", exact: bool = False, space: str = ""
+) -> Memref:
     """A new parameter. Unless `exact`, dynamic extents may be larger, with a `memref.dim` of their own."""
-    memref = Memref(f"%arg{len(draft.parameters)}", tuple(shape), element or draft.element, Root("argument"))
+    memref = Memref(
+        f"%arg{len(draft.parameters)}", tuple(shape), element or draft.element, Root("argument"), space=space
+    )
     if shape and draft.unusual(0.06):
         memref = replace(memref, layout=((*[None] * (len(shape) - 1), draft.random.choice((1, None))), None))
     extents = list(shape)
@@ -27,10 +32,10 @@ def argument(draft: Draft, shape: Sequence[Extent], element: str = "", exact: bo
         if extent.symbol == "?" or (extent.symbol and not exact and draft.chance(0.4)):
             symbol = draft.hoist(f"memref.dim {memref.name}, {draft.index(axis)} : {memref.type}", "n")
             values = [value + extent.plus for value in extent.symbol_values]
-            values[1] += draft.random.choice((0, 1, 3))
+            values[1] += 0 if exact else draft.random.choice((0, 1, 3))
             extents[axis] = Extent(0, symbol, tuple(values))
     draft.dynamic_extents += [extent for extent in extents if extent.symbol]
-    noalias = "" if not element and draft.unusual(0.4) else " {llvm.noalias}"
+    noalias = "" if not element and draft.unusual(0.4) else NOALIAS
     draft.parameters.append(f"{memref.name}: {memref.type}{noalias}")
     return replace(memref, shape=tuple(extents))
 
@@ -53,10 +58,15 @@ def external(draft: Draft, shape: Sequence[Extent], writable: bool = True) -> Me
     return memref
 
 
-def temporary(draft: Draft, shape: Sequence[Extent]) -> Memref:
+def allocation(draft: Draft, memref: Memref) -> str:
+    sizes = ", ".join(draft.value_of(extent) for extent in memref.shape if extent.symbol)
+    return draft.define(f"memref.alloc({sizes}) : {memref.type}")
+
+
+def temporary(draft: Draft, shape: Sequence[Extent], space: str = "") -> Memref:
     """Uninitialised, so the caller brings it into scope once it is written."""
-    count = static_count(shape)
-    memref = Memref("", tuple(shape), draft.element, Root("heap", len(draft.loops)))
+    count = None if space else static_count(shape)
+    memref = Memref("", tuple(shape), draft.element, Root("heap", len(draft.loops)), space=space)
     if count and not any(loop.parallel for loop in draft.loops) and draft.unusual(0.1):
         memref.root.kind = "arena"
         arena = draft.hoist(f"memref.alloc() : {ARENA_TYPE}", "arena")
@@ -66,8 +76,7 @@ def temporary(draft: Draft, shape: Sequence[Extent]) -> Memref:
     if count is not None and count <= STACK_ELEMENTS and draft.unusual(0.2):
         memref.root.kind = "stack"
         return replace(memref, name=draft.define(f"memref.alloca() : {memref.type}"))
-    sizes = ", ".join(draft.value_of(extent) for extent in shape if extent.symbol)
-    memref = replace(memref, name=draft.define(f"memref.alloc({sizes}) : {memref.type}"))
+    memref = replace(memref, name=allocation(draft, memref))
     draft.owned.append(memref)
     return memref
 

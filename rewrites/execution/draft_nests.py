@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from math import prod
 
 from eggfuse.execution.draft import Draft, Extent, Loop, Memref
@@ -19,7 +19,7 @@ from eggfuse.execution.draft_accesses import (
     store,
     writable,
 )
-from eggfuse.execution.draft_loops import PARALLEL, Span, loop, nest, pick_kind, span_over
+from eggfuse.execution.draft_loops import PARALLEL, Span, loop, nest, pick_kind, span_over, spans_of
 from eggfuse.execution.draft_memrefs import external, temporary, view, window
 
 PRODUCT_ELEMENTS = 2000  # the largest matrix that is multiplied by another
@@ -33,7 +33,7 @@ def recent(draft: Draft) -> Memref:
     return ranked[draft.weighted({k: 2.0**k * (1 + 2 * m.root.unread) for k, m in enumerate(ranked)})]
 
 
-def _combine(draft: Draft, left: str, right: str, lanes: Lanes = SCALAR) -> str:
+def combine(draft: Draft, left: str, right: str, lanes: Lanes = SCALAR) -> str:
     op = draft.weighted(INTEGER_OPS if draft.element == "i32" else FLOAT_OPS)
     return draft.define(f"arith.{op} {left}, {right} : {lanes.of(draft.element)}")
 
@@ -69,18 +69,18 @@ def _either(draft: Draft, value: str) -> str:
     condition, result = _condition(draft, value), draft.fresh()
     ending = f"{condition.split('.')[0]}.yield {{}} : {draft.element}"
     with draft.region(f"{result} = {condition} -> {draft.element}", footer="") as lines:
-        lines.append(ending.format(_combine(draft, value, _operand(draft, recent(draft), SCALAR))))
+        lines.append(ending.format(combine(draft, value, _operand(draft, recent(draft), SCALAR))))
     with draft.region("} else") as lines:
         lines.append(ending.format(value))
     return result
 
 
-def _expression(draft: Draft, source: Memref, lanes: Lanes = SCALAR) -> str:
+def expression(draft: Draft, source: Memref, lanes: Lanes = SCALAR) -> str:
     element = draft.element
     value = _operand(draft, source, lanes)
     for _ in range(draft.random.randint(1, 1 + min(2, draft.size // 2))):
         other = draft.random.choice((None, source, recent(draft)))
-        value = _combine(draft, value, _operand(draft, other, lanes), lanes)
+        value = combine(draft, value, _operand(draft, other, lanes), lanes)
     if lanes.width > 1:
         return value
     if element != "i32" and draft.unusual(0.1):
@@ -89,7 +89,7 @@ def _expression(draft: Draft, source: Memref, lanes: Lanes = SCALAR) -> str:
         number = draft.define(f"arith.index_cast {draft.random.choice(draft.loops).name} : index to i32")
         if element != "i32":
             number = draft.define(f"arith.sitofp {number} : i32 to {element}")
-        value = _combine(draft, value, number)
+        value = combine(draft, value, number)
     if draft.unusual(0.03):
         symbol = f"@square{len(draft.preamble)}"
         body = f"%y = arith.mul{element[0]} %x, %x : {element}\n  return %y : {element}"
@@ -98,18 +98,18 @@ def _expression(draft: Draft, source: Memref, lanes: Lanes = SCALAR) -> str:
     return _either(draft, value) if draft.unusual(0.08) else value
 
 
-def _pointwise(memref: Memref, loops: Sequence[Loop]) -> Access:
+def pointwise(memref: Memref, loops: Sequence[Loop]) -> Access:
     return Access(memref, tuple(Subscript(((1, loop),)) for loop in loops))
 
 
-def _fill(draft: Draft, memref: Memref) -> None:
+def fill(draft: Draft, memref: Memref) -> None:
     if draft.unusual(0.1):
         draft.emit(
             f"linalg.fill ins({draft.constant()} : {draft.element}) outs({memref.name} : {memref.type})"
         )
         return
-    with nest(draft, [Span(extent) for extent in memref.shape]) as loops:
-        store(draft, _pointwise(memref, loops), draft.constant())
+    with nest(draft, spans_of(memref.shape)) as loops:
+        store(draft, pointwise(memref, loops), draft.constant())
 
 
 @contextmanager
@@ -130,7 +130,7 @@ def _output(draft: Draft, spans: Sequence[Span], covered: bool = True) -> Iterat
         padding = 2 * (draft.size > 1 and draft.unusual(0.1))
         target = temporary(draft, [extent.shifted(padding) for extent in shape])
         if padding or not covered:
-            _fill(draft, target)
+            fill(draft, target)
             draft.memrefs.append(target)
     else:
         target = external(draft, [extent.shifted(draft.chance(0.15)) for extent in shape])
@@ -159,14 +159,44 @@ def map_nest(draft: Draft, source: Memref) -> None:
     spans = _spans(draft, source)
     with _output(draft, spans) as target, nest(draft, spans) as loops:
         destination = _destination(draft, target, loops)
-        value = _expression(draft, source)
+        value = expression(draft, source)
         if target in draft.memrefs and draft.unusual(0.15):
             with draft.region(_condition(draft, value)):
                 store(draft, destination, value)
         else:
             store(draft, destination, value)
         if draft.unusual(0.15) and (second := writable(draft, draft.random.choice(draft.memrefs))):
-            store(draft, second, _combine(draft, value, _operand(draft, source, SCALAR)))
+            store(draft, second, combine(draft, value, _operand(draft, source, SCALAR)))
+
+
+def maps_under(
+    draft: Draft,
+    source: Memref,
+    outer: Callable[[Extent], AbstractContextManager[None]],
+    covered: bool = True,
+) -> None:
+    """Two maps in a row, whose outermost loops `outer` writes."""
+    for _ in range(2):
+        spans = spans_of(source.shape)
+        with _output(draft, spans, covered) as target, outer(source.shape[0]), nest(draft, spans[1:]):
+            destination = _destination(draft, target, draft.loops)
+            store(draft, destination, expression(draft, source))
+        source = target
+
+
+def temporary_from(
+    draft: Draft,
+    shape: Sequence[Extent],
+    value: Callable[[Sequence[Loop]], str],
+    space: str = "",
+    parallel: bool = True,
+) -> Memref:
+    """A new buffer with a `value` in each element, in scope from here on."""
+    target = temporary(draft, shape, space)
+    with nest(draft, spans_of(shape), parallel) as loops:
+        store(draft, pointwise(target, loops), value(loops))
+    draft.memrefs.append(target)
+    return target
 
 
 def _vector_nest(draft: Draft, source: Memref) -> None:
@@ -175,22 +205,22 @@ def _vector_nest(draft: Draft, source: Memref) -> None:
     if not last.symbol and last.plus < lanes.width + 1:
         lanes = lanes._replace(clipped=True)
     slack = 0 if lanes.clipped else lanes.width - 1 + draft.chance(0.3)
-    spans = [Span(extent) for extent in source.shape]
+    spans = spans_of(source.shape)
     with _output(draft, spans, covered=False) as target:
         spans[len(outer)] = Span(last.shifted(-slack), step=lanes.width)
         with nest(draft, spans) as loops:
             lanes = lanes if target.strides[-1] == 1 else SCALAR
-            destination = claim(draft, _pointwise(target, loops)._replace(lanes=lanes))
-            store(draft, destination, _expression(draft, source, lanes))
+            destination = claim(draft, pointwise(target, loops)._replace(lanes=lanes))
+            store(draft, destination, expression(draft, source, lanes))
 
 
-def _fold(draft: Draft, spans: Sequence[Span], inits: Sequence[str], term: Callable[[], str]) -> list[str]:
+def fold(draft: Draft, spans: Sequence[Span], inits: Sequence[str], term: Callable[[], str]) -> list[str]:
     """Sums of `term` that loops carry as values."""
     kind = pick_kind(draft)
     count = len(spans) if kind in PARALLEL else 1
     with loop(draft, kind, spans[:count], inits) as carried:
         if spans[count:]:
-            carried.yielded = _fold(draft, spans[count:], carried.current, term)
+            carried.yielded = fold(draft, spans[count:], carried.current, term)
         elif carried.current:
             carried.yielded = [_accumulate(draft, total, term()) for total in carried.current]
             if draft.unusual(0.1):
@@ -203,7 +233,7 @@ def _fold(draft: Draft, spans: Sequence[Span], inits: Sequence[str], term: Calla
 def _total(draft: Draft, source: Memref) -> None:
     """A reduction to scalars, which later nests may use."""
     inits = [draft.constant() for _ in range(draft.random.randint(1, 2))]
-    draft.scalars += _fold(draft, _spans(draft, source), inits, lambda: _expression(draft, source))
+    draft.scalars += fold(draft, _spans(draft, source), inits, lambda: expression(draft, source))
 
 
 def _reduce_into(draft: Draft, kept: Sequence[Span], folded: Span, term: Callable[[], str]) -> None:
@@ -211,7 +241,7 @@ def _reduce_into(draft: Draft, kept: Sequence[Span], folded: Span, term: Callabl
     with _output(draft, kept, style != "initialised before") as target, nest(draft, kept) as loops:
         cell = _destination(draft, target, loops)
         if style == "carried":
-            store(draft, cell, _fold(draft, [folded], [draft.constant()], term)[0])
+            store(draft, cell, fold(draft, [folded], [draft.constant()], term)[0])
             return
         if style == "initialised inside":
             store(draft, cell, draft.constant())
@@ -221,7 +251,7 @@ def _reduce_into(draft: Draft, kept: Sequence[Span], folded: Span, term: Callabl
 
 def _reduction(draft: Draft, source: Memref) -> None:
     *kept, folded = _spans(draft, source)
-    _reduce_into(draft, kept, folded, lambda: _expression(draft, source))
+    _reduce_into(draft, kept, folded, lambda: expression(draft, source))
 
 
 def _product_of(draft: Draft, left: Memref, right: Memref) -> str:
@@ -258,19 +288,17 @@ def _imperfect(draft: Draft, source: Memref) -> None:
         map_nest(draft, source)
         return
     with _output(draft, spans) as target, nest(draft, [first], parallel=target not in draft.memrefs) as rows:
-        draft.scalars.append(_expression(draft, source))
+        draft.scalars.append(expression(draft, source))
         if draft.chance(0.5):
             scratch = temporary(draft, source.shape[1:])
-            with nest(draft, [Span(extent) for extent in scratch.shape]) as loops:
-                store(draft, _pointwise(scratch, loops), _expression(draft, source))
+            with nest(draft, spans_of(scratch.shape)) as loops:
+                store(draft, pointwise(scratch, loops), expression(draft, source))
             draft.memrefs.append(scratch)
         if draft.chance(0.6):
-            draft.scalars += _fold(
-                draft, inner, draft.scalars[-1:], lambda: _expression(draft, recent(draft))
-            )
+            draft.scalars += fold(draft, inner, draft.scalars[-1:], lambda: expression(draft, recent(draft)))
         with nest(draft, inner) as loops:
             destination = _destination(draft, target, [*rows, *loops])
-            store(draft, destination, _combine(draft, _expression(draft, recent(draft)), draft.scalars[-1]))
+            store(draft, destination, combine(draft, expression(draft, recent(draft)), draft.scalars[-1]))
 
 
 def copy(draft: Draft, source: Memref, target: Memref) -> None:
@@ -283,7 +311,7 @@ def _copy(draft: Draft, source: Memref) -> None:
     padding = draft.random.randint(0, 1)
     target = inside = temporary(draft, [extent.shifted(2 * padding) for extent in source.shape])
     if padding:
-        _fill(draft, target)
+        fill(draft, target)
         ones = [1] * len(source.shape)
         inside = window(draft, target, ones, source.shape, ones)
     copy(draft, source, inside)
@@ -293,9 +321,9 @@ def _copy(draft: Draft, source: Memref) -> None:
 def _between(draft: Draft, source: Memref) -> None:
     """A single access outside any nest."""
     if draft.chance(0.5) and (access := writable(draft, source)):
-        store(draft, access, _expression(draft, source))
+        store(draft, access, expression(draft, source))
     else:
-        draft.scalars.append(_expression(draft, source))
+        draft.scalars.append(expression(draft, source))
 
 
 def _call(draft: Draft, source: Memref) -> None:

@@ -2,6 +2,7 @@
 
 An integer is a signed Python `int`, so a true `i1` is -1. A float or a complex number is the NumPy scalar
 of its width, with `bf16` held in a `float32`. A value that comes from uninitialised memory is `None`.
+The cell of an integer narrower than a byte holds the whole byte, since LLVM packs the lanes of such a vector.
 """
 
 from __future__ import annotations
@@ -71,6 +72,8 @@ class Element:
     def observe(self, cells: Sequence[Any], shape: Sequence[int]) -> Observed:
         held = self.dtype if self.bits else HELD_AS[self.name]
         values = np.array([0 if cell is None else cell for cell in cells], held)
+        if 0 < self.bits < 8:
+            values = wrap(values, self.bits)
         defined = np.array([cell is not None for cell in cells], bool)
         return Observed(values.reshape(shape), defined.reshape(shape))
 

@@ -10,9 +10,9 @@ import numpy as np
 from eggfuse.execution import memory
 from eggfuse.execution.elements import BYTE, element_of
 from eggfuse.execution.inputs import Buffer, Call
-from eggfuse.execution.machine import Machine
+from eggfuse.execution.machine import MOST_HANDOVERS, Machine
 from eggfuse.execution.memory import View
-from eggfuse.execution.outcome import Fault, Observed, Outcome, OverBudget, Undecided
+from eggfuse.execution.outcome import Exit, Fault, Observed, Outcome, OverBudget, Undecided
 from eggfuse.execution.program import Program
 from eggfuse.execution.translate import origin, translate
 from eggfuse.execution.writer import scalar_of, shape_of
@@ -29,7 +29,7 @@ def _arguments(machine: Machine, call: Call) -> list[Any]:
     elements = {buffer.pool: buffer.element for buffer in buffers}
     elements |= {buffer.pool: BYTE for buffer in buffers if buffer.element != elements[buffer.pool]}
     allocations = {
-        pool: machine.place(element.cells(pools[pool].view(element.dtype)), element, "heap")
+        pool: machine.place(element.cells(pools[pool].view(element.dtype)), element, "argument")
         for pool, element in elements.items()
     }
 
@@ -73,8 +73,7 @@ class EmbeddedEngine:
         if (symbol, parallel) not in self.functions:
             if symbol not in self.program.functions or not self.program.body(symbol):
                 raise Undecided(f"@{symbol} has no body to run")
-            text = self.program.module.source.text
-            self.functions[symbol, parallel] = translate(text, self.program.symbols[symbol], parallel)
+            self.functions[symbol, parallel] = translate(self.program, symbol, parallel)
         return self.functions[symbol, parallel]
 
     def _observe(self, symbol: str, arguments: list[Any], results: Iterable[Any]) -> dict[str, Observed]:
@@ -97,11 +96,18 @@ class EmbeddedEngine:
 
     def run(self, symbol: str, call: Call, variables: Iterable[str], budget: int = BUDGET) -> Outcome:
         machine, place = Machine(self.program, budget, self._function), self.program.module.source.place
+        ending = "returns"
         try:
             with np.errstate(all="ignore"):
                 arguments = _arguments(machine, call)
+                globals = {f"global @{name}": machine.get_global(name) for name in variables}
+                if call.contended:
+                    machine.shared = {f"argument {k}": arguments[k] for k in call.buffers()} | globals
+                    machine.handovers = MOST_HANDOVERS
                 observed = self._observe(symbol, arguments, machine.call(symbol, *arguments))
-                observed |= {f"global @{name}": machine.get_global(name).observe() for name in variables}
+                observed = machine.seen | observed | {name: view.observe() for name, view in globals.items()}
+        except Exit as exit:
+            observed, ending = {}, str(exit)
         except Exception as error:
             meaning, op = _explain(error), origin(error) or self.program.symbols[symbol]
             raise type(meaning)(f"{meaning} at {place(op.start)}") from error
@@ -109,4 +115,4 @@ class EmbeddedEngine:
         where = (
             f"between the write at {place(race.write)} and the access at {place(race.other)}" if race else ""
         )
-        return Outcome(observed, where, machine.promise_broken, machine.steps)
+        return Outcome(observed, where, machine.promise_broken, machine.steps, ending, machine.usage)

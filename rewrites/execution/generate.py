@@ -6,13 +6,40 @@ bounds, has no race and reads no uninitialised memory.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from random import Random
+from typing import NamedTuple
 
-from eggfuse.execution.draft import KNOB, RUNS, Draft, Extent, Memref
-from eggfuse.execution.draft_memrefs import ARENA_TYPE, argument
+from eggfuse.execution import draft_hazards, draft_idioms
+from eggfuse.execution.draft import INTEGERS, RECURSIVE_CALL, RUNS, Draft, Extent, Memref
+from eggfuse.execution.draft_memrefs import ARENA_TYPE, NOALIAS, argument
 from eggfuse.execution.draft_nests import any_nests, copy, map_nest, recent
 
 MOST_NESTS = 7
+SPICES = (0.3, 0.6, 1, 1.5)
+LARGE_SHARE = 0.03  # of recipes
+# The plainest come first, which is where Hypothesis shrinks to.
+STEPS: dict[str, Callable[[Draft, Memref], None]] = {
+    "map": map_nest,
+    "any": lambda draft, _: any_nests(draft, draft.random.randint(1, 2)),
+    "integer counters": draft_idioms.integer_counters,
+    "computed subscripts": draft_idioms.computed_subscripts,
+    "flat subscripts": draft_idioms.flat_subscripts,
+    "broadcast": draft_idioms.broadcast,
+    "repeated branch": draft_idioms.repeated_branch,
+    "carried memrefs": draft_idioms.carried_memrefs,
+    "pieces": draft_idioms.pieces,
+    "dead code": draft_idioms.dead_code,
+    "barrier": draft_hazards.barrier,
+    "critical section": draft_hazards.critical_section,
+    "guard": draft_hazards.guard,
+    "recursion": draft_hazards.recursion,
+    "memory space": draft_hazards.memory_space,
+    "extreme bounds": draft_hazards.extreme_bounds,
+    "new block": draft_hazards.new_block,
+    "same bytes": draft_hazards.same_bytes,
+    "series": draft_hazards.series,
+}
 
 
 def _first_shape(draft: Draft) -> list[Extent]:
@@ -51,34 +78,76 @@ def _publish(draft: Draft) -> dict[str, str]:
     return results
 
 
-def _run_lines(draft: Draft) -> list[str]:
-    dims = [",".join(str(extent.at(run)) for extent in draft.dynamic_extents) for run in RUNS]
-    return list(
-        dict.fromkeys(f"// run: {dims[run] and f'dims={dims[run]} '}ints={KNOB[run]}" for run in RUNS)
-    )
+def _run_lines(draft: Draft, integers: Sequence[str]) -> list[str]:
+    lines = []
+    for run in RUNS:
+        dims = ",".join(str(extent.at(run)) for extent in draft.dynamic_extents)
+        ints = ",".join(str(INTEGERS[name][run]) for name in integers or ["%k"])
+        lines.append(f"// run: {dims and f'dims={dims} '}ints={ints}")
+    return list(dict.fromkeys(lines))
+
+
+def _start(random: Random, size: int, large: bool, spice: float) -> Draft:
+    element = random.choice(("f32", "f32", "f64", "i32")) if spice else "f32"
+    draft = Draft(random, size, large, spice, element, prefix=random.choice(("v", "", "t", "cst")))
+    draft.memrefs.append(argument(draft, _first_shape(draft)))
+    return draft
+
+
+def _finish(draft: Draft) -> str:
+    results = _publish(draft)
+    types = ", ".join(results.values())
+    draft.emit(f"return {', '.join(results)} : {types}" if results else "return")
+    lines = [*(f"  {name} = {op}" for op, name in draft.prologue.items()), *draft.lines]
+    entry, *blocks = "\n".join(lines).split("\n^")
+    body = "\n^".join([entry, *draft.random.sample(blocks, len(blocks))])
+    integers = [name for name in INTEGERS if name in body]
+    parameters = draft.parameters + [f"{name}: index" for name in integers]
+    names, parameter_types = zip(*(p.removesuffix(NOALIAS).split(": ", 1) for p in parameters), strict=True)
+    operands = ", ".join(names).replace("%depth", "%less")
+    call = f"func.call @kernel({operands}) : ({', '.join(parameter_types)}) -> ({types})"
+    header = f"func.func @kernel({', '.join(parameters)}){types and f' -> ({types})'} {{"
+    text = "\n".join([*_run_lines(draft, integers), *draft.preamble, header, body, "}", ""])
+    return text.replace(ARENA_TYPE, f"memref<{draft.arena_bytes}xi8>").replace(RECURSIVE_CALL, call)
 
 
 def generate(random: Random, size: int = 6, *, plain: bool = False, large: bool = False) -> str:
-    """A program of two to `size + 1` nests, at most seven; size 1 gives two tiny one-dimensional loops.
+    """A program of two to `size + 1` ordinary nests, at most seven; size 1 gives two tiny loops.
 
     `plain` keeps to pointwise, offset and reversed nests of `affine.for` and `scf.parallel` on static
     `llvm.noalias` arguments. `large` takes extents from 20 to 70, where tiling and jamming pay.
     """
-    spice = 0 if plain else random.choice((0.3, 0.6, 1, 1.5))
-    element = "f32" if plain else random.choice(("f32", "f32", "f64", "i32"))
-    draft = Draft(random, size, large, spice, element, prefix=random.choice(("v", "", "t", "cst")))
-    draft.memrefs.append(argument(draft, _first_shape(draft)))
+    draft = _start(random, size, large, 0 if plain else random.choice(SPICES))
     if size == 1:
         for _ in range(2):
             map_nest(draft, recent(draft))
     else:
         most = min(size + 1, MOST_NESTS)
         any_nests(draft, random.randint(min(4, most) if large else 2, most))
-    results = _publish(draft)
-    types = ", ".join(results.values())
-    draft.emit(f"return {', '.join(results)} : {types}" if results else "return")
-    body = [*(f"  {name} = {op}" for op, name in draft.prologue.items()), *draft.lines]
-    parameters = draft.parameters + ["%k: index"] * any("%k" in line for line in body)
-    header = f"func.func @kernel({', '.join(parameters)}){types and f' -> ({types})'} {{"
-    text = "\n".join([*_run_lines(draft), *draft.preamble, header, *body, "}", ""])
-    return text.replace(ARENA_TYPE, f"memref<{draft.arena_bytes}xi8>")
+    return _finish(draft)
+
+
+class Recipe(NamedTuple):
+    """The structure of a program. Each step has a seed of its own, so the others survive its removal."""
+
+    steps: Sequence[tuple[str, int]]  # each a key of `STEPS`
+    seed: int = 0  # for the first argument and the element type
+    size: int = 1
+    spice: float = 0  # scales the chance of everything unusual within a step
+    large: bool = False
+
+    @staticmethod
+    def draw(random: Random) -> Recipe:
+        names = [
+            random.choice([*STEPS]) if random.random() < 0.5 else "any" for _ in range(random.randint(2, 3))
+        ]
+        steps = [(name, random.getrandbits(32)) for name in names]
+        size, large = random.randint(1, 6), random.random() < LARGE_SHARE
+        return Recipe(steps, random.getrandbits(32), size, random.choice(SPICES), large)
+
+    def program(self) -> str:
+        draft = _start(Random(self.seed), self.size, self.large, self.spice)
+        for name, seed in self.steps:
+            draft.random = Random(seed)
+            STEPS[name](draft, recent(draft))
+        return _finish(draft)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eggfuse.execution.elements import Element, element_of
+from eggfuse.execution.elements import Element, element_of, wrap
 from eggfuse.execution.outcome import Array, Undecided
 from eggfuse.frontend.ir import Type
 from eggfuse.frontend.source import Source
@@ -33,7 +33,7 @@ def directives(source: Source, kind: str, start: int = 0, end: int = sys.maxsize
     for line in re.compile(rf"(?m)^[ \t]*// {kind}:(.*)").finditer(source.text, start, end):
         fields = {}
         for word in line[1].split():
-            if not re.fullmatch(r"dims=\d{1,18}(,\d{1,18})*|ints=-?\d{1,18}(,-?\d{1,18})*", word):
+            if not re.fullmatch(r"dims=\d{1,18}(,\d{1,18})*|ints=-?\d{1,19}(,-?\d{1,19})*", word):
                 raise source.error(line.start(1), f"expected `dims=8,16` or `ints=5`, found {word!r}")
             fields[word[:4]] = tuple(map(int, word[5:].split(",")))
         found.append(Sizes(**fields))
@@ -106,6 +106,7 @@ class Call:
     arguments: tuple[Buffer | Scalar, ...]
     overlap: Overlap | None = None
     signed: bool = False  # whether float data may be negative
+    contended: bool = False  # whether other threads change shared memory at each barrier and atomic
 
     @staticmethod
     def of(parameters: Sequence[Type], sizes: Sizes) -> Call:
@@ -158,5 +159,7 @@ class Call:
                 drawn = draw(element, argument.offset + argument.span)
                 pools[argument.pool][argument.pointer : argument.end] = drawn.view(np.int8)
             else:
-                scalars[position] = element.encode([argument.integer]) if element.bits else draw(element, 1)
+                scalars[position] = (
+                    element.encode([wrap(argument.integer, 64)]) if element.bits else draw(element, 1)
+                )
         return pools, scalars

@@ -11,13 +11,17 @@ from eggfuse.execution import literals, memory
 from eggfuse.execution.elements import Element, element_of
 from eggfuse.execution.inputs import Buffer
 from eggfuse.execution.memory import Allocation, View
-from eggfuse.execution.outcome import Fault, OverBudget, Undecided
+from eggfuse.execution.outcome import Exit, Fault, Observed, OverBudget, Undecided
 from eggfuse.execution.program import Program
 from eggfuse.execution.races import Races
+from eggfuse.execution.usage import Usage
 from eggfuse.frontend.ir import Type
 
 FIRST_ADDRESS, ALIGNMENT = 0x7F00_0000_0000, 64
 CELLS_PER_STEP = 2  # so that the budget bounds memory as well
+MOST_HANDOVERS = 64  # each takes as long as the shared memory is large
+WORKGROUP_SPACES = ("#gpu.address_space<workgroup>", "3")
+EXITS = ("exit", "_exit", "_Exit", "quick_exit", "abort")  # of the C library
 
 
 class Machine:
@@ -28,6 +32,11 @@ class Machine:
         self.address = FIRST_ADDRESS
         self.globals: dict[str, View] = {}
         self.promise_broken = False
+        self.usage = Usage()
+        self.frames: dict[str, int] = {}  # for each running function, how large the stack was when it began
+        self.shared: dict[str, View] = {}  # what other threads can reach
+        self.handovers = 0  # how many more barriers and atomics let other threads have a turn
+        self.seen: dict[str, Observed] = {}  # by those threads
 
     def spend(self, steps: int) -> None:
         self.steps += steps
@@ -35,10 +44,35 @@ class Machine:
             raise OverBudget(f"it takes over {self.budget:,} steps")
 
     def call(self, symbol: str, *arguments: Any) -> Any:
-        return self.function(symbol, bool(self.races.running))(self, *arguments)
+        if symbol in EXITS and not self.program.body(symbol):
+            raise Exit(f"exits with status {arguments[0]}" if arguments else "aborts")
+        usage, frames, stack = self.usage, self.frames, self.usage.stack
+        usage.recursive = max(usage.recursive, stack - frames.get(symbol, stack))
+        self.frames = frames | {symbol: stack}
+        results = self.function(symbol, bool(self.races.running))(self, *arguments)
+        self.frames, usage.stack = frames, stack
+        return results
 
-    def place(self, cells: list[Any], element: Element, kind: str) -> Allocation:
-        allocation = Allocation(cells, element, self.address, kind)
+    def synchronize(self) -> None:
+        """At a barrier or an atomic. Other threads look at shared memory, and then move its values about."""
+        self.races.synchronize()
+        if self.races.running or not self.handovers:
+            return
+        self.handovers -= 1
+        live = {name: view for name, view in sorted(self.shared.items()) if not view.allocation.freed}
+        for name, view in live.items():
+            self.spend(prod(view.sizes))
+            self.seen[f"{name}, as synchronization {MOST_HANDOVERS - self.handovers} finds it,"] = (
+                view.observe()
+            )
+            written = [position for position in view.positions() if view.cells[position] is not None]
+            values = [view.cells[position] for position in written]
+            for position, value in zip(written, values[1:] + values[:1], strict=True):
+                view.cells[position] = value
+
+    def place(self, cells: list[Any], element: Element, kind: str, dynamic: bool = False) -> Allocation:
+        allocation = Allocation(cells, element, self.address, kind, dynamic)
+        self.usage.add(kind, len(cells) * element.size, dynamic)
         self.address += (len(cells) * element.size // ALIGNMENT + 1) * ALIGNMENT
         return allocation
 
@@ -47,8 +81,16 @@ class Machine:
             raise Fault(f"allocates with the negative extent {min(extents)}")
         buffer = Buffer.of(type, iter(extents))
         self.spend((buffer.offset + buffer.span) // CELLS_PER_STEP)
-        allocation = self.place([None] * (buffer.offset + buffer.span), buffer.element, kind)
-        return View(allocation, buffer.element, allocation.cells, buffer.shape, buffer.strides, buffer.offset)
+        allocation = self.place([None] * (buffer.offset + buffer.span), buffer.element, kind, bool(extents))
+        view = View(allocation, buffer.element, allocation.cells, buffer.shape, buffer.strides, buffer.offset)
+        if kind == "heap" and type.space in WORKGROUP_SPACES and self.handovers:
+            self.shared[f"workgroup buffer {sum(name.startswith('work') for name in self.shared)}"] = view
+        return view
+
+    def free(self, allocation: Allocation) -> None:
+        if allocation.kind == "heap":
+            self.usage.add("heap", -len(allocation.cells) * allocation.element.size, allocation.dynamic)
+        allocation.free()
 
     def get_global(self, symbol: str) -> View:
         if symbol not in self.globals:
@@ -61,7 +103,7 @@ class Machine:
             literal = self.program.module.source.text[slice(*form.initializer)]
             if literal != "uninitialized":
                 cells = view.allocation.cells
-                cells[:] = literals.values(literal, element_of(form.type), len(cells))
+                cells[:] = literals.values(literal, element_of(form.type), len(cells), self.program.resources)
         return self.globals[symbol]
 
     def distinct(self, *views: View) -> Sequence[View]:

@@ -27,13 +27,14 @@ class Allocation:
     cells: list[Any]
     element: Element
     address: int
-    kind: str  # heap, stack, global or constant
+    kind: str  # argument, heap, stack, global or constant
+    dynamic: bool = False  # whether its size is known only at run time
     freed: bool = False
     reads: dict[int, tuple[int, int]] = field(default_factory=dict)  # by cell: when and where, for races
     writes: dict[int, tuple[int, int]] = field(default_factory=dict)
 
     def free(self) -> None:
-        if self.freed or self.kind != "heap":
+        if self.freed or self.kind not in ("heap", "argument"):
             raise Fault("frees memory twice" if self.freed else f"frees {self.kind} memory")
         self.freed = True
         self.cells.clear()
@@ -96,7 +97,7 @@ class View:
             positions = [position + step for position in positions for step in steps]
         return positions
 
-    def _reach(self) -> tuple[int, int]:
+    def reach(self) -> tuple[int, int]:
         """The lowest and the highest position, if there is any element."""
         ends = [(size - 1) * stride for size, stride in zip(self.sizes, self.strides, strict=True)]
         return self.start + sum(min(end, 0) for end in ends), self.start + sum(max(end, 0) for end in ends)
@@ -107,13 +108,13 @@ class View:
         spans = [
             (view.first + low * view.width, view.first + (high + 1) * view.width)
             for view in (self, other)
-            for low, high in [view._reach()]
+            for low, high in [view.reach()]
         ]
         return max(low for low, _ in spans) < min(high for _, high in spans)
 
     def restrided(self, start: int, sizes: Sequence[int], strides: Sequence[int]) -> View:
         view = replace(self, start=start, sizes=tuple(sizes), strides=tuple(strides))
-        if min(sizes, default=1) > 0 and view._reach()[0] < 0:
+        if min(sizes, default=1) > 0 and view.reach()[0] < 0:
             view.cells = _Fenced(self.cells)
         return view
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from eggfuse.execution.usage import Usage
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -14,6 +16,10 @@ Array: TypeAlias = "NDArray[Any]"
 
 class Fault(Exception):
     """The program did something undefined, such as an access out of bounds."""
+
+
+class Exit(Exception):
+    """The program ended itself, by `exit` or by an assertion. Unlike a fault, that is defined behaviour."""
 
 
 class Undecided(Exception):
@@ -37,3 +43,5 @@ class Outcome:
     race: str = ""  # the first one
     promise_broken: bool = False  # the operands of a `memref.distinct_objects` overlapped
     steps: int = 0  # a measure of the work, which for a native call is the number of elements observed
+    ending: str = "returns"  # or how it ended the program, after which nothing is observed
+    usage: Usage = field(default_factory=Usage)  # not known of a native call

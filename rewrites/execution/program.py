@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from eggfuse.execution.literals import resources
 from eggfuse.frontend.ir import Block, FunctionForm, GlobalForm, Module, Op
+from eggfuse.frontend.lexer import unquote
 
 SYMBOL = re.compile(r'@("[^"]*"|[\w$.]+)')
 
@@ -17,6 +19,7 @@ class Program:
     """The contents of one `module`, without those of the modules inside it."""
 
     module: Module
+    resources: Mapping[str, str]
     symbols: dict[str, Op] = field(default_factory=dict)
     functions: dict[str, FunctionForm] = field(default_factory=dict)
     globals: dict[str, GlobalForm] = field(default_factory=dict)
@@ -36,9 +39,14 @@ class Program:
     def references(self) -> dict[str, set[str]]:
         """For each symbol, the others that its text names."""
         return {
-            symbol: {name.strip('"') for name in SYMBOL.findall(self.text(op))} & self.symbols.keys()
+            symbol: {unquote(name) for name in SYMBOL.findall(self.text(op))} & self.symbols.keys()
             for symbol, op in self.symbols.items()
         }
+
+    def reached(self, entry: str) -> Iterator[Op]:
+        """The functions and globals that a call of `entry` can reach, and the ops in them."""
+        for symbol in closure([entry], self.references):
+            yield from self.symbols[symbol].walk()
 
     def variables(self, entry: str) -> set[str]:
         """The mutable globals that a call of `entry` can reach."""
@@ -58,9 +66,10 @@ def closure(start: Iterable[str], edges: Mapping[str, Iterable[str]]) -> set[str
 
 def programs(module: Module) -> list[Program]:
     """One for each module that is not just a wrapper of others, in source order."""
+    blobs = resources(module.source.text, module.body.ops[0].start) if module.body.ops else {}
 
     def gather(ops: list[Op]) -> Iterator[Program]:
-        program = Program(module)
+        program = Program(module, blobs)
         for op in ops:
             if op.name == "builtin.module":
                 yield from gather([inner for block in op.blocks() for inner in block.ops])

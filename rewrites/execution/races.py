@@ -3,6 +3,9 @@
 Each iteration of a parallel loop starts a new moment. An earlier access may run at the same time as the
 present one if its moment lies in an earlier iteration of a loop that is still running. As in the SP-bags
 algorithm, one read and one write per cell are enough to find a race if there is any.
+
+Atomics and barriers order what stands around them, as a lock does. So two accesses do not race if the
+iteration of the earlier one synchronizes after it, and that of the later one before it.
 """
 
 from __future__ import annotations
@@ -24,6 +27,8 @@ class Races:
     def __init__(self) -> None:
         self.now = 0
         self.running: list[range] = []  # per loop, outermost first: the moments of past iterations
+        self.released: set[int] = set()  # the moments after which their iteration synchronized
+        self.acquired = 0  # the moment that the last synchronization began
         self.first: Race | None = None
 
     def iterate(self, iterations: Iterable[T]) -> Iterator[T]:
@@ -35,10 +40,15 @@ class Races:
             yield iteration
         self.running.pop()
 
+    def synchronize(self) -> None:
+        if self.running:
+            self.released.update(range(max(self.running[-1].stop, self.acquired), self.now + 1))
+            self.acquired = self.now = self.now + 1
+
     def _concurrent(self, moment: int) -> bool:
         for past in self.running:
             if moment < past.stop:
-                return moment >= past.start
+                return moment >= past.start and not (self.acquired >= past.stop and moment in self.released)
         return False
 
     def read(self, view: View, position: int, site: int) -> Any:

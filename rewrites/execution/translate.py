@@ -16,8 +16,9 @@ from typing import Any
 
 from eggfuse.execution import arithmetic, memory
 from eggfuse.execution.elements import HELD_AS, INDEX_BITS, wrap
-from eggfuse.execution.outcome import Fault, Undecided
-from eggfuse.execution.translate_data import DATA_OPS
+from eggfuse.execution.outcome import Exit, Fault, Undecided
+from eggfuse.execution.program import Program
+from eggfuse.execution.translate_data import DATA_OPS, combined
 from eggfuse.execution.translate_vectors import VECTOR_OPS
 from eggfuse.execution.writer import Writer, form_of, packed, type_of
 from eggfuse.frontend.ir import AccessForm, Application, Block, ConditionForm, Dim, LoopForm, Op, Range, Value
@@ -26,14 +27,18 @@ FILE_NAME = "<translated>"
 PARALLEL_LOOPS = ("affine.parallel", "scf.parallel", "scf.forall")
 YIELDS = ("affine.yield", "scf.yield", "scf.reduce.return", "memref.alloca_scope.return", "scf.condition")
 ENDINGS = {*YIELDS, "scf.reduce", "scf.forall.in_parallel", "cf.br", "cf.cond_br"}
+CASE = re.compile(r"\bcase\s+(-?\d+)\s*\{")
 SLOW_STEPS = 8  # what a vector op costs, or an access that is watched for races
 BRANCH_STEPS = 64  # a branch up to this cost is paid for whether it is taken or not
 FLOAT_IDENTITIES = {"addf": 0, "mulf": 1, "maximumf": -inf, "minimumf": inf, "maxnumf": nan, "minnumf": nan}
 
 
-def _iterations(lower: int, upper: int, step: int) -> range:
+def _iterations(lower: int, upper: int, step: int, limit: int) -> range:
+    """The counter has to stay below `limit`, also when it steps past the last iteration."""
     if step <= 0:
         raise Fault(f"has a loop with step {step}")
+    if lower < upper and upper + (lower - upper) % step >= limit:
+        raise Fault("has a loop whose counter overflows")
     return range(lower, upper, step)
 
 
@@ -50,6 +55,7 @@ RUNTIME = {
     "iterations": _iterations,
     "taken": _taken,
     "wrap": wrap,
+    "Exit": Exit,
     "Fault": Fault,
     "Undecided": Undecided,
 }
@@ -168,8 +174,7 @@ def _carry(out: Writer, op: Op, form: LoopForm, body: Block) -> int:
     if not form.reductions:
         out.assign(op.results, yielded)
     for result, contribution, kind in zip(op.results, yielded, form.reductions, strict=False):
-        name = f"arith.{kind}i" if kind[-1] in "su" else f"arith.{kind}"
-        out.emit(f"{out.name(result)} = {out.compute(name, [result, contribution], type_of(result))}")
+        out.emit(f"{out.name(result)} = {combined(out, kind, result, contribution)}")
     return 0
 
 
@@ -183,7 +188,8 @@ def _loop(out: Writer, op: Op) -> int:
         lower, upper = out.extremum("max", bounds.lower), out.extremum("min", bounds.upper)
         if form.unsigned:
             lower, upper = (f"{bound} % {1 << _bits(bounds.index)}" for bound in (lower, upper))
-        out.emit(f"{name} = iterations({lower}, {upper}, {out.name(bounds.step)})")
+        limit = 1 << _bits(bounds.index) - (not form.unsigned)
+        out.emit(f"{name} = iterations({lower}, {upper}, {out.name(bounds.step)}, {limit})")
         out.defined.add(bounds.index)
     indices, enclosing = [bounds.index for bounds in form.ranges], out.parallel
     if op.name in PARALLEL_LOOPS:
@@ -236,6 +242,31 @@ def _while(out: Writer, op: Op) -> int:
     return 1
 
 
+def _switch(out: Writer, op: Op) -> int:
+    """The generic form has the default region first, and the pretty form has it last."""
+    starts = [op.start, *(inner.end for block in op.blocks() for inner in block.ops[-1:])]
+    if "cases" in op.attributes:
+        cases, regions = re.findall(r"-?\b\d+", op.attributes["cases"]), [*op.regions[1:], op.regions[0]]
+    else:
+        cases, regions = (
+            [CASE.findall(out.text, at, op.end)[0] for at in starts[: len(op.regions) - 1]],
+            op.regions,
+        )
+    tests = [f"taken({out.name(op.operands[0])}) == {int(case)}" for case in cases]
+    for number, (test, blocks) in enumerate(zip([*tests, "True"], regions, strict=True)):
+        with out.suite(f"{'elif' if number else 'if'} {test}"), _prepaid(out) as paid:
+            paid.append(_region(out, blocks, op.results))
+    return 1
+
+
+def _alloca_scope(out: Writer, op: Op) -> int:
+    stack = out.name(Value("", op))
+    out.emit(f"{stack} = m.usage.stack")
+    steps = _region(out, op.regions[0], op.results)
+    out.emit(f"m.usage.stack = {stack}")
+    return steps
+
+
 def _return(out: Writer, op: Op) -> int:
     out.emit(f"return {out.names_of(op.operands)}")
     return 1
@@ -243,9 +274,9 @@ def _return(out: Writer, op: Op) -> int:
 
 CONTROL_OPS: dict[str, Callable[[Writer, Op], int]] = {
     **dict.fromkeys(("affine.for", "scf.for", *PARALLEL_LOOPS), _loop),
-    **dict.fromkeys(
-        ("scf.execute_region", "memref.alloca_scope"), lambda out, op: _region(out, op.regions[0], op.results)
-    ),
+    "scf.execute_region": lambda out, op: _region(out, op.regions[0], op.results),
+    "memref.alloca_scope": _alloca_scope,
+    "scf.index_switch": _switch,
     "affine.if": _if,
     "scf.if": _if,
     "scf.while": _while,
@@ -262,9 +293,9 @@ def origin(error: BaseException) -> Op | None:
     return found
 
 
-def translate(text: str, function: Op, parallel: bool) -> Any:
+def translate(program: Program, symbol: str, parallel: bool) -> Any:
     """From the machine and the arguments to the results; `parallel` if a parallel loop calls it."""
-    out, blocks = Writer(text, function, parallel), list(function.blocks())
+    out, blocks = Writer(program, program.symbols[symbol], parallel), program.body(symbol)
     with (
         out.suite(f"def function{packed(['m', *map(out.name, blocks[0].arguments)])}"),
         _prepaid(out) as paid,

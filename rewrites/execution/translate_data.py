@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from eggfuse.execution import arithmetic, literals
 from eggfuse.execution.elements import element_of
+from eggfuse.execution.flags import flags_of
 from eggfuse.execution.outcome import Undecided
 from eggfuse.execution.writer import Writer, form_of, lane_count, packed, scalar_of, type_of
 from eggfuse.frontend.ir import (
     AccessForm,
     Application,
-    CompareForm,
     ConstantForm,
     Op,
     ReshapeForm,
@@ -31,7 +31,7 @@ def _constant(out: Writer, op: Op) -> None:
         literal = spelled[spelled.index("[") : spelled.index("]")].replace(": f32", "").replace(": f64", "")
     else:
         literal = form_of(op, ConstantForm).literal
-    values = literals.values(literal, element_of(scalar_of(type)), lane_count(type))
+    values = literals.values(literal, element_of(scalar_of(type)), lane_count(type), out.resources)
     out.defined.add(op.results[0])
     if type.kind in ("index", "integer"):
         out.integers[op.results[0]] = values[0]
@@ -45,9 +45,9 @@ def _poison(out: Writer, op: Op) -> None:
 
 
 def _arithmetic(out: Writer, op: Op) -> None:
-    predicate = op.form.predicate if isinstance(op.form, CompareForm) else ""
-    out.result(out.compute(op.name, op.operands, type_of(op.results[0]), predicate))
-    if out.defined.issuperset(op.operands) and op.name not in arithmetic.DOMAINS:
+    flags = flags_of(op, out.text)
+    out.result(out.compute(op.name, op.operands, type_of(op.results[0]), flags))
+    if out.defined.issuperset(op.operands) and not arithmetic.domain(op.name, flags):
         out.defined.add(op.results[0])
 
 
@@ -66,10 +66,9 @@ def _affine(out: Writer, op: Op) -> None:
     out.defined.add(op.results[0])
 
 
-def _access(out: Writer, op: Op) -> None:
-    form = form_of(op, AccessForm)
-    view, type = out.name(form.memref), type_of(form.memref)
-    indices = out.apply(form.index)
+def _position(out: Writer, memref: Value, indices: list[str]) -> str:
+    """Of an element, once its subscripts have been checked."""
+    view, type = out.name(memref), type_of(memref)
     for axis, index in enumerate(indices):
         if not index.isidentifier():
             indices[axis] = f"i{axis}"
@@ -81,13 +80,36 @@ def _access(out: Writer, op: Op) -> None:
         terms.append(index if stride == 1 else f"{index} * {stride or f'{view}.strides[{axis}]'}")
     if tests:
         out.emit(f"if not ({' and '.join(tests)}): raise memory.out_of_bounds({view}, {packed(indices)})")
-    position = " + ".join(terms)
+    return " + ".join(terms)
+
+
+def _access(out: Writer, op: Op) -> None:
+    form = form_of(op, AccessForm)
+    view, position = out.name(form.memref), _position(out, form.memref, out.apply(form.index))
     if form.stored is None:
         out.result(f"read({view}, {position}, {op.start})" if out.parallel else f"{view}.cells[{position}]")
+        if (bits := form.type.bits or 8) < 8:
+            out.result(f"{out.name(op.results[0])} and wrap({out.name(op.results[0])}, {bits})")
     elif out.parallel:
         out.emit(f"write({view}, {position}, {out.name(form.stored)}, {op.start})")
     else:
         out.emit(f"{view}.cells[{position}] = {out.name(form.stored)}")
+
+
+def combined(out: Writer, kind: str, left: Value, right: Value) -> str:
+    """`kind` is that of a reduction or an atomic, such as "addf" or "maxs"."""
+    name = f"arith.{kind}i" if kind[-1] in "su" else f"arith.{kind}"
+    return out.name(right) if kind == "assign" else out.compute(name, [left, right], type_of(left))
+
+
+def _atomic(out: Writer, op: Op) -> None:
+    """The generic form gives the kind as a number, which differs between versions, and is not read."""
+    operand, memref, *indices = op.operands
+    kind, view = out.spelled(r'atomic_rmw\s+"?([a-z]+)'), out.name(memref)
+    out.emit(f"m.synchronize(); position = {_position(out, memref, [*map(out.name, indices)])}")
+    out.result(f"read({view}, position, {op.start})")
+    out.emit(f"write({view}, position, {combined(out, kind, op.results[0], operand)}, {op.start})")
+    out.emit("m.races.synchronize()")
 
 
 def _allocate(out: Writer, op: Op) -> None:
@@ -150,7 +172,7 @@ def _structured(out: Writer, op: Op) -> None:
 
 # `{0}`, `{1}`, ... are the operands.
 STATEMENTS = {
-    "memref.dealloc": "{0}.allocation.free()",
+    "memref.dealloc": "m.free({0}.allocation)",
     "memref.copy": "m.copy({0}, {1}, {site})",
     "memref.dim": "{results} = {0}.sizes[{1}],",
     "memref.rank": "{results} = len({0}.sizes),",
@@ -164,7 +186,10 @@ STATEMENTS = {
     ),
     "memref.prefetch": "pass",
     "affine.prefetch": "pass",
-    "cf.assert": "if not {0}: raise Fault('fails an assertion')",
+    "cf.assert": "if not taken({0}): raise Exit('aborts')",
+    "gpu.barrier": "m.synchronize()",
+    **dict.fromkeys(("gpu.thread_id", "gpu.block_id", "gpu.global_id", "gpu.lane_id"), "{results} = 0,"),
+    **dict.fromkeys(("gpu.block_dim", "gpu.grid_dim"), "{results} = 1,"),
     "ub.unreachable": "raise Fault('reaches ub.unreachable')",
 }
 
@@ -189,6 +214,7 @@ DATA_OPS: dict[str, Callable[[Writer, Op], None]] = {
     **dict.fromkeys(("memref.collapse_shape", "memref.expand_shape"), _reshape),
     **dict.fromkeys(("memref.get_global", "func.call"), _symbol),
     **dict.fromkeys(("linalg.fill", "linalg.copy"), _structured),
+    "memref.atomic_rmw": _atomic,
     "memref.transpose": _transpose,
     "arith.select": _select,
 }

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from eggfuse.execution import memory
+from eggfuse.execution.elements import wrap
 from eggfuse.execution.memory import View
 from eggfuse.execution.outcome import Fault, Undecided
 from eggfuse.execution.writer import Writer, form_of, lane_count, packed, scalar_of, shape_of, type_of
@@ -54,12 +55,71 @@ class Footprint:
         raise memory.out_of_bounds(view, index)
 
 
+def _regrouped(values: Sequence[int | None], width: int, new_width: int) -> tuple[int | None, ...]:
+    """The same bits, lowest first, as integers of another width."""
+    bits = [None if value is None else value >> k & 1 for value in values for k in range(width)]
+    groups = [bits[start : start + new_width] for start in range(0, len(bits), new_width)]
+    return tuple(
+        None if None in group else wrap(sum((bit or 0) << k for k, bit in enumerate(group)), new_width)
+        for group in groups
+    )
+
+
+def _packed_access(out: Writer, form: AccessForm, positions: str, bits: int) -> None:
+    """Lanes narrower than a byte lie side by side in the first bytes, although each element has its own."""
+    view, count, regrouped = out.name(form.memref), lane_count(form.type), out.constant(_regrouped)
+    positions = f"{positions}[:{(count * bits + 7) // 8}]"
+    if form.stored:
+        out.emit(
+            f"m.scatter({view}, {positions}, {regrouped}({out.name(form.stored)}, {bits}, 8), {out.op.start})"
+        )
+    else:
+        out.result(
+            f"{regrouped}(m.gather({view}, {positions}, [0] * {count}, {out.op.start}), 8, {bits})[:{count}]"
+        )
+
+
+def _indexed(
+    view: View, origin: Sequence[int], offsets: Sequence[int], mask: Sequence[int]
+) -> list[int | None]:
+    """The positions of a gather or a scatter. An offset may lead into another row of the memref."""
+    if None in mask:
+        raise Fault("uses an uninitialised mask")
+    base = view.start + sum(k * stride for k, stride in zip(origin, view.strides, strict=True))
+    low, high = view.reach()
+    for offset, active in zip(offsets, mask, strict=True):
+        if active and (0 in view.sizes or not low <= base + offset <= high):
+            raise memory.out_of_bounds(view, [*origin[:-1], sum(origin[-1:]) + offset])
+    return [base + offset if active else None for offset, active in zip(offsets, mask, strict=True)]
+
+
+def _gather_or_scatter(out: Writer, op: Op) -> None:
+    view, *origin, offsets, mask, lanes = map(out.name, op.operands)
+    if type_of(op.operands[0]).kind != "memref":
+        raise Undecided(f"the embedded engine runs {op.name} only on memrefs")
+    positions = f"{out.constant(_indexed)}({view}, {packed(origin)}, {offsets}, {mask})"
+    call = f"m.{op.name.removeprefix('vector.')}({view}, {positions}, {lanes}, {op.start})"
+    (out.result if op.results else out.emit)(call)
+
+
+def _shuffle(out: Writer, op: Op) -> None:
+    """Picks rows from both operands; -1 picks poison."""
+    row, lanes = prod(shape_of(type_of(op.operands[0]))[1:]), " + ".join(map(out.name, op.operands))
+    rows = map(int, re.findall(r"-?\b\d+", op.attributes.get("mask") or out.spelled(r"\[([^\]]*)\]")))
+    picks = [max(-1, number * row + k) for number in rows for k in range(row)]
+    out.result(f"tuple(map(({lanes} + (None,)).__getitem__, {out.constant(picks)}))")
+
+
 def _access(out: Writer, op: Op) -> None:
     form, transfer = form_of(op, AccessForm), "transfer" in op.name
     if (element := type_of(form.memref).element) and element.kind == "vector":
         raise Undecided("the embedded engine has no memrefs of vectors")
     view, mask = out.name(form.memref), out.name(form.mask) if form.mask else None
     positions = f"{out.constant(Footprint(form, transfer))}({view}, {packed(out.apply(form.index))}, {mask})"
+    bits = scalar_of(form.type).bits or 8
+    if bits < 8 and not form.mask and all(form.in_bounds):
+        _packed_access(out, form, positions, bits)
+        return
     if form.stored:
         out.emit(f"m.scatter({view}, {positions}, {out.name(form.stored)}, {op.start})")
         return
@@ -90,17 +150,10 @@ def _lanes(out: Writer, value: Value) -> str:
     return out.name(value) if type_of(value).kind == "vector" else out.names_of([value])
 
 
-def _spelled(out: Writer, op: Op, pattern: str) -> str:
-    found = re.search(pattern, out.text[op.start : op.end])
-    if not found:
-        raise Undecided(f"the embedded engine cannot read this {op.name}")
-    return found[1]
-
-
 def _part(out: Writer, op: Op, vector: Value, dynamic: Sequence[Value]) -> None:
     """Sets `lanes` to the slice at the position of an extract or an insert."""
     shape, operands = shape_of(type_of(vector)), iter(dynamic)
-    words = re.findall(r"%[^,\s]+|-?\d+", _spelled(out, op, r"\[([^\]]*)\]"))
+    words = re.findall(r"%[^,\s]+|-?\d+", out.spelled(r"\[([^\]]*)\]"))
     position = out.names_of(next(operands) if word.startswith("%") else int(word) for word in words)
 
     def part(index: Sequence[int]) -> slice:
@@ -128,7 +181,7 @@ def _insert(out: Writer, op: Op) -> None:
 def _reduction(out: Writer, op: Op) -> None:
     """In lane order, after the accumulator if there is one."""
     kind, type = (
-        _spelled(out, op, r"(?:reduction\s*|vector\.kind)<(\w+)>"),
+        out.spelled(r"(?:reduction\s*|vector\.kind)<(\w+)>"),
         scalar_of(type_of(op.operands[0])),
     )
     name = (
@@ -146,6 +199,9 @@ VECTOR_OPS: dict[str, Callable[[Writer, Op], Any]] = {
     **{f"vector.{name}": _access for name in ACCESSES},
     "affine.vector_load": _access,
     "affine.vector_store": _access,
+    "vector.gather": _gather_or_scatter,
+    "vector.scatter": _gather_or_scatter,
+    "vector.shuffle": _shuffle,
     "vector.constant_mask": _mask,
     "vector.create_mask": _mask,
     "vector.broadcast": _broadcast,

@@ -63,6 +63,8 @@ def describe(form: FunctionForm, call: Call) -> str:
         for argument in call.arguments
     )
     text = f"@{form.symbol}({', '.join(arguments)})"
+    if call.contended:
+        return f"{text} beside other threads"
     if not call.overlap:
         return text
     (*others, last), shift = call.overlap

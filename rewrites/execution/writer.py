@@ -6,6 +6,7 @@ Each SSA value is a local variable: a scalar as `elements` describes it, a flat 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from math import prod
@@ -13,7 +14,8 @@ from typing import Any, TypeVar
 
 from eggfuse.execution import arithmetic
 from eggfuse.execution.outcome import Undecided
-from eggfuse.frontend.ir import Application, Dim, Expr, Op, Type, Value
+from eggfuse.execution.program import Program
+from eggfuse.frontend.ir import Application, Binary, Dim, Expr, Op, Type, Value
 
 F = TypeVar("F")
 
@@ -58,8 +60,8 @@ def packed(items: Iterable[object]) -> str:
 
 
 class Writer:
-    def __init__(self, text: str, function: Op, parallel: bool) -> None:
-        self.text = text
+    def __init__(self, program: Program, function: Op, parallel: bool) -> None:
+        self.text, self.resources = program.module.source.text, program.resources
         self.op = function
         self.parallel = parallel  # whether accesses here may race
         self.lines: list[str] = []
@@ -99,30 +101,46 @@ class Writer:
     def result(self, expression: str) -> None:
         self.emit(f"{self.name(self.op.results[0])} = {expression}")
 
+    def spelled(self, pattern: str) -> str:
+        """What the group of `pattern` matches in the text of the op, for syntax that has no form."""
+        found = re.compile(pattern).search(self.text, self.op.start, self.op.end)
+        if not found:
+            raise Undecided(f"the embedded engine cannot read this {self.op.name}")
+        return found[1]
+
     def assign(self, targets: Sequence[Value], sources: Sequence[Value]) -> None:
         if targets:
             self.emit(f"{self.names_of(targets)} = {self.names_of(sources)}")
 
     def apply(self, application: Application) -> list[str]:
+        """As compiled code works it out, so that a result or a dividend that overflows wraps around."""
+
+        def fitted(expr: Expr) -> str:
+            overflows = isinstance(expr, Binary) and expr.operator in "+*"
+            return arithmetic.wrapped(spell(expr)) if overflows else spell(expr)
+
         def spell(expr: Expr) -> str:
             if isinstance(expr, int):
                 return self.name(expr)
             if isinstance(expr, Dim):
                 return self.name(application.operands[expr.position])
-            return AFFINE[expr.operator].format(spell(expr.left), spell(expr.right))
+            left = spell(expr.left) if expr.operator in "+*" else fitted(expr.left)
+            return AFFINE[expr.operator].format(left, spell(expr.right))
 
-        return [spell(expr) for expr in application.results]
+        return [fitted(expr) for expr in application.results]
 
     def extremum(self, which: str, application: Application) -> str:
         terms = self.apply(application)
         return f"{which}{packed(terms)}" if terms[1:] else terms[0]
 
-    def compute(self, name: str, operands: Sequence[Value], result: Type, predicate: str = "") -> str:
+    def compute(
+        self, name: str, operands: Sequence[Value], result: Type, flags: frozenset[str] = frozenset()
+    ) -> str:
         """One of `arithmetic.OPS`, on scalars or lane by lane. Any undefined operand makes it undefined."""
         vector = type_of(operands[0]).kind == "vector"
         names = list("abc"[: len(operands)]) if vector else list(map(self.name, operands))
         source = scalar_of(type_of(operands[0]))
-        value = arithmetic.expression(name, names, source, scalar_of(result), predicate)
+        value = arithmetic.expression(name, names, source, scalar_of(result), flags)
         doubts = [f"{n} is None" for n, v in zip(names, operands, strict=True) if v not in self.defined]
         if doubts:
             value = f"None if {' or '.join(doubts)} else {value}"

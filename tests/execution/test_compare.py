@@ -144,13 +144,15 @@ def test_extents_are_not_taken_to_be_equal():
         ('"my.op"(%a) : (memref<8xf32>) -> ()\n', "does not know my.op at <original>:6:1"),
         ("func.call @outside() : () -> ()\n", "@outside has no body"),
         (loop(move("a", "b"), 9), "ran at no size"),
-        (f"affine.for %t = 0 to 1000000000 {{\n{loop(move('a', 'b'))}}}\n", "--native"),
+        (f"affine.for %t = 0 to 1000000000 {{\n{loop(move('a', 'b'))}}}\n", "steps"),
     ],
 )
 def test_undecided_unless_the_text_is_the_same(body, message):
     declaration = "func.func private @outside()\n"
     original = declaration + function(body)
-    assert_verdict(verify(original, declaration + function(body + TEMPORARY)), "undecided", message)
+    assert_verdict(
+        verify(original, declaration + function(body + TEMPORARY), native=False), "undecided", message
+    )
     assert_verdict(verify(original, original + "// a comment"), "same")
 
 
