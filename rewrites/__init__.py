@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from eggfuse.lock import exclusively
 
 if TYPE_CHECKING:
+    from eggfuse.alternatives.explorer import Exploration as Exploration
     from eggfuse.alternatives.explorer import explore as explore
-    from eggfuse.alternatives.listing import Exploration as Exploration
     from eggfuse.alternatives.listing import Schedule as Schedule
     from eggfuse.authoring.catalogue import RuleEntry as RuleEntry
     from eggfuse.authoring.catalogue import list_rules as list_rules
@@ -41,7 +41,7 @@ _HOMES = {
     "Report": "report",
     "explain": "remarks.explain",
     "explore": "alternatives.explorer",
-    "Exploration": "alternatives.listing",
+    "Exploration": "alternatives.explorer",
     "Schedule": "alternatives.listing",
     "Verdict": "execution.compare",
     "verify": "execution.compare",

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from itertools import groupby
+from collections import Counter, defaultdict
+from itertools import groupby, pairwise
 from statistics import mean
+from typing import NamedTuple
 
 from eggfuse.alternatives.listing import Arc, DependenceGraph, EClass, EGraph, ENode
 from eggfuse.alternatives.markup import Content, Markup, tag
 from eggfuse.alternatives.wording import duration, source_lines
 
 ROW, GROUP_GAP, ARC_ROOM, LABELS = 19, 9, 112, 200
-BOX, BOX_GAP, HEADER, NODE, LAYER_GAP, PER_ROW = 188, 14, 24, 36, 34, 6
+BOX, BOX_GAP, HEADER, NODE, LAYER_GAP, PER_ROW = 196, 30, 24, 36, 56, 6
+LANES = (0, -5, 5, -10, 10)  # for edges, from the middle of a gap between boxes
+CROWDING = 40  # how far an edge goes out of its way to have one neighbour fewer
 HUES = 6
 
 
@@ -54,25 +57,53 @@ def dependences(graph: DependenceGraph) -> Markup:
     return _svg(ARC_ROOM + LABELS, ys[-1] + 12, "Dependence graph", bands, map(curve, graph.arcs), rows)
 
 
-def _layout(classes: tuple[EClass, ...]) -> tuple[dict[int, tuple[float, float]], float, float]:
+class _Row(NamedTuple):
+    top: float
+    bottom: float
+    gaps: list[float]  # the middle of the free space on either side of each box
+
+
+def _layout(classes: tuple[EClass, ...]) -> tuple[dict[int, tuple[float, float]], list[_Row], float]:
     """Each class lies below its parts, and as near to their middle as its row allows."""
     depths: list[int] = []
     layers: dict[int, list[int]] = defaultdict(list)
     for k, eclass in enumerate(classes):
         depths.append(1 + max((depths[part] for part in eclass.parts), default=0))
         layers[depths[k]].append(k)
-    width = min(max(map(len, layers.values())), PER_ROW) * (BOX + BOX_GAP)
+    pitch = BOX + BOX_GAP
+    width = min(max(map(len, layers.values())), PER_ROW) * pitch + BOX_GAP
     places: dict[int, tuple[float, float]] = {}
-    y = 2.0
+    rows: list[_Row] = []
     for _, layer in sorted(layers.items()):
         layer.sort(
             key=lambda k: (mean([places[part][0] for part in classes[k].parts] or [0]), classes[k].lines)
         )
         for start in range(0, len(layer), PER_ROW):
-            row = layer[start : start + PER_ROW]
-            places |= {k: ((n + 0.5) * width / len(row), y) for n, k in enumerate(row)}
-            y += max(_height(classes[k]) for k in row) + LAYER_GAP
-    return places, width, y - LAYER_GAP + 2
+            row, top = layer[start : start + PER_ROW], rows[-1].bottom + LAYER_GAP if rows else 2
+            gaps = [(width - len(row) * pitch) / 2 + n * pitch for n in range(len(row) + 1)]
+            places |= {k: (gaps[n] + pitch / 2, top) for n, k in enumerate(row)}
+            rows.append(_Row(top, top + max(_height(classes[k]) for k in row), gaps))
+    return places, rows, width
+
+
+def _route(
+    start: tuple[float, float], end: tuple[float, float], rows: list[_Row], taken: Counter[object]
+) -> str:
+    """A path down to an arrowhead. It passes each row between two boxes, in a lane not yet `taken`."""
+    x, y = start
+    path = f"M{x:g} {y:g}"
+    for row, below in pairwise(rows):
+        if row.bottom >= start[1] and below.top <= end[1]:
+            to = end[0]
+            if below.top < end[1]:
+                aim = (x + to) / 2
+                _, gap = min((abs(gap - aim) + CROWDING * taken[below.top, gap], gap) for gap in below.gaps)
+                to = gap + LANES[taken[below.top, gap] % len(LANES)]
+                taken[below.top, gap] += 1
+            middle = (row.bottom + below.top) / 2
+            path += f"V{row.bottom:g}C{x:g} {middle:g} {to:g} {middle:g} {to:g} {below.top:g}"
+            x = to
+    return path + "m-3 -5l3 5l3 -5"
 
 
 def _height(eclass: EClass) -> int:
@@ -84,17 +115,28 @@ def _is_chosen(eclass: EClass) -> bool:
 
 
 def egraph(graph: EGraph) -> Markup:
-    """A dashed box for each e-class, around its e-nodes."""
-    places, width, height = _layout(graph.classes)
+    """A dashed box for each e-class, around its e-nodes, with an arrow from each class that it joins."""
+    places, rows, width = _layout(graph.classes)
     derived = {k for k, eclass in enumerate(graph.classes) if _is_chosen(eclass)}
     for k, eclass in reversed(list(enumerate(graph.classes))):
         derived.update(eclass.parts if k in derived else ())
 
+    edges = [(k, part) for k, eclass in enumerate(graph.classes) for part in eclass.parts]
+    taken = Counter[object]()
+
+    def port(k: int, other: int, others: list[int]) -> float:
+        """Where an edge meets box `k`. Edges are spread along it in the order of their far ends."""
+        others = sorted(others, key=places.__getitem__)
+        return places[k][0] + BOX * ((others.index(other) + 1) / (len(others) + 1) - 0.5)
+
     def link(whole: int, part: int) -> Markup:
-        (x1, top), (x2, y2) = places[part], places[whole]
-        y1 = top + _height(graph.classes[part])
-        path = f"M{x1:g} {y1:g}C{x1:g} {y1 + 24:g} {x2:g} {y2 - 24:g} {x2:g} {y2:g}"
-        return tag(f"path.link.{'chosen' * (whole in derived)}", d=path)
+        wholes, eclass = [k for k, other in edges if other == part], graph.classes[whole]
+        start = port(part, whole, wholes), places[part][1] + _height(graph.classes[part])
+        path = _route(start, (port(whole, part, [*eclass.parts]), places[whole][1]), rows, taken)
+        title = tag("title", f"e{part + 1} is a part of e{whole + 1}")
+        return tag(
+            f"path.link.{'chosen' * (whole in derived)}", title, d=path, data_part=part, data_whole=whole
+        )
 
     def node(found: ENode, y: int) -> Markup:
         cost = "~" * (not found.finished) + (duration(found.cost) if graph.timed else f"{found.cost:.2f}")
@@ -110,14 +152,18 @@ def egraph(graph: EGraph) -> Markup:
 
     def box(k: int, eclass: EClass) -> Markup:
         x, y = places[k]
+        joined = " + ".join(f"e{part + 1}" for part in sorted(eclass.parts))
         return tag(
             f"g.eclass.{'chosen' * _is_chosen(eclass)}",
             tag("title", source_lines(eclass.lines, 40)),
             tag("rect", width=BOX, height=_height(eclass), rx=8),
-            tag("text", source_lines(eclass.lines, 5), x=10, y=16),
+            tag("text", _clipped(f"e{k + 1} = {joined or source_lines(eclass.lines, 3)}", 27), x=10, y=16),
             (node(found, HEADER + n * NODE) for n, found in enumerate(eclass.nodes)),
             transform=f"translate({x - BOX / 2:g} {y:g})",
+            data_eclass=k,
+            tabindex=0,
         )
 
-    links = [link(k, part) for k, eclass in enumerate(graph.classes) for part in eclass.parts]
-    return _svg(width, height, "E-graph", links, (box(k, eclass) for k, eclass in enumerate(graph.classes)))
+    links = [link(*edge) for edge in edges]
+    boxes = (box(k, eclass) for k, eclass in enumerate(graph.classes))
+    return _svg(width, rows[-1].bottom + 2, "E-graph", links, boxes)

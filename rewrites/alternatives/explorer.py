@@ -8,12 +8,29 @@ from itertools import zip_longest
 from typing import Unpack
 
 from eggfuse.alternatives.describe import breakdown, region_listing
-from eggfuse.alternatives.listing import Alternative, Exploration, Schedule
+from eggfuse.alternatives.labels import AS_WRITTEN, labels
+from eggfuse.alternatives.listing import Alternative, Listing, Schedule
+from eggfuse.alternatives.notebook import exploration_view
 from eggfuse.alternatives.numbering import Numbering
+from eggfuse.alternatives.page import page
 from eggfuse.frontend.source import Source
 from eggfuse.lock import exclusively
 from eggfuse.optimizer import Sweep, without_collection
 from eggfuse.options import Options, Settings, options_from
+
+
+class Exploration(Listing):
+    """A listing that can show itself."""
+
+    def to_html(self) -> str:
+        """One self-contained page."""
+        return page(self)
+
+    def _repr_html_(self) -> str:
+        return exploration_view(self)
+
+    def __repr__(self) -> str:
+        return f"<Exploration of {self.source.name}: {len(self.schedules)} of {self.available} schedules>"
 
 
 @exclusively()
@@ -30,17 +47,20 @@ def run(source: Source, options: Options, top: int) -> Exploration:
             used = list(dict.fromkeys(column))
             regions.append(region_listing(menu, used))
             columns.append([used.index(candidate) for candidate in column])
-    schedules = []
-    for k, (text, _) in enumerate(composed):
-        choices = tuple(column[k] for column in columns)
-        parts = [region.alternatives[choice] for region, choice in zip(regions, choices, strict=True)]
-        schedules.append(_schedule(k + 1, text, choices, parts))
-    written = _schedule(0, source.text, (), [region.written for region in regions])
+    choices = [tuple(column[k] for column in columns) for k in range(len(rows))]
+    parts = [[region.alternatives[k] for region, k in zip(regions, row, strict=True)] for row in choices]
+    schedules = [
+        _schedule(k + 1, composed[k].text, choices[k], parts[k], label)
+        for k, label in enumerate(labels(parts))
+    ]
+    written = _schedule(0, source.text, (), [region.written for region in regions], AS_WRITTEN)
     warnings = tuple(dict.fromkeys(sweep.report.warnings))
     return Exploration(source, tuple(schedules), len(numbering.schedules), written, tuple(regions), warnings)
 
 
-def _schedule(number: int, text: str, choices: tuple[int, ...], parts: Sequence[Alternative]) -> Schedule:
+def _schedule(
+    number: int, text: str, choices: tuple[int, ...], parts: Sequence[Alternative], label: str
+) -> Schedule:
     costs, rules = [part.cost for part in parts], Counter[str]()
     for part in parts:
         rules.update(part.rules)
@@ -58,6 +78,7 @@ def _schedule(number: int, text: str, choices: tuple[int, ...], parts: Sequence[
         sum(part.temporary_bytes for part in parts),
         dict(sorted(rules.items())),
         all(part.as_written for part in parts),
+        label,
     )
 
 

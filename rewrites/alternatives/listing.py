@@ -124,12 +124,13 @@ class Schedule:
     temporary_bytes: int
     rules: Mapping[str, int]
     as_written: bool
+    label: str = ""  # what its loops are like, in words that no other listed schedule has
     seconds: float | None = None  # of a call, if it was measured
     failure: str | None = None  # why it could not be
 
 
 @dataclass(frozen=True, repr=False)
-class Exploration:
+class Listing:
     source: Source
     schedules: tuple[Schedule, ...]
     available: int  # how many schedules there are to pick from
@@ -182,17 +183,3 @@ class Exploration:
             "schedules": list(map(schedule, self.schedules)),
             "regions": list(map(region, self.regions)),
         }
-
-    def to_html(self) -> str:
-        """One self-contained page."""
-        from eggfuse.alternatives.page import page
-
-        return page(self)
-
-    def _repr_html_(self) -> str:
-        from eggfuse.alternatives.notebook import exploration_view
-
-        return exploration_view(self)
-
-    def __repr__(self) -> str:
-        return f"<Exploration of {self.source.name}: {len(self.schedules)} of {self.available} schedules>"

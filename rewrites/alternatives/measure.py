@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import TypeVar
 
-from eggfuse.alternatives.listing import Exploration, Schedule
+from eggfuse.alternatives.listing import Listing, Schedule
 from eggfuse.execution.timing import Build, time_programs
 
 # Told what is being done, how many steps are behind, and how many there are.
 Progress = Callable[[str, int, int], None]
+_Listing = TypeVar("_Listing", bound=Listing)
 
 
 class _Builds(Mapping[str, Build]):
@@ -31,7 +33,7 @@ class _Builds(Mapping[str, Build]):
         self._progress("timing", len(self), len(self) + 1)
 
 
-def measured(found: Exploration, progress: Progress = lambda *_: None) -> Exploration:
+def measured(found: _Listing, progress: Progress = lambda *_: None) -> _Listing:
     """A schedule that fails, or gives other results than the input, gets a `failure` in place of a time."""
 
     def name(schedule: Schedule) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eggfuse.alternatives import widgets, wording
-from eggfuse.alternatives.listing import Exploration
+from eggfuse.alternatives.listing import Listing
 from eggfuse.alternatives.markup import Content, tag
 from eggfuse.report import Report
 
@@ -16,7 +16,7 @@ def _cell(name: str, summary: str, *content: Content) -> str:
     return str(tag("div.eggfuse.cell", tag("style", widgets.asset("style.css")), title, content))
 
 
-def exploration_view(found: Exploration) -> str:
+def exploration_view(found: Listing) -> str:
     details = [
         tag(
             "details",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eggfuse.alternatives import drawings, widgets, wording
-from eggfuse.alternatives.listing import Alternative, EGraph, Exploration, Schedule
+from eggfuse.alternatives.listing import Alternative, EGraph, Listing, Schedule
 from eggfuse.alternatives.markup import Content, Markup, join, tag
 
 MOST_REGIONS = 8
@@ -16,7 +16,7 @@ HEAD = Markup(
 )
 
 
-def page(found: Exploration) -> str:
+def page(found: Listing) -> str:
     name, regions = found.source.name, found.heaviest(MOST_REGIONS)
     body = tag(
         "body.eggfuse.page",
@@ -40,7 +40,7 @@ def _card(title: str, hint: Content, *content: Content) -> Markup:
     return tag("section", tag("h2", title, tag("small", hint)), content)
 
 
-def _region_picker(found: Exploration, regions: list[int]) -> Markup:
+def _region_picker(found: Listing, regions: list[int]) -> Markup:
     hidden = len(found.regions) - len(regions)
     return tag(
         "nav",
@@ -49,7 +49,7 @@ def _region_picker(found: Exploration, regions: list[int]) -> Markup:
     )
 
 
-def _region(found: Exploration, region: int) -> Markup:
+def _region(found: Listing, region: int) -> Markup:
     listing = found.regions[region]
     before = _card("Before", listing.title, widgets.loops(listing.written, most=MOST_LOOPS))
     views = [
@@ -86,14 +86,14 @@ def _egraph(graph: EGraph) -> Markup:
         return _card("E-graph", "The search found nothing cheaper than the input.")
     hint = (
         "Outermost loops. A dashed e-class holds the loops that can run its nests, "
-        "below the classes that it joins. "
+        "with arrows from the classes that it joins; point at one to follow them. "
         f"Green is schedule 1; ~ is an estimate{'' if graph.timed else '; costs count loops'}."
     )
     hidden = tag("p.soft", f"... {graph.hidden} more e-classes") if graph.hidden else None
     return _card("E-graph", hint, tag("div.figure", drawings.egraph(graph)), hidden)
 
 
-def _texts(found: Exploration, schedule: Schedule) -> Markup:
+def _texts(found: Listing, schedule: Schedule) -> Markup:
     before, after = found.source.text, schedule.text
     pairs = enumerate(zip(before.split("\n"), after.split("\n"), strict=False))
     same = next((k for k, (old, new) in pairs if old != new), 0)

@@ -12,7 +12,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from eggfuse.alternatives import wording
-from eggfuse.alternatives.listing import Exploration, Schedule
+from eggfuse.alternatives.listing import Listing, Schedule
 from eggfuse.alternatives.wording import counted, duration, speedup
 from eggfuse.ruleset.sexpr import printable
 
@@ -23,7 +23,7 @@ MOST_REGIONS = 8
 STYLES = {"branch": "dim", "loop": "bold", "trips": "dim", "mark": "magenta", "code": "cyan"}
 
 
-def listing(found: Exploration) -> str:
+def listing(found: Listing) -> str:
     """For the caller to print: rich would answer a closed pipe with an exit status of its own."""
     terminal = sys.stdout.isatty()
     console = Console(force_terminal=terminal, width=None if terminal else 200, soft_wrap=True)
@@ -32,7 +32,7 @@ def listing(found: Exploration) -> str:
     return captured.get()
 
 
-def _show(console: Console, found: Exploration) -> None:
+def _show(console: Console, found: Listing) -> None:
     def say(*parts: tuple[str, str]) -> None:
         console.print(Text.assemble(*((printable(text), style) for text, style in parts)))
 
@@ -57,7 +57,7 @@ def _show(console: Console, found: Exploration) -> None:
             say((f"#{schedule.number} was not timed: {schedule.failure}", "red"))
 
 
-def _table(found: Exploration) -> Table:
+def _table(found: Listing) -> Table:
     written, timed = found.written, found.written.seconds is not None
 
     def cells(schedule: Schedule) -> list[str]:
@@ -69,8 +69,7 @@ def _table(found: Exploration) -> Table:
                 "failed" if seconds is None else duration(seconds * 1e9),
                 speedup(written.seconds, seconds),
             ]
-        notes = {"fastest": schedule is found.fastest, "as written": schedule.as_written and schedule.number}
-        return [*row, ", ".join(note for note, applies in notes.items() if applies)]
+        return [*row, "fastest; " * (schedule is found.fastest) + printable(schedule.label)]
 
     titles = ["predicted", "gain", "temporaries", *(["measured", "gain"] if timed else [])]
     table = Table("", *(Column(title, justify="right") for title in titles), "", box=None, pad_edge=False)

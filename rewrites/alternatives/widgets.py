@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 
 from eggfuse.alternatives import wording
-from eggfuse.alternatives.listing import Alternative, Exploration, LoopTree, Schedule
+from eggfuse.alternatives.listing import Alternative, Listing, LoopTree, Schedule
 from eggfuse.alternatives.markup import Markup, join, tag
 from eggfuse.alternatives.wording import duration, speedup
 
@@ -49,7 +49,7 @@ def _shade(term: str) -> str:
     return term.lower().replace(" ", ".")
 
 
-def chart(found: Exploration, *, selectable: bool) -> Markup:
+def chart(found: Listing, *, selectable: bool) -> Markup:
     """A stacked bar of predicted time for each schedule, and a plain one of measured time."""
     written, timed = found.written, found.written.seconds is not None
     rows = found.with_input
@@ -87,7 +87,7 @@ def chart(found: Exploration, *, selectable: bool) -> Markup:
             tag(
                 "td.note",
                 tag("b.fastest", "fastest") if schedule is found.fastest else None,
-                wording.contrast(schedule, found.schedules[0]),
+                schedule.label,
                 title=wording.rule_list(schedule.rules),
             ),
         )
@@ -95,5 +95,5 @@ def chart(found: Exploration, *, selectable: bool) -> Markup:
     legend = [tag("span.key", tag(f"i.{_shade(name)}"), name) for name, _ in wording.cost_terms(written.cost)]
     titles = [tag("th"), tag("th.left", legend), tag("th", "predicted"), tag("th", "gain")]
     titles += [tag("th"), tag("th", "measured"), tag("th", "gain")] if timed else []
-    head = tag("tr", titles, tag("th", "temporaries"), tag("th.left", "rules"))
+    head = tag("tr", titles, tag("th", "temporaries"), tag("th.left", "loops"))
     return tag(f"table.chart.{'timed' * timed}", tag("thead", head), tag("tbody", map(row, rows)))

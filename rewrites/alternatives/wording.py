@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, TypeAlias
 
-from eggfuse.alternatives.listing import Alternative, Breakdown, Code, Exploration, LoopTree, Schedule
+from eggfuse.alternatives.listing import Alternative, Breakdown, Code, Listing, LoopTree
 
 MOST_NAMED = 6  # source lines in one list
 MOST_SIBLINGS = 10
@@ -37,7 +37,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
-def headline(found: Exploration) -> str:
+def headline(found: Listing) -> str:
     regions = f", {len(found.regions)} regions" if len(found.regions) > 1 else ""
     return f"{len(found.schedules)} of {counted(found.available, 'schedule')}{regions}"
 
@@ -50,17 +50,6 @@ def source_lines(lines: Sequence[int], most: int = MOST_NAMED) -> str:
 
 def rule_list(rules: Mapping[str, int]) -> str:
     return ", ".join(rule + (f" x{count}" if count > 1 else "") for rule, count in rules.items())
-
-
-def contrast(schedule: Schedule, best: Schedule) -> str:
-    """Its rules, as far as they set it apart from the best."""
-    if schedule.as_written:
-        return "as written"
-    if schedule is best:
-        return ", ".join(schedule.rules)
-    changes = [f"+{rule}" for rule in schedule.rules if rule not in best.rules]
-    changes += [f"-{rule}" for rule in best.rules if rule not in schedule.rules]
-    return "  ".join(changes) or "the same rules as #1"
 
 
 def numbered(numbers: Sequence[int]) -> str:

@@ -224,7 +224,7 @@ def _piece(
 
 
 def _verdicts(
-    sources: Sequence[Source], folder: str, noalias: bool, native: bool | None, split_input: bool
+    sources: Sequence[Source], folder: str, noalias: bool, native: bool | None, split_input: bool | str
 ) -> Iterator[Verdict]:
     pieces = [split(source) if split_input else [(0, len(source.text))] for source in sources]
     if len(pieces[0]) != len(pieces[1]):
@@ -248,7 +248,7 @@ def verify(
     *,
     assume_noalias: bool = False,
     native: bool | None = None,
-    split_input_file: bool = False,
+    split_input_file: bool | str = False,
 ) -> Verdict:
     """Compares every public function of `original` with its namesake. Bad text raises `InputError`.
 

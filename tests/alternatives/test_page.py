@@ -89,3 +89,20 @@ def test_buttons_choose_the_schedule_and_the_region(found, tmp_path):
     assert "Before@other" in second and "|After#2|" in second and second.endswith("Output#2")
     assert [len(view) for view in tour["views"]] == [7, 7]
     assert (tour["fits"], tour["wide"], tour["images"]) == ([True, True], False, 0)
+
+
+def test_no_two_schedules_have_the_same_label():
+    labels = [schedule.label for schedule in explore(chain(4), top=13).schedules]
+    assert len(set(labels)) == len(labels) > 3 and "as written" in labels
+
+
+def test_edges_of_the_egraph_pass_between_the_boxes():
+    html = explore(chain(6), top=1).to_html()
+    pattern = r'translate\(([\d.]+) ([\d.]+)\)".*?<rect width="(\d+)" height="(\d+)"'
+    boxes = [tuple(map(float, box)) for box in re.findall(pattern, html)]
+    # Within a row an edge runs straight down, from the end of one curve to the start of the next.
+    passages = [tuple(map(float, found)) for found in re.findall(r" ([\d.]+) ([\d.]+)V([\d.]+)C", html)]
+    passages = [(x, top, bottom) for x, top, bottom in passages if any(top == y for _, y, _, _ in boxes)]
+    assert passages
+    for x, top, _ in passages:
+        assert not any(y == top and left <= x <= left + width for left, y, width, _ in boxes)
