@@ -92,18 +92,19 @@ class _Trees:
         band = loop.bands[leader(loop.bands)]
         boxes = [s.shape.domain.box[f"i{b.axis}"] for s, b in loop.bands.items()]
         trips = max(max(high - low + 1, 0) for low, high in boxes)
-        if band.strip:
-            trips = min(trips, band.strip) if band.point else trips / band.strip
-        bands = loop.bands.values()
+        trips = min(trips / band.unit, band.radix or math.inf)
+        bands = [b.undivided() for b in loop.bands.values() if not b.radix]
         computes = sum(len(statement.parts) for statement in loop.bands) > 1
         marks = {
-            f"strips of {band.strip}": band.strip and not band.point,
-            f"{band.gap} apart": band.gap > 1 and not band.point,
-            "shifted": not band.point and len({b.offset for b in bands}) > 1,
-            "scaled": not band.point and any(abs(b.scale) > 1 for b in bands),
-            "reversed": not band.point and any(b.scale < 0 for b in bands),
+            f"strips of {band.unit}": band.unit > 1 and not band.radix,
+            f"{band.unit} apart": band.unit > 1 and band.radix,
+            "shifted": len({b.offset for b in bands}) > 1,
+            "scaled": any(abs(b.scale) > 1 for b in bands),
+            "reversed": any(b.scale < 0 for b in bands),
+            "skewed": len(band.axes) > 1,
             "unrolled": loop.unrolled,
-            "peeled": loop.peeled and not band.strip,
+            "vector": loop.vector,
+            "peeled": loop.peeled and band.whole,
         }
         return LoopTree(
             "loop" if loop.kind == COPY and computes else loop.kind,

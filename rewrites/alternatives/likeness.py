@@ -77,9 +77,7 @@ def likeness(plan: Plan, nests: Nests) -> Likeness:
         loops = []
         for loop in nodes:
             if isinstance(loop, Loop) and (inner := described(loop.body, least, detailed)):
-                bands = frozenset(
-                    (b.axis, b.strip, b.point, b.gap) for s, b in loop.bands.items() if parts(s)
-                )
+                bands = frozenset((b.axes, b.unit, b.radix) for s, b in loop.bands.items() if parts(s))
                 loops.append((bands, loop.unrolled, detailed and loop.peeled, inner))
         code = bag(copies.elements()) if detailed else max(copies.values(), default=0)
         return (code, bag(loops)) if own or loops else None

@@ -9,9 +9,11 @@ from typing import NamedTuple
 import islpy as isl
 
 from eggfuse.analysis.dependences import Dependence, Relation
-from eggfuse.analysis.sets import bounds_of, parse_map, question, timing, with_zeros
+from eggfuse.analysis.sets import bounds_of, parse_map, question, with_zeros
+from eggfuse.analysis.times import timing
 from eggfuse.model.affine import Interval
-from eggfuse.model.schedule import Path, Paths, relative
+from eggfuse.model.band import relative
+from eggfuse.model.schedule import Path, Paths
 
 NO_DISTANCE: Interval = (math.inf, -math.inf)
 

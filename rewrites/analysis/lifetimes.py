@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from itertools import groupby
+from collections.abc import Collection, Iterable, Sequence
+from itertools import combinations, groupby
 from typing import NamedTuple
 
 import islpy as isl
@@ -15,17 +15,18 @@ from eggfuse.analysis.sets import (
     names,
     question,
     relation,
-    timing,
     touched,
     union,
     widened,
     with_zeros,
 )
+from eggfuse.analysis.times import timing
 from eggfuse.model.affine import ZERO, Affine, constant, positions_of, variable
-from eggfuse.model.bounds import counters
+from eggfuse.model.band import filters
+from eggfuse.model.inverse import counters
 from eggfuse.model.memory import Buffer, Pattern
 from eggfuse.model.plan import Fold
-from eggfuse.model.schedule import Loop, Path
+from eggfuse.model.schedule import Chain, Leaves, Loop, Path, path_of
 from eggfuse.model.statement import Domain, Statement
 
 MOST_FOOTPRINTS = 32
@@ -50,13 +51,50 @@ def patterns_on(statement: Statement, buffer: Buffer) -> tuple[Pattern, ...]:
     return widened(statement.shape.slots[statement.buffers.index(buffer)].patterns)
 
 
-def uses_of(buffer: Buffer, accessors: Iterable[Statement], around: Sequence[Loop]) -> tuple[Use, ...]:
-    found = [
-        Use(s.shape.domain, pattern, tuple([loop.bands[s] for loop in around]))
-        for s in accessors
+class Enclosure(NamedTuple):
+    """The loops that are around every access to a buffer."""
+
+    levels: Sequence[Collection[Loop]]  # outermost first. A level has several where a loop's range is cut
+    uses: tuple[Use, ...]
+
+    def can_slide(self, depth: int) -> bool:
+        """Whether a window can move along that level: it is one sequential loop in each loop around it."""
+        if depth >= len(self.levels) or any(loop.parallel or loop.vector for loop in self.levels[depth]):
+            return False
+        return len(self.levels[depth]) == (len(self.levels[depth - 1]) if depth else 1)
+
+
+@question
+def _coincide(first: tuple[Domain, Path], second: tuple[Domain, Path]) -> bool:
+    """Whether two statements have instances at the same time."""
+    times = [
+        relation((), [b.time for b in path], d.constraints + filters(path)) for d, path in (first, second)
+    ]
+    return not times[0].is_disjoint(times[1])
+
+
+def _take_turns(members: Sequence[tuple[Statement, Chain]]) -> bool:
+    """Whether the last loops of these chains are parts of one range, so that no time occurs in two."""
+    placed = [(chain[-1], (s.shape.domain, path_of(s, chain))) for s, chain in members]
+    if not all(filters(path) for _, (_, path) in placed):
+        return False
+    return not any(a is not b and _coincide(x, y) for (a, x), (b, y) in combinations(placed, 2))
+
+
+def enclosure(buffer: Buffer, accessors: Iterable[Statement], leaves: Leaves) -> Enclosure:
+    members = [(statement, chain) for statement in accessors for chain in leaves[statement]]
+    levels: list[Collection[Loop]] = []
+    for depth in range(min(len(chain) for _, chain in members)):
+        loops = dict.fromkeys([chain[depth] for _, chain in members])
+        if len(loops) > 1 and not _take_turns([(s, chain[: depth + 1]) for s, chain in members]):
+            break
+        levels.append(loops)
+    uses = [
+        Use(s.shape.domain, pattern, path_of(s, chain[: len(levels)]))
+        for s, chain in members
         for pattern in patterns_on(s, buffer)
     ]
-    return tuple(dict.fromkeys(found))
+    return Enclosure(levels, tuple(dict.fromkeys(uses)))
 
 
 def reads_of(buffer: Buffer, accessors: Iterable[Statement]) -> set[tuple[Domain, Pattern]]:
@@ -106,7 +144,7 @@ def privatized(uses: tuple[Use, ...], depth: int, extents: tuple[Affine, ...]) -
     points = union(use.elements(depth) for use in uses).wrap().flatten()
     bases, sizes = [], []
     for k, extent in enumerate(extents):
-        subscript = (uses[0].pattern.index[k] or ZERO).substitute(counters(uses[0].path))
+        subscript = (uses[0].pattern.index[k] or ZERO).substitute(counters(uses[0].domain, uses[0].path))
         base = _steady_part(subscript, outer)
         offsets = points.apply(relation([*outer, *names("v", rank)], [variable(f"v{k}") - base], ()))
         low, high = (0, 0) if offsets.is_empty() else bounds_of(offsets, 0)

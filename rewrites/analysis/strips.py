@@ -29,7 +29,7 @@ from eggfuse.model.statement import COPY, Axis, Header, Statement, serial_kind
 
 
 def row_distance(edge: Dependence) -> Interval:
-    return distance([edge], {statement: (Band(0),) for statement in (edge.source, edge.sink)})
+    return distance([edge], {statement: (Band.along(0),) for statement in (edge.source, edge.sink)})
 
 
 def _row_dimension(buffer: Buffer, accessors: Sequence[Statement]) -> int | None:

@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 from eggfuse.check.violation import Violation, rules_of
 from eggfuse.frontend.ir import Op
-from eggfuse.model.bounds import same_header
-from eggfuse.model.plan import Plan
-from eggfuse.model.schedule import Band, Loop, Path, Paths, chains, loops_in
-from eggfuse.model.statement import Attributes, Axis
+from eggfuse.model.bounds import hull, ranges, same_header
+from eggfuse.model.schedule import Chain, Loop, Node, Path, Paths, chains, loops_in, path_of, statements_of
+from eggfuse.model.statement import Attributes, Axis, Statement
 from eggfuse.ruleset.policies import Conflict, Policies
 
 
@@ -30,28 +29,34 @@ class Decision(NamedTuple):
 
 
 class AttributeCheck:
-    def __init__(self, plan: Plan, policies: Policies) -> None:
+    def __init__(self, nodes: Sequence[Node], policies: Policies, around: Chain = ()) -> None:
+        """`nodes` stand in the loops `around`."""
         self.attributes: dict[Loop, Attributes] = {}  # of the first loop of each op that is printed
         self.decisions: dict[Decision, None] = {}
         self._policies = policies
-        loops = list(loops_in(plan.nodes))
-        pinned = [(loop, paths) for loop, paths in loops if any(axis.header.pinned for axis in loop.axes())]
-        self._copies = Counter(
-            axis for loop, _ in pinned if not _first_band(loop).point for axis in loop.axes()
-        )
-        for step in plan.variant.recomputations:
-            for axis in step.producer.axes:
-                self._apply("recompute", [axis.header.attributes], axis.op, step.rules)
+        outer = {s: path_of(s, around) for node in nodes for s in statements_of(node)} if around else None
+        loops = list(loops_in(nodes, outer))
+        pinned = [
+            (loop, paths)
+            for loop, paths in loops
+            if loop.annotations or any(axis.header.pinned for axis in loop.axes())
+        ]
+        self._copies = Counter(axis for loop, paths in pinned for axis in _begun(paths))
         for loop, paths in pinned:
             try:
                 self.attributes[loop] = self._of(loop, paths)
             except Violation as violation:  # a rule that moved an outer loop can be what displaced this one
-                around = dict(chains(plan.nodes))[next(iter(paths))]
-                rules = [*rules_of(around), *violation.rules]
+                chain = next(chain for _, chain in chains(nodes) if loop in chain)
+                rules = [*rules_of(chain), *violation.rules]
                 raise Violation(violation.message, violation.op, rules) from None
         if pinned:
             for loop, _ in reversed(loops):
                 self._merge(loop)
+
+    def recompute(self, producer: Statement, rules: Sequence[str]) -> None:
+        """Its loops are gone."""
+        for axis in producer.axes:
+            self._apply("recompute", [axis.header.attributes], axis.op, rules)
 
     def _apply(
         self, transformation: str, loops: Sequence[Attributes], op: Op, rules: Sequence[str]
@@ -66,14 +71,14 @@ class AttributeCheck:
         return result
 
     def _undergone(self, loop: Loop, paths: Paths, axis: Axis) -> Iterator[str]:
-        own = [path for s, path in paths.items() if s.axes[path[-1].axis] is axis]
+        own = [path for s, path in paths.items() if axis in (s.axes[k] for k in path[-1].axes)]
         if not all(map(_is_in_place, own)):
             yield "interchange"
-        if loop.peeled or _first_band(loop).strip:
+        if loop.peeled or not all(path[-1].whole for path in own) or hull(ranges(paths)) is None:
             yield "tile"
         elif not same_header(paths):
             yield "shift"
-        if loop.unrolled:
+        if loop.unrolled or loop.vector:
             yield "unroll"
         if self._copies[axis] > 1:
             yield "distribute"
@@ -87,11 +92,21 @@ class AttributeCheck:
                 if header.rigid:
                     message = f"would {transformation} a loop that has to keep its form"
                     raise Violation(message, axis.op, loop.rules)
-            needs_its_kind = header.reduces or attributes
+            needs_its_kind = header.reduces or header.waits or attributes
             if header.tied != axes[0].header.tied or (needs_its_kind and header.kind != loop.kind):
                 raise Violation("fuses loops of different forms", axis.op, loop.rules)
             results.append(attributes)
-        return self._apply("fuse", results, axes[0].op, loop.rules) if len(results) > 1 else results[0]
+        fused = self._apply("fuse", results, axes[0].op, loop.rules) if len(results) > 1 else results[0]
+        return self._annotated(loop, fused)
+
+    def _annotated(self, loop: Loop, inherited: Attributes) -> Attributes:
+        """A rule may add an attribute to a loop that is printed, but not replace one of the input's."""
+        for key, value in loop.annotations:
+            if loop.unrolled or loop.vector:
+                raise Violation(f"sets `{key}` on a loop that is not printed", loop.axes()[0].op, loop.rules)
+            if dict(inherited).get(key, value) != value:
+                raise Violation(f"would replace the input's `{key}`", loop.axes()[0].op, loop.rules)
+        return tuple(sorted({**dict(inherited), **dict(loop.annotations)}.items()))
 
     def _merge(self, loop: Loop) -> None:
         """Inner loops are done first, so the child has the attributes of all the dimensions after it."""
@@ -103,16 +118,24 @@ class AttributeCheck:
         elif not tied:
             if any(axis.header.reduces for axis in axes + child.axes()):
                 raise Violation("merges a parallel reduction with another loop", axes[0].op, loop.rules)
-            both = [self.attributes.get(loop, ()), self.attributes.pop(child, ())]
-            self.attributes[loop] = self._apply("merge", both, axes[0].op, loop.rules)
+            own = tuple(a for a in self.attributes.get(loop, ()) if a not in loop.annotations)
+            merged = self._apply("merge", [own, self.attributes.pop(child, ())], axes[0].op, loop.rules)
+            self.attributes[loop] = self._annotated(loop, merged)
         else:
-            self.attributes[loop] = self.attributes.pop(child)
+            self.attributes[loop] = self._annotated(loop, self.attributes.pop(child))
 
 
 def _is_in_place(path: Path) -> bool:
     """Whether the loops around the last one are those that the input had around it."""
-    return sorted(band.axis for band in path[:-1] if band.places) == list(range(path[-1].axis))
+    around = {k for band in path[:-1] for k in band.axes}.difference(path[-1].axes)
+    return around == set(range(path[-1].axis)).difference(path[-1].axes)
 
 
-def _first_band(loop: Loop) -> Band:
-    return next(iter(loop.bands.values()))
+def _begun(paths: Paths) -> set[Axis]:
+    """The input's loops of which the last of `paths` is the outermost part."""
+    return {
+        statement.axes[k]
+        for statement, path in paths.items()
+        for k in path[-1].axes
+        if not any(k in band.axes for band in path[:-1])
+    }

@@ -4,31 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from eggfuse.analysis.lifetimes import Use, uses_of
+from eggfuse.analysis.lifetimes import Use, enclosure
 from eggfuse.analysis.sets import names, question, relation, union
 from eggfuse.check.violation import Violation
 from eggfuse.model.affine import ZERO, numbered, parameters_of, variable
 from eggfuse.model.memory import Buffer, Index
 from eggfuse.model.plan import Fold
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Chains, common_prefix
+from eggfuse.model.schedule import Leaves
 
 
-def check_folds(program: Program, folds: Mapping[Buffer, Fold], around: Chains) -> None:
+def check_folds(program: Program, folds: Mapping[Buffer, Fold], leaves: Leaves) -> None:
     for buffer, fold in folds.items():
-        if not (buffer in program.temporaries and _is_sound(program, buffer, fold, around)):
+        if not (buffer in program.temporaries and _is_sound(program, buffer, fold, leaves)):
             first = program.accessors[buffer][0]
             raise Violation(f"shrinks {buffer.name} below what is live", first.op, fold.rules)
 
 
-def _is_sound(program: Program, buffer: Buffer, fold: Fold, around: Chains) -> bool:
-    accessors = program.accessors[buffer]
-    first = around[accessors[0]]
-    shared = first[: min(common_prefix(first, around[statement]) for statement in accessors)]
-    slides = fold.window is not None
-    if len(shared) < fold.depth + slides or (slides and shared[fold.depth].parallel):
+def _is_sound(program: Program, buffer: Buffer, fold: Fold, leaves: Leaves) -> bool:
+    around = enclosure(buffer, program.accessors[buffer], leaves)
+    if len(around.levels) < fold.depth or not (fold.window is None or around.can_slide(fold.depth)):
         return False
-    return _holds_its_elements(uses_of(buffer, accessors, shared), fold._replace(rules=()), buffer.extents)
+    return _holds_its_elements(around.uses, fold._replace(rules=()), buffer.extents)
 
 
 @question

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from eggfuse.analysis.dependences import Dependences
 from eggfuse.check.attributes import AttributeCheck, Decision
 from eggfuse.check.folds import check_folds
-from eggfuse.check.order import check_dependences, check_instances
+from eggfuse.check.instances import check_instances
+from eggfuse.check.order import check_dependences
 from eggfuse.check.storage import (
     check_packings,
     check_recomputations,
@@ -16,7 +17,7 @@ from eggfuse.check.storage import (
     check_strips,
 )
 from eggfuse.model.plan import Plan
-from eggfuse.model.schedule import Loop, chains
+from eggfuse.model.schedule import Loop, leaves
 from eggfuse.model.statement import Attributes
 from eggfuse.ruleset.policies import Policies
 
@@ -31,13 +32,14 @@ class Proof(NamedTuple):
 
 def prove(plan: Plan, dependences: Dependences, policies: Policies) -> Proof:
     """`dependences` are those of `plan.program`. Raises `Violation`."""
-    around = dict(chains(plan.nodes))
     check_splits(plan.variant)
     check_packings(plan.variant)
     check_recomputations(plan.variant)
     check_strips(plan.variant)
-    check_instances(plan.program.statements, plan.nodes, around)
-    check_dependences(dependences.edges, around, policies)
-    check_folds(plan.program, plan.folds, around)
-    outcome = AttributeCheck(plan, policies)
+    check_instances(plan.program.statements, plan.nodes)
+    check_dependences(dependences.edges, plan.nodes, policies)
+    check_folds(plan.program, plan.folds, leaves(plan.nodes))
+    outcome = AttributeCheck(plan.nodes, policies)
+    for step in plan.variant.recomputations:
+        outcome.recompute(step.producer, step.rules)
     return Proof(plan, outcome.attributes, list(outcome.decisions))

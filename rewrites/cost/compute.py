@@ -12,10 +12,11 @@ from eggfuse.cost import sizes
 from eggfuse.cost.kernel import Kernel, straight_line
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import variables_of
+from eggfuse.model.band import relative
 from eggfuse.model.bounds import extent
 from eggfuse.model.memory import Buffer
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Band, Loop, Path, Paths, chains, relative, remaining_axes, statements_of
+from eggfuse.model.schedule import Band, Loop, Path, Paths, chains, remaining_axes, statements_of
 from eggfuse.model.statement import COPY, STRIDED, Shape, Statement
 
 JAMMED = 4  # the chains that an estimate expects jamming to overlap
@@ -54,7 +55,7 @@ def _only_short(statement: Statement, axes: Collection[int]) -> bool:
 
 def _is_straight(statement: Statement, around: Sequence[Loop]) -> bool:
     bands = [loop.bands[statement] for loop in around if not loop.unrolled]
-    return not any(band.strip for band in bands) and _only_short(statement, [band.axis for band in bands])
+    return all(band.whole for band in bands) and _only_short(statement, [band.axis for band in bands])
 
 
 def _overlapped(paths: Paths) -> float:
@@ -90,10 +91,10 @@ class Compute:
         inner = [k for k in others if k in sizes.short_axes(domain)]
         inner = inner if _only_short(statement, inner) else []
         outside, counts = [k for k in others if k not in inner], sizes.trips(domain, self._target)
-        placed = (*path, *map(Band, (*outside, axis)))
+        placed = (*path, *map(Band.along, (*outside, axis)))
         known = self._by_order[statement.order]
         carried = _carried(self._dependences.among([known]), {known: placed})
-        members = [(statement, (*placed, *map(Band, inner)))]
+        members = [(statement, (*placed, *map(Band.along, inner)))]
         kernel = Kernel(
             members, len(placed) - 1, counts[axis], carried, overlapped=_overlapped({statement: placed})
         )
@@ -105,7 +106,7 @@ class Compute:
         """For the last loop of `paths`, unless long loops remain inside it."""
         if not all(_only_short(s, remaining_axes(s, path)) for s, path in paths.items()):
             return None
-        members = [(s, (*path, *map(Band, remaining_axes(s, path)))) for s, path in paths.items()]
+        members = [(s, (*path, *map(Band.along, remaining_axes(s, path)))) for s, path in paths.items()]
         depth, carried = len(next(iter(paths.values()))) - 1, _carried(edges, paths)
         count, in_registers = sizes.loop_trips(paths, self._target), () if carried else local
         kernel = Kernel(
@@ -182,7 +183,7 @@ def _walks_taps(loop: Loop, inner: Loop) -> bool:
     return any(
         {f"i{loop.bands[statement].axis}", f"i{band.axis}"} <= variables_of(pattern.index[-1:])
         for statement, band in inner.bands.items()
-        if not band.point
+        if not band.radix
         for slot in statement.shape.slots
         for pattern in slot.patterns
     )

@@ -15,9 +15,9 @@ from eggfuse.analysis.dependences import Dependence
 from eggfuse.cost import sizes
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import Affine, constant, variables_of
-from eggfuse.model.bounds import counters
+from eggfuse.model.band import Band, Path
+from eggfuse.model.inverse import counters
 from eggfuse.model.memory import SHAPES_KEPT, Buffer
-from eggfuse.model.schedule import Path
 from eggfuse.model.statement import Shape, Slot, Statement
 
 MOST_COPIES = 128
@@ -63,14 +63,14 @@ def _stride(index: tuple[Affine | None, ...], name: str, slot: Slot, target: Tar
 
 def _lane_loop(shape: Shape, path: Path, unrolled: Mapping[str, int], target: Target) -> str | None:
     """A short loop whose copies touch adjacent elements, so that LLVM packs them into vectors."""
-    placed = counters(path)
+    placed = counters(shape.domain, path)
     accesses = [
         (pattern.write, tuple([e and e.substitute(placed) for e in pattern.index]), slot)
         for slot in shape.slots
         for pattern in slot.patterns
     ]
     for loop, count in reversed(list(unrolled.items())):
-        whole = count % PACKED_CHAINS == 0 and not path[int(loop[1:])].strip
+        whole = count % PACKED_CHAINS == 0 and path[int(loop[1:])].whole
         if whole and all(write <= _stride(index, loop, slot, target) <= 1 for write, index, slot in accesses):
             return loop
     return None
@@ -78,7 +78,7 @@ def _lane_loop(shape: Shape, path: Path, unrolled: Mapping[str, int], target: Ta
 
 @lru_cache(SHAPES_KEPT)
 def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
-    name, placed = f"t{depth}", counters(path)
+    name, placed = f"t{depth}", counters(shape.domain, path)
     unrolled = {
         f"t{k}": int(sizes.band_trips(shape.domain, path[: k + 1], target))
         for k in range(depth + 1, len(path))
@@ -118,6 +118,11 @@ def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
     return _Profile(scalar, vector, tuple(touches), chain, ordered, chains * (ordered and not packed), widest)
 
 
+def _skips(band: Band) -> bool:
+    """Whether it runs through iterations of the input that lie apart."""
+    return band.unit > 1 and band.radix is not None
+
+
 class Kernel(NamedTuple):
     members: Iterable[tuple[Statement, Path]]  # in the order in which they run, each with its whole path
     depth: int
@@ -138,7 +143,7 @@ class Kernel(NamedTuple):
         sums = [(profile, path) for _, profile, path in profiles if profile.loose]
         # Totals that lie apart are packed only if there is much arithmetic to save.
         heavy = sum(len(s.shape.work) for s, _, _ in profiles) > LIGHT_SUM * len(sums)
-        loose = [profile for profile, path in sums if heavy or all(band.gap == 1 for band in path)]
+        loose = [profile for profile, path in sums if heavy or not any(map(_skips, path))]
         if sum(profile.loose for profile in loose) >= PACKED_CHAINS:
             scalar += target.packing * sum(touch.stride > 0 for p in loose for touch in p.touches)
 

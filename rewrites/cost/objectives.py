@@ -132,7 +132,14 @@ class PredictedTime:
 
         def tree(node: Node) -> Hashable:
             if isinstance(node, Loop):
-                return node.kind, node.unrolled, node.peeled, *node.bands.values(), *map(tree, node.body)
+                return (
+                    node.kind,
+                    node.unrolled,
+                    node.vector,
+                    node.peeled,
+                    *node.bands.values(),
+                    *map(tree, node.body),
+                )
             own = [
                 (numbers.setdefault(b, len(numbers)), b in self._temporaries, b in local)
                 for b in node.buffers

@@ -11,10 +11,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.cost.target import Target
-from eggfuse.model.affine import Affine, Quotient, variables_of
+from eggfuse.model.affine import Affine, Quotient, counters_of, variables_of
+from eggfuse.model.band import Band, Path, filters, relative
+from eggfuse.model.bounds import solved
+from eggfuse.model.inverse import counters, unplaced_axes
 from eggfuse.model.memory import SHAPES_KEPT, Pattern
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Band, Path, Paths, relative, unplaced_axes
+from eggfuse.model.schedule import Paths
 from eggfuse.model.statement import Domain, Shape, Slot, shared_shape
 
 STREAMS = 32
@@ -64,15 +67,17 @@ def expected(expression: Affine | None, target: Target, values: Mapping[str, flo
 
 
 @lru_cache(SHAPES_KEPT)
-def trips(domain: Domain, target: Target) -> tuple[float, ...]:
-    """Of each loop, when those around it are halfway through."""
+def trips(domain: Domain, target: Target, where: tuple[Affine, ...] = ()) -> tuple[float, ...]:
+    """Of each loop, when those around it are halfway through, and only instances `where` these hold count."""
     middles: dict[str, float] = {}
     counts = []
     for position, header in enumerate(domain.headers):
-        low = max(expected(e, target, middles) for e in header.lower)
-        high = min(expected(e, target, middles) for e in header.upper)
-        counts.append(high - low + 1 if high >= low else target.dynamic_extent / 2)
-        middles[f"i{position}"] = (low + high) / 2
+        name = f"i{position}"
+        cut = solved((c for c in where if counters_of([c]) <= {name, *middles}), name)
+        low = max(expected(e, target, middles) for e in header.lower + cut.lower)
+        high = min(expected(e, target, middles) for e in header.upper + cut.upper)
+        counts.append(high - low + 1 if high >= low else 1 if any(cut) else target.dynamic_extent / 2)
+        middles[name] = (low + high) / 2
     return tuple(counts)
 
 
@@ -98,9 +103,8 @@ def unrollable(domain: Domain, axes: tuple[int, ...]) -> bool:
 @lru_cache(SHAPES_KEPT)
 def reduces(shape: Shape, outer: Path = ()) -> bool:
     """Whether it writes the same elements throughout some long loop inside those of `outer`."""
-    settled = short_axes(shape.domain).union(band.axis for band in outer if band.places)
-    counters = {f"i{k}" for k in range(len(shape.domain.headers)) if k not in settled}
-    return any(p.write and not counters <= p.variables for slot in shape.slots for p in slot.patterns)
+    long = {f"i{k}" for k in unplaced_axes(shape.domain, outer) if k not in short_axes(shape.domain)}
+    return any(p.write and not long <= p.variables for slot in shape.slots for p in slot.patterns)
 
 
 @lru_cache(SHAPES_KEPT)
@@ -139,13 +143,34 @@ def transposes(shape: Shape) -> bool:
     return any(rows & variables_of(index[:-1]) - variables_of(index[-1:]) for index in indices)
 
 
+class _Division(NamedTuple):
+    trips: float  # of the last loop of a path
+    spans: Mapping[str, float]
+
+
+@lru_cache(SHAPES_KEPT)
+def _division(domain: Domain, path: Path, where: tuple[Affine, ...], target: Target) -> _Division:
+    whole = {f"i{k}": count for k, count in enumerate(trips(domain, target, where))}
+    if not path:
+        return _Division(1, whole)
+    band, spans = path[-1], dict(_division(domain, path[:-1], where, target).spans)
+    if placed := counters(domain, path).keys() - counters(domain, path[:-1]).keys():
+        return _Division(math.prod(spans[name] for name in placed), spans | dict.fromkeys(placed, 1))
+    name = next((f"i{k}" for k in reversed(band.axes) if spans[f"i{k}"] > 1), f"i{band.axis}")
+    strips = [outer.unit for outer in path[:-1] if outer.axis == band.axis and outer.unit > band.unit]
+    count = max(min(min([whole[name], *strips]) / band.unit, band.radix or math.inf, spans[name]), 1)
+    return _Division(count, spans | {name: spans[name] / count})
+
+
+@lru_cache(SHAPES_KEPT)
 def band_trips(domain: Domain, path: Path, target: Target) -> float:
     """In how many iterations of the last loop of `path` the statement runs."""
-    band = path[-1]
-    count = trips(domain, target)[band.axis]
-    if not band.strip:
-        return count
-    return min(count, band.strip) if band.point else max(count / band.strip, 1)
+    return _division(domain, path, filters(path), target).trips
+
+
+def spans(domain: Domain, path: Path, target: Target) -> Mapping[str, float]:
+    """How many values each counter takes in one iteration of the loops of `path`."""
+    return _division(domain, path, filters(path), target).spans
 
 
 def loop_trips(paths: Paths, target: Target) -> float:
@@ -159,7 +184,8 @@ def is_narrow(shape: Shape, band: Band) -> bool:
     header = shape.domain.headers[band.axis]
     span = header.upper[0] - header.lower[0]
     return (
-        not (band.strip or span.terms)
+        band.whole
+        and not span.terms
         and len(header.lower + header.upper) == 2
         and span.constant < NARROW_TRIPS
     )
@@ -233,16 +259,14 @@ def footprint(shape: Shape, path: Path, target: Target) -> tuple[Size, ...]:
     """For each slot, the bytes that one iteration of the loops of `path` brings into a cache."""
     if path != (unshifted := relative(path, path)):
         return footprint(shape, unshifted, target)
-    spans = {f"i{k}": count for k, count in enumerate(trips(shape.domain, target))}
-    for band in path:
-        spans[f"i{band.axis}"] = 1 if band.places else min(band.strip, spans[f"i{band.axis}"])
+    moving = dict(spans(shape.domain, path, target))
     sizes = []
     for slot in shape.slots:
         clusters = defaultdict(list)
         for pattern in slot.patterns:
             clusters[tuple(e and e.terms for e in pattern.index)].append(pattern)
         whole = slot.element_bytes * math.prod(max(expected(extent, target), 1) for extent in slot.extents)
-        parts = [_cluster_bytes(slot, cluster, spans, target) for cluster in clusters.values()]
+        parts = [_cluster_bytes(slot, cluster, moving, target) for cluster in clusters.values()]
         sizes.append(
             Size(*(min(sum(column), max(whole, target.line_bytes)) for column in zip(*parts, strict=True)))
         )
@@ -256,12 +280,9 @@ def _stream(slot: Slot, domain: Domain, path: Path, target: Target) -> Stream:
 
     def step(band: Band) -> float:
         elements = abs(sum(slope(e, f"i{band.axis}") * stride for e, stride in subscripts))
-        return (
-            elements * slot.element_bytes * (band.gap if band.places else band.strip if band.gap == 1 else 1)
-        )
+        return elements * slot.element_bytes * band.unit
 
-    left = unplaced_axes(len(domain.headers), path)
-    path += tuple(sorted(map(Band, left), key=step, reverse=True))
+    path += tuple(sorted(map(Band.along, unplaced_axes(domain, path)), key=step, reverse=True))
     run, abreast = float(slot.element_bytes), 1.0
     for depth, band in reversed(list(enumerate(path))):
         count = band_trips(domain, path[: depth + 1], target)
@@ -281,8 +302,8 @@ def streams(shape: Shape, path: Path, target: Target) -> list[Stream]:
 
 
 @lru_cache(SHAPES_KEPT)
-def paces(patterns: tuple[Pattern, ...], axis: int, scale: int) -> list[tuple[int, Fraction]]:
+def paces(patterns: tuple[Pattern, ...], band: Band) -> list[tuple[int, Fraction]]:
     """The subscripts that move with a band, and by how much in each iteration."""
-    slopes = [(k, slope(e, f"i{axis}")) for found in patterns for k, e in enumerate(found.index) if e]
+    slopes = [(k, slope(e, f"i{band.axis}")) for found in patterns for k, e in enumerate(found.index) if e]
     steps = [(k, Fraction(step).limit_denominator(1 << 20)) for k, step in dict.fromkeys(slopes)]
-    return [(k, step / scale) for k, step in steps if step]
+    return [(k, step * band.unit / band.scale) for k, step in steps if step]

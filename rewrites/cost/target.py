@@ -49,6 +49,9 @@ class Target:
     recurrence: float
     strided_copy: float
     check: float
+    clear_gain: float
+    local_gain: float
+    some_gain: float
     ops: Mapping[str, tuple[float, ...]]
 
     def together(self, arithmetic: float, traffic: float) -> float:

@@ -40,10 +40,13 @@ class Item:
 
 def _lifetimes(plan: Plan, buffers: Collection[Buffer]) -> dict[Buffer, tuple[int, int]]:
     """The first and the last of the plan's nodes that touch each."""
-    place = {statement: k for k, node in enumerate(plan.nodes) for statement in statements_of(node)}
-    places = {
-        buffer: [place[statement] for statement in plan.program.accessors[buffer]] for buffer in buffers
-    }
+    places: dict[Buffer, list[int]] = {buffer: [] for buffer in buffers}
+    for k, node in enumerate(plan.nodes if places else ()):
+        for statement in statements_of(node):
+            for buffer in (
+                places.keys() & statement.buffers if statement.top not in plan.program.frees else ()
+            ):
+                places[buffer].append(k)
     return {buffer: (min(found), max(found)) for buffer, found in places.items()}
 
 

@@ -1,13 +1,12 @@
-"""From a proved schedule to loops with bounds and guards."""
+"""From a proved schedule to instructions: the code of each statement, in the loops that scan it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from eggfuse.check.proof import Proof
+from eggfuse.check.scan import check_scan
 from eggfuse.emit.code import (
     Allocate,
     Array,
@@ -26,123 +25,35 @@ from eggfuse.emit.code import (
     Unprintable,
     Write,
 )
+from eggfuse.emit.scanner import scan
 from eggfuse.frontend.ir import AccessForm, Value
-from eggfuse.model.affine import ZERO, Affine, constant, tightened, variable, variables_of
-from eggfuse.model.bounds import Range, counters, extent, hull, implied, points, ranges, unstripped_time
+from eggfuse.model.affine import ZERO, Affine, constant, counters_of, variables_of
+from eggfuse.model.bounds import Range
+from eggfuse.model.inverse import counters
 from eggfuse.model.memory import Access, Buffer
 from eggfuse.model.plan import Fold
-from eggfuse.model.schedule import Band, Loop, Node, Path, Paths, statements_of, strip_loop
-from eggfuse.model.statement import COPY, Combine, Domain, Move, Part, PartKey, Reuse, Statement, serial_kind
-
-MOST_COPIES = 64  # iterations that are written out; a longer loop stays a loop
-
-
-@dataclass(frozen=True)
-class _Context:
-    paths: Paths = field(default_factory=dict)
-    known: tuple[Affine, ...] = ()  # constraints that hold here
-    fixed: Mapping[str, Affine] = field(default_factory=dict)  # the variables of unrolled loops
-    # The guards that each statement still needs, or None if it cannot run here.
-    pending: Mapping[Statement, Sequence[Affine] | None] = field(default_factory=dict)
-    serial_kind: str = "affine.for"  # what a copy's loops become
-    # For the strips that are written as one loop around their body: its variable, by depth of the strip loop.
-    hoisted: Mapping[int, Affine] = field(default_factory=dict)
+from eggfuse.model.scan import Guard, Piece, Scan, Visit
+from eggfuse.model.schedule import Band, Loop, Node, Paths
+from eggfuse.model.statement import COPY, Combine, Move, Part, PartKey, Reuse, Statement, serial_kind
 
 
-class _Piece(NamedTuple):
-    """Part of a loop's range."""
-
-    range: Range
-    facts: Sequence[Affine] = ()  # what else is known in it
-    partial: Range | None = None  # the values of the whole axis, if these interleaved strips are cut short
-
-
-def _pruned(span: Range, known: Sequence[Affine]) -> Range:
-    """Without the bounds that another one makes redundant."""
-
-    def tightest(bounds: Sequence[Affine], sign: int) -> tuple[Affine, ...]:
-        kept: list[Affine] = []
-        for bound in bounds:
-            if not any(implied((other - bound) * sign, known) for other in kept):
-                kept = [other for other in kept if not implied((bound - other) * sign, known)] + [bound]
-        return tuple(kept)
-
-    return Range(tightest(span.lower, 1), tightest(span.upper, -1))
-
-
-def _bounding(index: Affine, span: Range) -> list[Affine]:
-    return [index - e for e in span.lower] + [e - index for e in span.upper]
-
-
-def _strip_pieces(band: Band, whole: Range, values: Range, counter: Affine) -> Iterator[_Piece]:
-    """The strips that are full, and then the rest. `values` are those of the axis that they divide."""
-    full, start = (values.upper[0] + 1) // band.block * band.gap, band.value(counter, ZERO)
-    inside = points(band, start, values.lower, values.upper)
-    # Guards and bounds are dropped only if they are spelled like a fact.
-    begun = [start, -inside.lower[1]] if values.lower == (ZERO,) else []
-    spare = values.upper[0] - start - (band.strip - 1) * band.gap
-    yield _Piece(Range(whole.lower, (full - 1,)), [*begun, spare, inside.upper[1] - (band.strip - 1)])
-    rest = Range((full, *whole.lower), whole.upper)
-    yield _Piece(rest, begun, values) if band.gap > 1 else _Piece(rest, [*begun, -spare])
-
-
-def _pieces(loop: Loop, paths: Paths, counter: Affine) -> Iterable[_Piece]:
-    members, band = ranges(paths), next(iter(loop.bands.values()))
-    whole = hull(members)
-    assert whole is not None
-    if band.strip:
-        axes = ranges({s: (*path[:-1], path[-1].whole) for s, path in paths.items()})
-        if band.point and len(axes) == len(members) == 1:
-            value = unstripped_time(next(iter(paths.values())))
-            return [_Piece(whole, _bounding(value, axes[0]))]
-        if loop.peeled and (values := hull(axes)) and len(values.upper) == 1:
-            return _strip_pieces(band, whole, values, counter)
-    elif loop.peeled and all(len(r.lower) == len(r.upper) == 1 for r in members):
-        first = max((r.lower[0] for r in members), key=lambda e: e.constant)
-        last = min((r.upper[0] for r in members), key=lambda e: e.constant)
-        before, after = Range(whole.lower, (first - 1, *whole.upper)), Range((last + 1, first), whole.upper)
-        return map(_Piece, (before, Range((first,), (last,)), after))
-    return [_Piece(whole)]
-
-
-def _substituted(span: Range, values: Mapping[str, Affine]) -> Range:
-    return Range(*(tuple([e.substitute(values) for e in side]) for side in span))
-
-
-def _within(context: _Context, index: Affine, span: Range, facts: Iterable[Affine] = ()) -> _Context:
-    """Where `index` lies in `span`, and `facts` hold."""
-    known = [fact.substitute(context.fixed) for fact in facts] + _bounding(index, span)
-    return replace(context, known=(*context.known, *map(tightened, known)))
+class _Context(NamedTuple):
+    paths: Paths
+    fixed: Mapping[str, Affine]  # the variables of unrolled loops
+    serial_kind: str  # what a copy's loops become
 
 
 def _dimension(loop: Loop, context: _Context, counter: str, span: Range) -> Dimension:
     """With the start and step of the input, unless its iterations were renumbered."""
     statement, band = next(iter(loop.bands.items()))
     axis = statement.axes[band.axis]
-    header, path = axis.header, context.paths[statement]
-    if band.strip:
-        return Dimension(counter, axis.name, span, ZERO, 1 if band.point or band.gap > 1 else band.strip)
-    start = header.start.substitute(counters(path[:-1])).substitute(context.fixed)
-    if (band.scale, band.offset) != (1, 0) or any(name[0] == "i" for name in start.variables()):
+    if band.time != Band.along(band.axis).time:
+        return Dimension(counter, axis.name, span, ZERO, 1 if band.radix else band.unit)
+    outer = counters(statement.shape.domain, context.paths[statement][:-1])
+    start = axis.header.start.substitute(outer).substitute(context.fixed)
+    if counters_of([start]):
         return Dimension(counter, axis.name, span)
-    return Dimension(counter, axis.name, span, start, header.step, header.stride)
-
-
-def _guards(context: _Context) -> dict[Statement, Sequence[Affine] | None]:
-    """What is pending inside the innermost loop of `context`."""
-
-    @cache
-    def needed(domain: Domain, path: Path) -> list[Affine] | None:
-        guards = [tightened(guard.substitute(context.fixed)) for guard in extent(domain, path)[1]]
-        if any(implied(-guard - 1, context.known) for guard in guards):
-            return None
-        return [guard for guard in guards if not implied(guard, context.known)]
-
-    pending: dict[Statement, Sequence[Affine] | None] = {}
-    for statement, path in context.paths.items():
-        earlier, own = context.pending.get(statement, ()), needed(statement.shape.domain, path)
-        pending[statement] = None if earlier is None or own is None else list(dict.fromkeys([*earlier, *own]))
-    return pending
+    return Dimension(counter, axis.name, span, start, axis.header.step, axis.header.stride)
 
 
 class Lowering:
@@ -153,82 +64,49 @@ class Lowering:
         self._arrays = dict(arrays)
         kinds = {axis.header.kind for statement in proof.plan.program.statements for axis in statement.axes}
         affine = any(kind.startswith("affine.") for kind in kinds)
-        self._top = _Context(serial_kind="affine.for" if affine else "scf.for")
+        self._top = _Context({}, {}, "affine.for" if affine else "scf.for")
 
     def lower(self, node: Node) -> list[Instruction]:
-        return self._nodes([node], self._top)
+        """Raises `Violation` if the loops that are found for it do not run what was proved."""
+        scans = scan([node])
+        check_scan([node], scans)
+        return self._code(scans, self._top)
 
-    def _nodes(self, nodes: Sequence[Node], context: _Context, *, guard: bool = True) -> list[Instruction]:
-        """Each behind the guards that all of its statements need."""
+    def _code(self, scans: Sequence[Scan], context: _Context) -> list[Instruction]:
         code: list[Instruction] = []
-        for node in nodes:
-            own = [p for s in statements_of(node) if (p := context.pending.get(s, ())) is not None]
-            if not own:
-                continue
-            shared = [c for c in own[0] if guard and all(c in other for other in own)]
-            inner = context
-            if shared:
-                pending = {s: p and [c for c in p if c not in shared] for s, p in context.pending.items()}
-                inner = replace(context, known=context.known + tuple(shared), pending=pending)
-            lowered = self._loop(node, inner) if isinstance(node, Loop) else self._statement(node, inner)
-            if not shared:
-                code += lowered
-            elif code and isinstance(code[-1], If) and code[-1].constraints == shared:
-                code[-1].body += lowered
+        for step in scans:
+            if isinstance(step, Guard):
+                code.append(If(step.constraints, self._code(step.body, context)))
+            elif isinstance(step, Visit):
+                code += self._statement(step.statement, {**context.fixed, **step.counters})
             else:
-                code.append(If(shared, lowered))
+                code += self._loop(step.loop, step.pieces, context)
         return code
 
-    def _loop(self, loop: Loop, context: _Context) -> list[Instruction]:
-        paths = loop.enter(context.paths)
+    def _loop(self, loop: Loop, pieces: Sequence[Piece], outer: _Context) -> list[Instruction]:
+        paths = loop.enter(outer.paths)
         depth = len(next(iter(paths.values()))) - 1
-        name = f"t{depth}"
-        kind = context.serial_kind if loop.kind == COPY else loop.kind
-        context = replace(context, paths=paths, serial_kind=serial_kind(kind))
-        if point := context.hoisted.get(strip_loop(next(iter(paths.values())))):
-            fixed = {**context.fixed, name: point}
-            return self._body(loop, replace(context, fixed=fixed), depth)
+        name, kind = f"t{depth}", outer.serial_kind if loop.kind == COPY else loop.kind
+        context = _Context(paths, outer.fixed, serial_kind(kind))
+        attributes, origins = self._proof.attributes.get(loop, ()), [axis.op for axis in loop.axes()]
         code: list[Instruction] = []
-        for whole, facts, partial in _pieces(loop, paths, variable(name)):
-            piece = _substituted(whole, context.fixed)
-            span = _pruned(piece, context.known)
-            trips = span.trips()
-            straight = loop.unrolled or (loop.peeled and trips == 1 and not loop.parallel)
-            if trips is not None and ((trips == 0 and loop.peeled) or (straight and trips <= MOST_COPIES)):
-                for k in range(trips):
-                    fixed = {**context.fixed, name: span.lower[0] + k}
-                    code += self._body(loop, replace(context, fixed=fixed), depth)
-                continue
-            inner = _within(context, variable(name), piece, facts)
-            body = (
-                self._one_by_one(loop, inner, depth, partial) if partial else self._body(loop, inner, depth)
-            )
-            attributes, origins = self._proof.attributes.get(loop, ()), [axis.op for axis in loop.axes()]
-            dimension = _dimension(loop, context, name, span)
-            code.append(_merged(loop, For(kind, [dimension], body, attributes, origins)))
+        for times, scans in pieces:
+            if isinstance(times, Range):
+                dimensions, body = [_dimension(loop, context, name, times)], self._body(loop, scans, context)
+                code.append(_merged(loop, For(kind, dimensions, body, attributes, origins, loop.vector)))
+            else:
+                code += self._body(loop, scans, context._replace(fixed={**context.fixed, name: times}))
         return code
 
-    def _one_by_one(self, loop: Loop, context: _Context, depth: int, values: Range) -> list[Instruction]:
-        """The points of a strip that is cut short. The checker has proved that they can run in any order."""
-        statement, band = next(iter(loop.bands.items()))
-        name, strip, values = f"u{depth}", variable(f"t{depth}"), _substituted(values, context.fixed)
-        span = points(band, band.value(strip, ZERO), *values)
-        inner = _within(context, band.value(strip, variable(name)), values)
-        body = self._body(loop, replace(inner, hoisted={**context.hoisted, depth: variable(name)}), depth)
-        dimension = Dimension(name, statement.axes[band.axis].name, _pruned(span, context.known))
-        return [For(context.serial_kind, [dimension], body, (), [axis.op for axis in loop.axes()])]
-
-    def _body(self, loop: Loop, context: _Context, depth: int) -> list[Instruction]:
+    def _body(self, loop: Loop, scans: Sequence[Scan], context: _Context) -> list[Instruction]:
+        depth = len(next(iter(context.paths.values())))
         folds = ((b, self._folds.get(b)) for statement in loop.bands for b in statement.buffers)
-        folded = {buffer: fold for buffer, fold in folds if fold and fold.depth == depth + 1}
+        folded = {buffer: fold for buffer, fold in folds if fold and fold.depth == depth}
         arrays = {buffer: Array(buffer, fold.extents) for buffer, fold in folded.items()}
         self._arrays.update(arrays)
-        body = self._nodes(loop.body, replace(context, pending=_guards(context)), guard=not loop.merged)
-        return [*map(Allocate, arrays.values()), *body, *map(Release, arrays.values())]
+        return [*map(Allocate, arrays.values()), *self._code(scans, context), *map(Release, arrays.values())]
 
-    def _statement(self, statement: Statement, context: _Context) -> list[Instruction]:
-        placed = counters(context.paths.get(statement, ()))
-        values = {**context.fixed, **{name: e.substitute(context.fixed) for name, e in placed.items()}}
+    def _statement(self, statement: Statement, values: Mapping[str, Affine]) -> list[Instruction]:
         code: list[Instruction] = []
         results: dict[PartKey, Operand] = {}
         for part in statement.parts:

@@ -24,7 +24,7 @@ class Cell:
 
 def cell_for(value: Value, instances: Domain) -> Cell | None:
     """None if no memref can hold the value, or the instances fit in no box."""
-    ranges = [extent(instances, (Band(k),))[0] for k in range(len(instances.headers))]
+    ranges = [extent(instances, (Band.along(k),))[0] for k in range(len(instances.headers))]
     if not is_storable(value) or not all(r.lower and r.upper for r in ranges):
         return None
     name = value.name.replace("#", "_")

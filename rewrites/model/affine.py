@@ -1,7 +1,8 @@
 """Quasi-affine expressions in a normal form, so that equal spellings compare equal.
 
 A variable's first letter says what it is: `i` a loop counter of the input, `t` one of a schedule, `p` a
-parameter, `e` a position within one access, `u` one within a strip, and `v` a subscript of a view.
+parameter, `e` a position within one access, `q` a quotient that is being solved for, `u` the printed index of
+a loop with a step, and `v` a subscript of a view.
 """
 
 from __future__ import annotations
@@ -70,6 +71,10 @@ class Affine(NamedTuple):
             return exact
         common = math.gcd(divisor, *(factor for _, factor in rest))
         dividend = Affine(tuple((atom, factor // common) for atom, factor in rest), remainder // common)
+        (atom, factor), *others = dividend.terms
+        if isinstance(atom, Quotient) and factor == 1 and not others:  # two divisions are one
+            inner = atom.dividend + dividend.constant * atom.divisor
+            return exact + inner // (atom.divisor * divisor // common)
         return exact + variable(Quotient.of(dividend, divisor // common))
 
     def __mod__(self, divisor: int) -> Affine:
@@ -84,6 +89,25 @@ class Affine(NamedTuple):
 
     def ceildiv(self, divisor: int) -> Affine:
         return (self + (divisor - 1)) // divisor
+
+    def fraction(self, name: str | None = None) -> tuple[Affine, int]:
+        """A dividend and a divisor that give it, by undoing its only quotient, or the only one of `name`."""
+        quotients = [(atom, factor) for atom, factor in self.terms if isinstance(atom, Quotient)]
+        match [term for term in quotients if name is None or name in term[0].dividend.variables()]:
+            case [(atom, 1)]:
+                return (self - variable(atom)) * atom.divisor + atom.dividend, atom.divisor
+            case [(atom, -1)]:
+                return (self + variable(atom) + 1) * atom.divisor - atom.dividend - 1, atom.divisor
+        return self, 1
+
+    def remainder(self) -> tuple[Affine, int, int] | None:
+        """If it is `factor * (dividend mod divisor)` plus a constant, the dividend, divisor and factor."""
+        for atom, factor in self.terms:
+            if isinstance(atom, Quotient) and factor % atom.divisor == 0:
+                times = -factor // atom.divisor
+                if not (self - atom.dividend % atom.divisor * times).terms:
+                    return atom.dividend, atom.divisor, times
+        return None
 
     def coefficient(self, name: str) -> int:
         """Of `name` outside any quotient."""

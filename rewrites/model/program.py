@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
-from eggfuse.frontend.ir import Op, Value
+from eggfuse.frontend.ir import FunctionForm, Op, Value
 from eggfuse.model.memory import Buffer, Origin, Provenance, may_overlap
 from eggfuse.model.statement import Statement
 
@@ -41,7 +41,7 @@ class Assumptions(NamedTuple):
 class Program:
     ops: Sequence[Op]
     statements: Sequence[Statement]  # in an order in which they can run; private frees come last
-    parameters: Mapping[str, Parameter]
+    parameters: dict[str, Parameter]
     confined: frozenset[Origin]  # allocations whose contents nothing outside the region sees
     frees: Mapping[Op, Origin]  # of private allocations
     opaque: Sequence[Op]  # ops whose blocks are regions of their own
@@ -50,6 +50,23 @@ class Program:
     aborts: frozenset[Op]  # assertions: what follows may rely on them
     row_counts: Sequence[tuple[str, str]]  # an extent and a loop bound; if equal, a vector stays in its row
     assumptions: Assumptions = field(default_factory=Assumptions)
+
+    def parameter_for(self, name: str, statements: Iterable[Statement]) -> str | None:
+        """That stands for an index which these statements use, or which is an argument of the function."""
+        for key in sorted(set().union(*(statement.parameters() for statement in statements))):
+            if (value := self.parameters[key].value) and value.name == name:
+                return key
+        block = self.ops[0].parent
+        while (owner := block.parent) and not isinstance(owner.form, FunctionForm):
+            block = owner.parent
+        arguments = owner.regions[0][0].arguments if owner else ()
+        argument = next((v for v in arguments if v.name == name and v.type and v.type.kind == "index"), None)
+        if argument is None:
+            return None
+        known = (key for key, parameter in self.parameters.items() if parameter.value is argument)
+        key = next(known, f"p{len(self.parameters)}")
+        self.parameters.setdefault(key, Parameter(argument, argument, None, "symbol"))
+        return key
 
     @cached_property
     def accessors(self) -> Mapping[Buffer, Sequence[Statement]]:

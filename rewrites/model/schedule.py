@@ -4,60 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from eggfuse.frontend.ir import Op
-from eggfuse.model.affine import Affine, variable
-from eggfuse.model.memory import SHAPES_KEPT
-from eggfuse.model.statement import PARALLEL, Axis, Statement
+from eggfuse.model.band import Band as Band
+from eggfuse.model.band import Path as Path
+from eggfuse.model.inverse import unplaced_axes
+from eggfuse.model.statement import PARALLEL, Attributes, Axis, Statement
 
-
-class Band(NamedTuple):
-    """In which iteration of one loop an instance runs: `scale * counter + offset`.
-
-    A strip-mined axis has two bands. The outer takes that value's quotient by `strip`, and the inner, its
-    `point` band, takes the remainder. With a `gap`, that many strips are interleaved: each takes every
-    `gap`-th value of one block.
-    """
-
-    axis: int
-    scale: int = 1
-    offset: int = 0
-    strip: int = 0
-    point: bool = False
-    gap: int = 1
-
-    @property
-    def places(self) -> bool:
-        """Whether the counter is known inside this loop."""
-        return self.point or not self.strip
-
-    def time(self) -> Affine:
-        time = variable(f"i{self.axis}") * self.scale + self.offset
-        if not self.strip:
-            return time
-        if self.point:
-            return time // self.gap % self.strip
-        return time // self.block * self.gap + time % self.gap
-
-    @property
-    def block(self) -> int:
-        """How many consecutive values a set of interleaved strips covers."""
-        return self.strip * self.gap
-
-    @property
-    def whole(self) -> Band:
-        """As it was before strip-mining."""
-        return Band(self.axis, self.scale, self.offset)
-
-    def value(self, strip: Affine, point: Affine) -> Affine:
-        """The inverse of `time`, for both bands of a strip-mined axis."""
-        return strip // self.gap * self.block + strip % self.gap + point * self.gap
-
-
-Path: TypeAlias = tuple[Band, ...]  # a statement's bands in the loops around it, outermost first
 Paths: TypeAlias = Mapping[Statement, Path]
 
 
@@ -69,7 +24,11 @@ class Loop:
     rules: tuple[str, ...] = ()  # those that made it
     merged: bool = False  # its only child is the next dimension of the same op
     unrolled: bool = False
+    vector: bool = False  # its iterations run at once, in the lanes of vectors
     peeled: bool = False  # iterations that need guards, or a partial strip, get a loop of their own
+    annotations: Attributes = ()  # that rules have set
+    marked: bool = False  # a rule has chosen its kind by name, which need not be the input's
+    lineage: frozenset[str] = frozenset()  # the rules that gave it, or a loop that it comes from, a form
     forwarded: tuple[str, ...] = ()  # of an outermost loop: the rules that let loads take stored values
     promoted: tuple[str, ...] = ()  # and those that keep running totals in registers
 
@@ -79,14 +38,15 @@ class Loop:
 
     def axes(self) -> list[Axis]:
         """The loops of the input that it stands for."""
-        return list(dict.fromkeys([s.axes[band.axis] for s, band in self.bands.items()]))
+        return list(dict.fromkeys([s.axes[k] for s, band in self.bands.items() for k in band.axes]))
 
     def enter(self, outer: Paths) -> dict[Statement, Path]:
         return {s: (*outer.get(s, ()), band) for s, band in self.bands.items()}
 
 
 Node: TypeAlias = Loop | Statement
-Chains: TypeAlias = Mapping[Statement, Sequence[Loop]]  # the loops around each statement, outermost first
+Chain: TypeAlias = tuple[Loop, ...]  # the loops around a leaf of the tree, outermost first
+Leaves: TypeAlias = Mapping[Statement, Sequence[Chain]]
 
 
 def statements_of(node: Node) -> Collection[Statement]:
@@ -107,10 +67,8 @@ def loops_in(nodes: Iterable[Node], outer: Paths | None = None) -> Iterator[tupl
             yield from loops_in(node.body, paths)
 
 
-def chains(
-    nodes: Iterable[Node], around: tuple[Loop, ...] = ()
-) -> Iterator[tuple[Statement, tuple[Loop, ...]]]:
-    """Every statement in the order of the tree, with the loops around it."""
+def chains(nodes: Iterable[Node], around: Chain = ()) -> Iterator[tuple[Statement, Chain]]:
+    """Every leaf in the order of the tree. A statement whose range is cut has one for each part."""
     for node in nodes:
         if isinstance(node, Loop):
             yield from chains(node.body, (*around, node))
@@ -127,27 +85,19 @@ def common_prefix(first: Sequence[object], second: Sequence[object]) -> int:
     return depth
 
 
-@lru_cache(SHAPES_KEPT)
-def relative(path: Path, to: Path) -> Path:
-    """Shifted so that `to` has no offsets. Where only distances matter, this lets answers be shared."""
-    return tuple(
-        [b if b.strip else Band(b.axis, b.scale, b.offset - o.offset) for b, o in zip(path, to, strict=True)]
-    )
+def leaves(nodes: Iterable[Node], around: Chain = ()) -> Leaves:
+    found: dict[Statement, list[Chain]] = {}
+    for statement, chain in chains(nodes, around):
+        found.setdefault(statement, []).append(chain)
+    return found
 
 
-@lru_cache(SHAPES_KEPT)
-def unplaced_axes(rank: int, path: Path) -> Sequence[int]:
-    placed = [band.axis for band in path if band.places]
-    return [axis for axis in range(rank) if axis not in placed]
-
-
-def strip_loop(path: Path) -> int:
-    """The depth of the first band on the axis of the last: of a point band, the loop over its strips."""
-    return next(depth for depth, band in enumerate(path) if band.axis == path[-1].axis)
+def path_of(statement: Statement, chain: Iterable[Loop]) -> Path:
+    return tuple([loop.bands[statement] for loop in chain])
 
 
 def remaining_axes(statement: Statement, path: Path) -> Sequence[int]:
-    return unplaced_axes(len(statement.axes), path)
+    return unplaced_axes(statement.shape.domain, path)
 
 
 def as_written(statements: Iterable[Statement], depth: int = 0) -> tuple[Node, ...]:
@@ -158,7 +108,7 @@ def as_written(statements: Iterable[Statement], depth: int = 0) -> tuple[Node, .
         if axis is None:
             nodes += members
         else:
-            bands = dict.fromkeys(members, Band(depth))
+            bands = dict.fromkeys(members, Band.along(depth))
             nodes.append(rejoined(Loop(axis.header.kind, bands, as_written(members, depth + 1))))
     return tuple(nodes)
 
@@ -177,7 +127,7 @@ def layout(node: Node) -> object:
     """Equal for trees that print the same loops."""
     if isinstance(node, Statement):
         return node
-    style = (node.kind, node.merged, node.unrolled, node.peeled)
+    style = (node.kind, node.merged, node.unrolled, node.vector, node.peeled, node.annotations)
     return style, frozenset(node.bands.items()), tuple(map(layout, node.body))
 
 

@@ -20,11 +20,17 @@ STRIDED = "strided copy"  # among the work of a copy that is not one block of me
 # When loops of two kinds fuse, the result has the kind that stands later here.
 KINDS = (COPY, "scf.for", "affine.for", "affine.parallel", "scf.forall", "scf.parallel")
 PARALLEL = frozenset(KINDS[3:])
+MARKS = ("same", "serial", "parallel", "unrolled", "vector")  # what else a rule can call a new loop
 
 
 def serial_kind(kind: str) -> str:
     """The sequential loop of the same dialect."""
     return kind if kind == COPY else "affine.for" if kind.startswith("affine.") else "scf.for"
+
+
+def parallel_kind(kind: str) -> str:
+    """The parallel loop of the same dialect."""
+    return kind if kind in PARALLEL else "affine.parallel" if kind == "affine.for" else "scf.parallel"
 
 
 Attributes: TypeAlias = tuple[tuple[str, str], ...]

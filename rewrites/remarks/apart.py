@@ -224,20 +224,20 @@ class Inquiry:
             return
         facts = BuiltFacts(level, loop, loop.enter(level.outer), group.edges)
         outcome = self._session.ask(("Built", loop.kind, THE_LOOP), facts, probe=True)
-        found = [s for s in stops(self._session.ruleset, outcome.progress) if "Merge" in s.rule.makes()]
-        if any(alternative.term[0] == "Merge" for alternative in outcome.alternatives):
+        found = [s for s in stops(self._session.ruleset, outcome.progress) if "Merged" in s.rule.makes()]
+        if any(alternative.term[0] == "Merged" for alternative in outcome.alternatives):
             clause = "it is legal, but the inner loop is unrolled or cut into strips instead"
             styled = any(
                 child.unrolled or child.peeled or unstripped(child) != child.bands for child in children
             )
-            reason = self._veto(outcome, "Merge") or (
+            reason = self._veto(outcome, "Merged") or (
                 Reason("cost", clause) if styled else self._passed_over("it is legal")
             )
         elif found:
             closest = max(found, key=lambda stop: stop.closeness)
             reason = not_merged(self._setting, closest, loop, children[0], facts)
         elif self._enabled:
-            merging = [name for name, rule in self._enabled.ruleset.rules.items() if "Merge" in rule.makes()]
+            merging = [name for name, rule in self._enabled.ruleset.rules.items() if "Merged" in rule.makes()]
             reason = self._disabled(merging, self._enabled.ruleset)
         else:
             reason = Reason("guard", "no rule matches these two loops")

@@ -17,13 +17,13 @@ def declined(setting: Setting, level: Level, nodes: Sequence[Node]) -> Iterator[
         name for name, rule in session.ruleset.rules.items() if not rule.built_in and "Built" in rule.stages
     }
     for loop, paths in loops_in(nodes) if own else ():
-        if loop.unrolled or any(band.strip for path in paths.values() for band in path):
+        if loop.unrolled or not all(band.whole for path in paths.values() for band in path):
             continue
         facts = BuiltFacts(level, loop, paths, list(level.problem.dependences.among(list(loop.bands))))
         offered = session.forms(loop.kind, facts)
         forms = {name: option.term[0] for option in offered for name in option.rules if name in own}
         for name, form in forms.items():
-            if name not in loop.rules and form not in ("Merge", "Forward", "Promote"):
+            if name not in loop.rules and form not in ("Merged", "Forward", "Promote"):
                 hot = level.problem.objective.hot
                 clause = (
                     "it is not predicted to pay" if hot else "so small a region is not scheduled for time"

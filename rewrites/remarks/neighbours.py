@@ -16,13 +16,13 @@ ALL_PAIRS = 12  # loops in a level; beyond it, each is paired only with the last
 
 def unstripped(loop: Loop) -> dict[Statement, Band]:
     """Its bands as they were before it was cut into strips."""
-    return {statement: band._replace(strip=0) for statement, band in loop.bands.items()}
+    return {statement: band.undivided() for statement, band in loop.bands.items()}
 
 
 def contents(loop: Loop) -> Iterator[Node]:
     """Its body as it was before the loop over a strip was sunk into it."""
     for node in loop.body:
-        if isinstance(node, Loop) and next(iter(node.bands.values())).point:
+        if isinstance(node, Loop) and next(iter(node.bands.values())).radix:
             yield from contents(node)
         else:
             yield node

@@ -9,7 +9,7 @@ import re
 from collections.abc import Container, Iterable, Iterator
 from difflib import get_close_matches
 
-from eggfuse.model.statement import KINDS
+from eggfuse.model.statement import KINDS, MARKS
 from eggfuse.ruleset.policies import POLICIES
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
 from eggfuse.ruleset.signature import EQUATABLE, VERBS, Signature, Signatures
@@ -21,6 +21,7 @@ _NAME = re.compile(r"[A-Za-z_?$][\w?-]*", re.ASCII)
 # The strings that mean something in these. Any other would silently never match.
 _WORDS = {
     **dict.fromkeys(("Loop", "Built", "inner-axis", "serial", "parallel"), KINDS),
+    **dict.fromkeys(("For", "SinkInto"), (*MARKS, *KINDS[1:])),
     "allows": tuple(name for name in POLICIES if name not in ("fuse", "merge", "recompute")),
 }
 _SEALED = "a rule file is data: it cannot run Python, or read or write files"

@@ -3,32 +3,39 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import carries, distance
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import is_strided
 from eggfuse.model.affine import Quotient, variables_of
-from eggfuse.model.bounds import counters, ranges
+from eggfuse.model.band import Band
+from eggfuse.model.bounds import ranges
+from eggfuse.model.inverse import counters
 from eggfuse.model.schedule import Loop, Node, Paths, chains, common_prefix, loops_in, statements_of
 from eggfuse.model.statement import Statement
+from eggfuse.search.bodies import is_narrow
 from eggfuse.search.facts import BodyFacts
 from eggfuse.search.session import Level
+from eggfuse.search.terms import Subject, Term
 
 MOST_COUNTED = 1 << 20  # copies of a statement; any more count as unknown
+STEEPEST_SKEW = 8
 
 
 def holds_reduction(node: Node, outer: Paths) -> bool:
     return any(sizes.reduces(statement.shape, outer.get(statement, ())) for statement in statements_of(node))
 
 
-def is_narrow(node: Node) -> bool:
-    """Whether it is an innermost loop that LLVM would unroll, to vectorize the next one with gathers."""
-    if isinstance(node, Statement) or any(not inner.unrolled for inner, _ in loops_in(node.body)):
-        return False
-    return not node.unrolled and all(sizes.is_narrow(s.shape, band) for s, band in node.bands.items())
+def numbered_loops(nest: Loop) -> dict[Term, Loop]:
+    """The nest and the loops inside it, by the bodies that stand for them in its e-graph."""
+    found = [nest]
+    for loop in found:
+        found += [child for child in loop.body if isinstance(child, Loop)]
+    return {("Leaf", 0, k): loop for k, loop in enumerate(found)}
 
 
 def holds_transposition(node: Node) -> bool:
@@ -41,18 +48,77 @@ def is_rectangular(body: Sequence[Node], paths: Paths) -> bool:
     while len(body) == 1 and isinstance(child := body[0], Loop):
         paths = child.enter(paths)
         starts = [
-            s.axes[band.axis].header.start.substitute(counters(paths[s])) for s, band in child.bands.items()
+            s.axes[band.axis].header.start.substitute(counters(s.shape.domain, paths[s]))
+            for s, band in child.bands.items()
         ]
         used |= variables_of([*starts, *(e for r in ranges(paths) for e in (*r.lower, *r.upper))])
         body = child.body if child.merged else ()
     return all(name[0] == "p" or (name[0] == "t" and int(name[1:]) < depth) for name in used)
 
 
+@dataclass
+class _FormFacts:
+    legal: Callable[[], bool]
+
+
 class BuiltFacts(BodyFacts):
-    def __init__(self, level: Level, loop: Loop, paths: Paths, edges: Sequence[Dependence]) -> None:
-        super().__init__(replace(level, outer={s: path[:-1] for s, path in paths.items()}), loop.bands, edges)
-        self._loop = loop
+    def __init__(
+        self,
+        level: Level,
+        loop: Loop,
+        paths: Paths,
+        edges: Sequence[Dependence],
+        root: Loop | None = None,
+        nested_anew: bool = False,
+        is_legal: Callable[[Term], bool] = lambda _: False,
+    ) -> None:
+        """`root` is the loop whose e-graph asks, if that is one further out."""
+        among = [edge for edge in edges if edge.source in loop.bands and edge.sink in loop.bands]
+        super().__init__(replace(level, outer={s: path[:-1] for s, path in paths.items()}), loop.bands, among)
+        self._loop, self._root, self._nested_anew, self._is_legal = loop, root or loop, nested_anew, is_legal
         self._child = loop.body[0] if len(loop.body) == 1 and isinstance(loop.body[0], Loop) else None
+
+    @cached_property
+    def _inner(self) -> Mapping[Term, tuple[Loop, Paths]]:
+        """The loops inside it."""
+        below = dict(loops_in(self._loop.body, self.paths))
+        return {
+            leaf: (loop, below[loop]) for leaf, loop in numbered_loops(self._root).items() if loop in below
+        }
+
+    def about(self, subject: Subject) -> BuiltFacts | _FormFacts | None:
+        """The facts of a loop inside it, or of a form."""
+        term = subject[0]
+        if term[0] != "Leaf":
+            return _FormFacts(lambda: self._is_legal(term))
+        return (
+            BuiltFacts(self.level, *self._inner[term], self.edges, self._root)
+            if term in self._inner
+            else None
+        )
+
+    def child(self) -> list[tuple[Term]]:
+        return [(leaf,) for leaf, (loop, _) in self._inner.items() if loop in self._loop.body]
+
+    def encloses(self) -> list[tuple[Term]]:
+        return [(leaf,) for leaf in self._inner]
+
+    def skew(self) -> Iterator[tuple[Term, int]]:
+        for leaf, (loop, _) in self._inner.items():
+            edges = [edge for edge in self.edges if edge.source in loop.bands and edge.sink in loop.bands]
+            for factor in range(STEEPEST_SKEW + 1):
+                times = {s: band.time + self.bands[s].time * factor for s, band in loop.bands.items()}
+                if not all(time.terms for time in times.values()):
+                    continue
+                if distance(edges, {s: (*self.level.outer[s], Band(t)) for s, t in times.items()})[0] >= 0:
+                    yield leaf, factor
+                    break
+
+    def nested_parallel(self) -> bool:
+        return self._nested_anew
+
+    def any_kind(self) -> bool:
+        return not (self.level.problem.program.device or any(axis.header.pinned for axis in self.axes))
 
     def perfect(self) -> bool:
         return self._child is not None and self._child.kind == self._loop.kind and not self._loop.merged
@@ -77,7 +143,7 @@ class BuiltFacts(BodyFacts):
         (lower, upper), *others = self.ranges
         if others or len(lower) != 1 or len(upper) != 1 or lower[0].terms:
             return False
-        if any(abs(band.scale) != 1 for band in self.bands.values()):
+        if any(abs(band.scale) != 1 or not band.whole for band in self.bands.values()):
             return False
         inner = [r for _, paths in loops_in(self._loop.body, self.paths) for r in ranges(paths)]
         return f"t{self.level.depth}" not in variables_of(e for r in inner for e in r.lower + r.upper)
@@ -127,7 +193,9 @@ class BuiltFacts(BodyFacts):
             counts = []
             for band in (loop.bands[statement] for loop in around):
                 low, high = statement.shape.domain.box[f"i{band.axis}"]
-                counts.append(band.strip or high - low + 1)
+                counts.append(
+                    band.radix or math.ceil(min(high - low + 1, MOST_COUNTED * band.unit) / band.unit)
+                )
             return math.prod(counts) * max([1, *(work.times for work in statement.shape.work)])
 
         most = max(runs(statement, around) for statement, around in chains([self._loop]))

@@ -15,6 +15,7 @@ from eggfuse.model.schedule import Loop, Node, as_written, layout, statements_of
 from eggfuse.model.statement import Statement
 from eggfuse.search.folding import folds
 from eggfuse.search.plans import Analysis, Proposal
+from eggfuse.search.shaping import finished
 from eggfuse.search.terms import rules_for
 
 
@@ -67,6 +68,9 @@ def _unit_nests(program: Program, nodes: Sequence[Node], untouched: Collection[O
 def complete(base: Analysis, proposal: Proposal) -> Plan:
     """Put the schedule to the rules about storage. An op that any of them applies to is rewritten."""
     session, program = base.session, proposal.variant.program
+    level = proposal.analysis.outermost(base)
+    nodes = tuple([finished(level, n) if isinstance(n, Loop) else n for n in proposal.nodes])
+    proposal = proposal._replace(nodes=nodes)
     untouched = _untouched(program, proposal.nodes)
     loops = [node for node in proposal.nodes if isinstance(node, Loop)]
 
@@ -85,11 +89,11 @@ def complete(base: Analysis, proposal: Proposal) -> Plan:
         offered = session.forms(kind, _NestFacts(rewritten, base.hot))
         return rules_for("Forward", offered), rules_for("Promote", offered)
 
-    finished: dict[Node, Loop] = {}
+    marked: dict[Node, Loop] = {}
     for loop in loops:
         forwarded, promoted = register_rules(loop.kind, top_of(loop) not in untouched)
         if forwarded or promoted:
-            finished[loop] = replace(loop, forwarded=forwarded, promoted=promoted)
-    untouched -= set(map(top_of, finished))
-    nodes = tuple([finished.get(node, node) for node in proposal.nodes])
+            marked[loop] = replace(loop, forwarded=forwarded, promoted=promoted)
+    untouched -= set(map(top_of, marked))
+    nodes = tuple([marked.get(node, node) for node in proposal.nodes])
     return Plan(proposal.variant, nodes, folded, frozenset(untouched), unwrapping if unwrapped else ())

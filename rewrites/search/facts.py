@@ -32,7 +32,7 @@ class BodyFacts:
     def __init__(self, level: Level, bands: Mapping[Statement, Band], edges: Sequence[Dependence]) -> None:
         self.level, self.bands, self.edges = level, bands, edges
         self.paths: dict[Statement, Path] = {s: (*level.outer[s], band) for s, band in bands.items()}
-        self.axes = list(dict.fromkeys([s.axes[band.axis] for s, band in bands.items()]))
+        self.axes = list(dict.fromkeys([s.axes[k] for s, band in bands.items() for k in band.axes]))
         self.policies = level.problem.session.policies
 
     @cached_property
@@ -55,7 +55,7 @@ class BodyFacts:
     def overtaken(self) -> list[Axis]:
         """The loops that were around this one in the input, and are now inside it."""
         outer = self.level.outer
-        moved = ((s, band.axis) for s, band in self.bands.items() if band.axis)
+        moved = ((s, band.axes[0]) for s, band in self.bands.items() if band.axes[0])
         return [s.axes[k] for s, axis in moved for k in remaining_axes(s, outer[s]) if k < axis]
 
     @cached_property
@@ -65,7 +65,7 @@ class BodyFacts:
         for statement, band in self.bands.items():
             for buffer, slot in statement.slots:
                 known = found[buffer]
-                for dimension, pace in sizes.paces(slot.patterns, band.axis, band.scale):
+                for dimension, pace in sizes.paces(slot.patterns, band):
                     known.setdefault(dimension, pace)
         return found
 
@@ -242,7 +242,7 @@ class PairFacts:
         paths = self.paths
         for further in range(tied + 1):
             if further:
-                paths = {s: (*path, Band(path[-1].axis + 1)) for s, path in paths.items()}
+                paths = {s: (*path, Band.along(path[-1].axis + 1)) for s, path in paths.items()}
             if not same_header(paths) or (further and carries(self.edges, paths)):
                 return False
         return True

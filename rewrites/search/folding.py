@@ -14,7 +14,7 @@ from eggfuse.model.affine import constant
 from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Fold
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Loop, Node, chains, common_prefix
+from eggfuse.model.schedule import Node, leaves
 from eggfuse.search.session import Session
 
 MOST_USES = 200  # of one buffer; the analysis compares every pair
@@ -24,15 +24,14 @@ WORTH_ALLOCATING = 64  # instances that share one allocation inside a parallel l
 @dataclass
 class _FoldFacts:
     buffer: Buffer
-    uses: tuple[lifetimes.Use, ...]
-    around: Sequence[Loop]  # the loops that hold every use
+    around: lifetimes.Enclosure
     target: Target | None  # None for cold code
     device: bool
 
     def fold(self, depth: int) -> Fold:
         """The part that one iteration of `depth` outer loops uses."""
         extents = tuple(filter(None, self.buffer.extents))
-        return lifetimes.privatized(self.uses, max(0, min(depth, len(self.around))), extents)
+        return lifetimes.privatized(self.around.uses, max(0, min(depth, len(self.around.levels))), extents)
 
     @cached_property
     def deepest(self) -> Fold:
@@ -42,12 +41,12 @@ class _FoldFacts:
     def window(self) -> tuple[int, int] | None:
         """The dimension that the next loop slides along, and how many slices of it are live."""
         depth = self.private_depth()
-        if depth == len(self.around) or self.around[depth].parallel:
+        if not self.around.can_slide(depth):
             return None
-        return lifetimes.window(self.uses, self.deepest)
+        return lifetimes.window(self.around.uses, self.deepest)
 
     def private_depth(self) -> int:
-        return lifetimes.private_depth(self.uses)
+        return lifetimes.private_depth(self.around.uses)
 
     def live_slices(self) -> int | None:
         return self.window[1] if self.window else None
@@ -58,23 +57,26 @@ class _FoldFacts:
         if self.device:
             return False
         # Storage is hoisted out of serial loops, but each iteration of a parallel one allocates its own.
-        parallel = [depth for depth, loop in enumerate(self.around[: self.deepest.depth]) if loop.parallel]
+        levels = enumerate(self.around.levels[: self.deepest.depth])
+        parallel = [depth for depth, loops in levels if any(loop.parallel for loop in loops)]
         if not parallel or self.target is None:
             return True
-        return max(_instances(use, parallel[-1] + 1, self.target) for use in self.uses) >= WORTH_ALLOCATING
+        return (
+            max(_instances(use, parallel[-1] + 1, self.target) for use in self.around.uses)
+            >= WORTH_ALLOCATING
+        )
 
     def _fits_registers(self) -> bool:
         """It is a scalar, or it lives within one run of straight-line code."""
         if all(extent == constant(1) for extent in self.deepest.extents):
             return True
-        innermost = all(len(use.path) == len(use.domain.headers) for use in self.uses)
-        return innermost and self.deepest.depth == len(self.around)
+        innermost = all(len(use.path) == len(use.domain.headers) for use in self.around.uses)
+        return innermost and self.deepest.depth == len(self.around.levels)
 
 
 def _instances(use: lifetimes.Use, depth: int, target: Target) -> float:
     """In one iteration of the `depth` outermost loops."""
-    outer = {band.axis for band in use.path[:depth]}
-    return math.prod(trips for axis, trips in enumerate(sizes.trips(use.domain, target)) if axis not in outer)
+    return math.prod(sizes.spans(use.domain, use.path[:depth], target).values())
 
 
 def _smallest(session: Session, facts: _FoldFacts) -> Fold | None:
@@ -95,19 +97,18 @@ def folds(
     session: Session, program: Program, nodes: Sequence[Node], target: Target | None
 ) -> Mapping[Buffer, Fold]:
     """For the temporaries that one of `nodes` has to itself. `target` is None for cold code."""
-    around = dict(chains(nodes))
+    placed = leaves(nodes)
     found = {}
-    for buffer in dict.fromkeys([b for s in around for b in s.buffers if b in program.temporaries]):
+    for buffer in dict.fromkeys([b for s in placed for b in s.buffers if b in program.temporaries]):
         accessors = program.accessors[buffer]
-        if not all(statement in around for statement in accessors):
+        if not all(statement in placed for statement in accessors):
             continue
-        first = around[accessors[0]]
-        shared = first[: min(common_prefix(first, around[statement]) for statement in accessors)]
-        uses = lifetimes.uses_of(buffer, accessors, shared) if shared else ()
+        around = lifetimes.enclosure(buffer, accessors, placed)
+        uses = around.uses if around.levels else ()
         passes_values = buffer.cell or {use.pattern.write for use in uses} == {False, True}
         if not (passes_values and 0 < len(uses) <= MOST_USES):
             continue
-        fold = _smallest(session, _FoldFacts(buffer, uses, shared, target, program.device))
+        fold = _smallest(session, _FoldFacts(buffer, around, target, program.device))
         if fold and (buffer.cell or fold.extents != buffer.extents):
             found[buffer] = fold
     return found

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from eggfuse.analysis.dependences import Dependence
@@ -17,7 +18,7 @@ from eggfuse.search.coarsen import TOLL, coarsen
 from eggfuse.search.extract import cheapest, enumerate_classes
 from eggfuse.search.graph import Candidate, Graph, Group, components, in_order
 from eggfuse.search.offers import orient
-from eggfuse.search.refine import BY_COST, Shaped, refined
+from eggfuse.search.refine import refined, spliced
 from eggfuse.search.session import Level
 
 DEEPEST_SEARCH = 4  # inner levels that try several loops; the work is exponential in their number
@@ -147,7 +148,7 @@ class _Search:
             nodes: list[Node] = [*loops, *(group.statements[0] for group in plain)]
             ordered = in_order(nodes, statements_of, self._level.edges) if len(nodes) > 1 else nodes
             if ordered:
-                solutions.append(Solution(cost, tuple(ordered)))
+                solutions.append(Solution(cost, spliced(ordered)))
         return solutions
 
     def _ways(self, units: list[Group], plain: list[Group]) -> list[_Way]:
@@ -277,7 +278,7 @@ def _with_inner_loops(level: Level, group: Group, candidate: Candidate) -> tuple
     for _, nodes in solve(inner, 2 if jammable and 1 < len(paths) <= FEW_STATEMENTS else 1):
         loop = rejoined(Loop(candidate.kind, candidate.bands, nodes))
         if level.depth:
-            finished.append(Shaped(objective.price(loop, level.outer, level.caches), loop))
+            finished.append((objective.price(loop, level.outer, level.caches), loop))
         else:
-            finished.append(refined(level, loop, group.edges, level.outer))
-    return min(finished, key=BY_COST, default=None)
+            finished.append(refined(level, loop, group.edges))
+    return min(finished, key=itemgetter(0), default=None)

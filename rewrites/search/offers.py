@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependence
+from eggfuse.model.inverse import is_settled
 from eggfuse.model.schedule import Band, common_prefix, remaining_axes
 from eggfuse.model.statement import KINDS, Statement
+from eggfuse.search.bodies import Bands, Bodies, Meaningless
 from eggfuse.search.facts import BodyFacts, PairFacts
 from eggfuse.search.graph import Candidate, Group
 from eggfuse.search.session import Level
@@ -18,8 +20,6 @@ MOST_LOOPS = 4  # kept for each group
 # A quick search keeps one runner-up, unless the group has over so many statements and it is so much dearer.
 SETTLED, HOPELESS = 3, 1.3
 REORDERED = 1.03  # a different order of loops has to be better by this much
-LARGEST_BAND = 1 << 30
-Bands = Mapping[Statement, Band]
 
 
 class _Found(NamedTuple):
@@ -55,19 +55,19 @@ class Offer:
         statements = sorted([*first.statements, *second.statements], key=lambda statement: statement.order)
         return Group(statements, [*first.edges, *second.edges, *self._crossing], halves=self._units)
 
+    @cached_property
+    def _meanings(self) -> Bodies:
+        leaves = {("Leaf", u, k): bands for u, own in enumerate(self._leaves) for k, bands in enumerate(own)}
+        return Bodies(dict(leaves), self._level.outer)
+
     def _bands(self, term: Term) -> Bands | None:
-        match term:
-            case ("Leaf", unit, k) if 0 <= unit < len(self._leaves) and 0 <= k < len(self._leaves[unit]):
-                return self._leaves[unit][k]
-            case ("Shift", inner, delay) if bands := self._bands(inner):
-                moved = {s: Band(b.axis, b.scale, b.offset + delay) for s, b in bands.items()}
-            case ("Scale", inner, factor) if factor and (bands := self._bands(inner)):
-                moved = {s: Band(b.axis, b.scale * factor, b.offset * factor) for s, b in bands.items()}
-            case ("Join", left, right) if (first := self._bands(left)) and (second := self._bands(right)):
-                return {**first, **second} if first.keys().isdisjoint(second) else None
-            case _:
-                return None
-        return moved if all(max(abs(b.scale), abs(b.offset)) < LARGEST_BAND for b in moved.values()) else None
+        """None for a body that says nothing about some statement of its units."""
+        try:
+            bands = self._meanings.bands(term)
+        except Meaningless:
+            return None
+        touched = [unit for unit in self._units if not bands.keys().isdisjoint(unit.statements)]
+        return bands if len(bands) == sum(len(unit.statements) for unit in touched) else None
 
     def body(self, term: Term) -> BodyFacts | None:
         if term not in self._bodies:
@@ -103,7 +103,12 @@ class Offer:
             if rule := session.culprit(alternative.rules):
                 session.retire(rule, "unsound", "makes a loop that does not run each instance once")
             return None
-        if body.range is None or (alternative.forbidden_by and alternative.rules):
+        if alternative.forbidden_by and alternative.rules:
+            return None
+        divided = [(s, band) for s, band in body.bands.items() if not band.whole]
+        if any(is_settled(s.shape.domain, level.outer[s], band) for s, band in divided):
+            return None  # a loop around it has the same iterations
+        if body.range is None and session.are_built_in(alternative.rules):
             return None
         estimate = level.problem.objective.estimate(kind, body.paths, group.edges, level.caches)
         weight = weight_of(alternative.penalty) * (REORDERED if body.overtaken else 1)
@@ -117,7 +122,7 @@ class Offer:
         for alternative in alternatives:
             if alternative.term[0] == "Loop" and (found := self._price(alternative)):
                 start = found.bands[0].offset
-                bands = [band._replace(offset=band.offset - start) for band in found.bands]
+                bands = [band.time - start for band in found.bands]
                 distinct.setdefault((found.kind, *bands), found)
         return sorted(distinct.values(), key=lambda found: found.estimate * found.weight)
 
@@ -139,7 +144,7 @@ def _orientations(level: Level, unit: Group) -> tuple[list[_Found], tuple[str, .
     remaining = {s: remaining_axes(s, level.outer[s]) for s in unit.statements}
     axes = [[s.axes[k] for k in own] for s, own in remaining.items()]
     shared = max(min(common_prefix(axes[0], other) for other in axes), 1)
-    leaves = [{s: Band(own[k]) for s, own in remaining.items()} for k in range(shared)]
+    leaves = [{s: Band.along(own[k]) for s, own in remaining.items()} for k in range(shared)]
     kinds = [max((own[k].header.kind for own in axes), key=KINDS.index) for k in range(shared)]
     written = ("Leaf", 0, 0)
     root = ("Loop", kinds[0], written)

@@ -1,158 +1,191 @@
-"""Choosing a form for each loop of a nest whose contents are settled."""
+"""Choosing a form for each loop of a nest whose contents are settled: by cost, or as a rule wishes."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
 from eggfuse.analysis.dependences import Dependence
-from eggfuse.model.schedule import Loop, Node, Paths, loops_in
-from eggfuse.search.built import BuiltFacts, holds_reduction
-from eggfuse.search.forms import apply_forms, with_body
+from eggfuse.model.schedule import Loop, Node, chains, loops_in, statements_of
+from eggfuse.search.bodies import Meaningless
+from eggfuse.search.built import holds_reduction
+from eggfuse.search.forms import Forms, with_body
 from eggfuse.search.session import Level
-from eggfuse.search.terms import Alternative, weight_of
+from eggfuse.search.shaping import Site, copies, granted
+from eggfuse.search.terms import Alternative, subterms, weight_of
 
-CLEAR_GAIN = 0.9  # what a harder-to-read loop may cost at most, as a share of the plain one
-LOCAL_GAIN = 0.95  # a nest in which only a part becomes harder to read
-SOME_GAIN = 0.97  # and one that is no harder to read
 LARGEST_NEST = (12, 48)  # statements that are refined as a whole, in a quick search and in a thorough one
-LONGEST_STRIP = 1 << 20
-MOST_JAMMED = 16  # copies of a statement
-MOST_JAMMED_OFTEN = 4  # in a large region, where many nests may be jammed
+MOST_JAMMED = (4, 16)  # copies of a statement, likewise
+WISHED = 0.95  # on the cost of a nest in which a wish is met, so that it wins among its equals
+SEQUENCE = "sequence"  # the kind of a stand-in for several loops, where the search expects one
 
 BY_COST = attrgetter("cost")
-_Forms: TypeAlias = dict[Loop, list[Alternative]]
 _Trial: TypeAlias = tuple[Loop, Alternative]
 
 
 class Shaped(NamedTuple):
     cost: float  # with the penalties on its forms
-    nest: Loop
+    nodes: Sequence[Node]
 
 
-def _factor(form: Alternative) -> int:
+def _merges(form: Alternative) -> bool:
+    """Whether it only joins a loop to its child, which costs nothing and goes with any other form."""
+    return form.term[0] == "Merged" and all(
+        part[0] in ("For", "Inside", "Leaf") for part in subterms(form.term[1])
+    )
+
+
+def _unrolls(form: Alternative) -> bool:
+    match form.term:
+        case ("For", "unrolled", ("Leaf", *_), ("Inside", _)):
+            return True
+    return False
+
+
+def _jam_factor(form: Alternative) -> int:
     """How many copies of a statement it puts side by side."""
-    return int(form.term[2]) if form.term[0] in ("Jam", "Interleave") else 1
-
-
-def _most_copies(node: Node, forms: _Forms) -> int:
-    if not isinstance(node, Loop):
-        return 1
-    own = node.bands[next(iter(node.bands))].strip if node.unrolled else 0
-    own = own or math.prod(map(_factor, forms.get(node, ())))
-    return own * max(_most_copies(child, forms) for child in node.body)
-
-
-def _interleaves_in_a_strip(node: Node, forms: _Forms, in_strip: bool = False) -> bool:
-    """Iterations are offered as independent for one outer iteration, which a sunk strip no longer is."""
-    if not isinstance(node, Loop):
-        return False
-    own = forms.get(node, ())
-    if in_strip and _of_kind(own, "Interleave"):
-        return True
-    in_strip = in_strip or bool(_of_kind(own, "Jam", "Tile"))
-    return any(_interleaves_in_a_strip(child, forms, in_strip) for child in node.body)
+    sunk = (part[3] for part in subterms(form.term) if part[0] == "SinkInto" and part[2] == "unrolled")
+    return math.prod(body[2] for body in sunk if body[0] == "Mod")
 
 
 def _worth_trying(level: Level, offered: Sequence[Alternative]) -> list[Alternative]:
     """A quick search tries only the widest jam that each rule offers."""
-    forms = _of_kind(offered, "Peel", "Expand", "Interleave", "Jam", "Tile")
+    forms = [form for form in offered if not (_merges(form) or _unrolls(form))]
     if level.problem.thorough:
         return forms
-    fitting = sorted((form for form in forms if _factor(form) <= MOST_JAMMED_OFTEN), key=_factor)
-    return list({form.rules if form.term[0] == "Jam" else form: form for form in fitting}.values())
+    fitting = sorted((form for form in forms if _jam_factor(form) <= MOST_JAMMED[0]), key=_jam_factor)
+    return list({form.rules if _jam_factor(form) > 1 else form: form for form in fitting}.values())
 
 
-def _is_sensible(form: Alternative) -> bool:
-    match form.term:
-        case ("Jam", _, int(factor)):
-            return 2 <= factor <= MOST_JAMMED
-        case ("Interleave", _, int(factor), int(gap)):
-            return 2 <= factor <= MOST_JAMMED and 1 <= gap <= LONGEST_STRIP
-        case ("Tile", _, int(length)):
-            return 2 <= length <= LONGEST_STRIP
-    return form.term[0] in ("Merge", "Unroll", "Peel", "Expand")
-
-
-def _among(edges: Sequence[Dependence], loop: Loop) -> list[Dependence]:
-    return [edge for edge in edges if edge.source in loop.bands and edge.sink in loop.bands]
-
-
-def _offered(level: Level, loop: Loop, paths: Paths, edges: Sequence[Dependence]) -> list[Alternative]:
-    if loop.unrolled or any(band.strip for band in loop.bands.values()):
-        return []
-    facts = BuiltFacts(level, loop, paths, _among(edges, loop))
-    return list(filter(_is_sensible, level.problem.session.forms(loop.kind, facts)))
-
-
-def _of_kind(offered: Sequence[Alternative], *kinds: str) -> list[Alternative]:
-    return [form for form in offered if form.term[0] in kinds]
-
-
-def _shaped(level: Level, nest: Loop, outer: Paths, forms: _Forms) -> Shaped:
-    most = MOST_JAMMED if level.problem.thorough else MOST_JAMMED_OFTEN
-    if _most_copies(nest, forms) > most or _interleaves_in_a_strip(nest, forms):
-        return Shaped(math.inf, nest)
-    loop = apply_forms(nest, outer, forms)
-    percent = sum(form.penalty for own in forms.values() for form in own if form.term[0] != "Merge")
-    return Shaped(level.problem.objective.price(loop, outer, level.caches) * weight_of(percent), loop)
-
-
-def _improved(level: Level, nest: Loop, outer: Paths, chosen: _Forms, trials: Sequence[_Trial]) -> Shaped:
+@dataclass
+class _Descent:
     """Coordinate descent: each loop in turn takes its best form, given the forms of the others."""
-    best, stale = _shaped(level, nest, outer, chosen), 0
-    for loop, form in list(trials) * (2 if level.problem.thorough else 1):
-        plain = _of_kind(chosen[loop], "Merge")
-        if (stale := stale + 1) > len(trials):
-            break
-        if form in chosen[loop]:
-            continue
-        tried = _shaped(level, nest, outer, chosen | {loop: [*plain, form]})
-        needed = CLEAR_GAIN if len(loop.bands) == len(nest.bands) else LOCAL_GAIN
-        if tried.cost < best.cost * (needed if chosen[loop] == plain else SOME_GAIN):
-            best, chosen, stale = tried, chosen | {loop: [*plain, form]}, 0
-    return best
+
+    site: Site
+    nodes: Sequence[Node]
+
+    def run(self) -> Shaped:
+        """Short loops are unrolled first, and together: a strip can sink past them only then."""
+        site, margin = self.site, self.site.level.problem.target.some_gain
+        offers = {
+            loop: [form for form in site.offered(self.nodes, loop, paths) if not form.wish.insists]
+            for loop, paths in loops_in(self.nodes, site.outer)
+        }
+        plain = {loop: self._first(loop, list(filter(_merges, own))) for loop, own in offers.items()}
+        unrolled = {
+            loop: plain[loop] + self._first(loop, list(filter(_unrolls, own))) for loop, own in offers.items()
+        }
+        trials = [(loop, form) for loop, own in offers.items() for form in _worth_trying(site.level, own)]
+        if unrolled == plain:
+            return self._improved(plain, trials)
+        rolled, flat = self.priced(plain), self.priced(unrolled)
+        if flat.cost < rolled.cost * margin:
+            return self._improved(unrolled, trials)
+        rolled, flat = self._improved(plain, trials), self._improved(unrolled, trials)
+        return flat if flat.cost < rolled.cost * margin else rolled
+
+    def _first(self, loop: Loop, forms: Sequence[Alternative]) -> list[Alternative]:
+        return next(([form] for form in forms if self._stands_alone(loop, form)), [])
+
+    def _stands_alone(self, loop: Loop, form: Alternative) -> bool:
+        """A built-in rule's guards see to that. A user's form is put to the checker at once."""
+        return self.site.is_built_in(form) or self.site.attempt(self.nodes, loop, form) is not None
+
+    def priced(self, forms: Forms) -> Shaped:
+        level = self.site.level
+        try:
+            nodes = self.site.apply(self.nodes, forms)
+        except Meaningless:  # the form of an inner loop has taken away what this one names
+            return Shaped(math.inf, self.nodes)
+        if copies(nodes) > max(MOST_JAMMED[level.problem.thorough], copies(self.nodes)):
+            return Shaped(math.inf, self.nodes)
+        percent = sum(form.penalty for own in forms.values() for form in own if not _merges(form))
+        loops = (node for node in nodes if isinstance(node, Loop))
+        cost = sum(level.problem.objective.price(loop, self.site.outer, level.caches) for loop in loops)
+        return Shaped(cost * weight_of(percent), nodes)
+
+    def _improved(self, chosen: Forms, trials: Sequence[_Trial]) -> Shaped:
+        site, problem = self.site, self.site.level.problem
+        everything = {statement for node in self.nodes for statement in statements_of(node)}
+        trials = [trial for trial in trials if self._stands_alone(*trial)]
+        best, stale = self.priced(chosen), 0
+        for loop, form in trials * (2 if problem.thorough else 1):
+            plain = list(filter(_merges, chosen[loop]))
+            if (stale := stale + 1) > len(trials):
+                break
+            if form in chosen[loop]:
+                continue
+            forms = {**chosen, loop: [*plain, form]}
+            tried, target = self.priced(forms), problem.target
+            needed = target.clear_gain if len(loop.bands) == len(everything) else target.local_gain
+            if tried.cost >= best.cost * (needed if chosen[loop] == plain else target.some_gain):
+                site.level.problem.session.outbid(form, loop.axes()[0].op, tried.cost, best.cost)
+                continue
+            # Each form was offered for the nest as it stood, and two that are right alone can clash.
+            moving = [f for own in forms.values() for f in own if not (_merges(f) or _unrolls(f))]
+            if len(moving) == 1 or site.objection(tried.nodes) is None:
+                best, chosen, stale = tried, forms, 0
+        return best
 
 
-def _descend(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths) -> Shaped:
-    """Short loops are unrolled first, and together: a strip can sink past them only then."""
-    offers = {loop: _offered(level, loop, paths, edges) for loop, paths in loops_in([nest], outer)}
-    plain = {loop: _of_kind(offered, "Merge")[:1] for loop, offered in offers.items()}
-    unrolled = {loop: plain[loop] + _of_kind(offered, "Unroll")[:1] for loop, offered in offers.items()}
-    trials = [(loop, form) for loop, offered in offers.items() for form in _worth_trying(level, offered)]
-    if unrolled == plain:
-        return _improved(level, nest, outer, plain, trials)
-    rolled, flat = (_shaped(level, nest, outer, forms) for forms in (plain, unrolled))
-    if flat.cost < rolled.cost * SOME_GAIN:
-        return _improved(level, nest, outer, unrolled, trials)
-    rolled, flat = (_improved(level, nest, outer, forms, trials) for forms in (plain, unrolled))
-    return flat if flat.cost < rolled.cost * SOME_GAIN else rolled
-
-
-def _piecewise(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths) -> Shaped:
+def _piecewise(site: Site, nest: Loop) -> Shaped:
     """Each inner nest is refined on its own, and the loop around them can only merge."""
-    paths = nest.enter(outer)
-    inner = replace(level, caches=level.problem.objective.caches(paths))
-    body = [refined(inner, n, _among(edges, n), paths).nest if isinstance(n, Loop) else n for n in nest.body]
-    merges = _of_kind(_offered(level, nest, paths, edges), "Merge")[:1]
-    nest = with_body(nest, tuple(body))
-    return _shaped(level, nest, outer, {nest: merges})
+    body = [
+        node
+        for child in nest.body
+        for node in (
+            _cheapest(site.inside(nest, child), [child]).nodes if isinstance(child, Loop) else [child]
+        )
+    ]
+    merges = list(filter(_merges, site.offered([nest], nest, nest.enter(site.outer))))[:1]
+    nest = with_body(nest, body)
+    return _Descent(site, [nest]).priced({nest: merges})
 
 
-def _is_tiled(nest: Loop) -> bool:
-    rolled = (loop for loop, _ in loops_in([nest]) if not loop.unrolled)
-    return any(band.point and band.strip > MOST_JAMMED for loop in rolled for band in loop.bands.values())
+def _has_long_strips(nodes: Sequence[Node]) -> bool:
+    rolled = (loop for loop, _ in loops_in(nodes) if not loop.unrolled)
+    return any((band.radix or 0) > MOST_JAMMED[1] for loop in rolled for band in loop.bands.values())
 
 
-def refined(level: Level, nest: Loop, edges: Sequence[Dependence], outer: Paths) -> Shaped:
-    """The nest with each loop in the form that makes it cheapest."""
-    problem = level.problem
-    large = len(nest.bands) > LARGEST_NEST[problem.thorough]
-    if large and problem.objective.hot and holds_reduction(nest, outer):
-        return _piecewise(level, nest, edges, outer)
-    once = _descend(level, nest, edges, outer)
+def _cheapest(site: Site, nodes: Sequence[Node]) -> Shaped:
+    problem, nest = site.level.problem, nodes[0]
+    if len(nodes) == 1 and isinstance(nest, Loop) and len(nest.bands) > LARGEST_NEST[problem.thorough]:
+        uncut = len(list(chains(nodes))) == len(nest.bands)
+        if uncut and problem.objective.hot and holds_reduction(nest, site.outer):
+            return _piecewise(site, nest)
+    once = _Descent(site, nodes).run()
     # Tiling makes new inner loops, so what was innermost before may now be worth jamming.
-    return min(once, _descend(level, once.nest, edges, outer), key=BY_COST) if _is_tiled(once.nest) else once
+    if _has_long_strips(once.nodes) or any(map(site.is_users, (n for n, _ in loops_in(once.nodes)))):
+        return min(once, _Descent(site, once.nodes).run(), key=BY_COST)
+    return once
+
+
+def refined(level: Level, nest: Loop, edges: Sequence[Dependence]) -> tuple[float, Loop]:
+    """An outermost loop in its best form, and its cost.
+
+    A wish does not make a nest dearer, or the search would pick loops to which it does not apply.
+    """
+    site = Site(level, edges, nest.bands.keys())
+    cost, nodes = _cheapest(site, [nest])
+    if wished := granted(site, nest):
+        own, nodes = _cheapest(site, wished)
+        cost = min(cost, own) * WISHED
+    only = nodes[0]
+    return cost, only if len(nodes) == 1 and isinstance(only, Loop) else Loop(
+        SEQUENCE, nest.bands, tuple(nodes)
+    )
+
+
+def spliced(nodes: Sequence[Node]) -> tuple[Node, ...]:
+    """With the loops that each stand-in holds in its place."""
+    found: list[Node] = []
+    for node in nodes:
+        if isinstance(node, Loop) and node.kind == SEQUENCE:
+            first = next(child for child in node.body if isinstance(child, Loop))
+            found += [replace(first, rules=node.rules + first.rules) if c is first else c for c in node.body]
+        else:
+            found.append(node)
+    return tuple(found)

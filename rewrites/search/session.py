@@ -12,8 +12,9 @@ from eggfuse.cost.objectives import Objective
 from eggfuse.cost.sizes import likeness
 from eggfuse.cost.target import Target
 from eggfuse.frontend.ir import Op
+from eggfuse.model.band import relative
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Path, relative
+from eggfuse.model.schedule import Path
 from eggfuse.model.statement import Statement
 from eggfuse.options import Options
 from eggfuse.ruleset.loader import RuleSet, without
@@ -108,6 +109,13 @@ class Session:
                 self.faults.append(Fault(rule, cause, deed))
             self.ruleset = without(self.ruleset, frozenset({rule}))
             self.memo.clear()
+
+    def are_built_in(self, rules: Iterable[str]) -> bool:
+        return all(name in self.ruleset.rules and self.ruleset.rules[name].built_in for name in rules)
+
+    def has_users(self, stage: str) -> bool:
+        """Whether a user's rule runs in that stage."""
+        return any(stage in rule.stages and not rule.built_in for rule in self.ruleset.rules.values())
 
     def culprit(self, rules: Sequence[str]) -> str | None:
         """Of the rules behind a bad term, a user's if there is one."""

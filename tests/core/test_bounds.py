@@ -2,12 +2,13 @@
 
 import itertools
 
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from eggfuse.model.affine import constant, tightened, variable
-from eggfuse.model.bounds import Range, counters, extent, hull, implied
-from eggfuse.model.schedule import Band
+from eggfuse.model.band import Band
+from eggfuse.model.bounds import Range, extent, hull, implied
+from eggfuse.model.inverse import counters, unplaced_axes
 from eggfuse.model.statement import Header, domain
 from support.values import value_of
 
@@ -27,17 +28,24 @@ def domains(draw):
 
 
 @st.composite
-def paths(draw, rank):
-    """Any order of the axes, scaled and shifted; perhaps with one of them in strips."""
-    path = [
-        Band(axis, draw(st.sampled_from([1, 1, -1, 2, -3])), draw(small))
-        for axis in draw(st.permutations(range(rank)))
-    ]
-    if draw(st.booleans()):
-        k = draw(st.integers(0, rank - 1))
-        path[k] = path[k]._replace(strip=draw(st.integers(2, 4)))
-        path.insert(draw(st.integers(k + 1, rank)), path[k]._replace(point=True))
-    return tuple(path)
+def paths(draw, shape):
+    """The axes skewed, scaled and shifted, or coalesced; then cut into strips, and put in any order."""
+    times = []
+    for axis in range(len(shape.headers)):
+        time = variable(f"i{axis}")
+        low, high = shape.box[f"i{axis}"]
+        if times and len(times[-1].terms) == 1 and high > low and draw(st.integers(0, 3)) == 0:
+            times[-1] = variable(times[-1].terms[0][0]) * int(high - low + 1) + time
+        elif axis and draw(st.booleans()):
+            times.append(time + variable(f"i{draw(st.integers(0, axis - 1))}") * draw(small))
+        else:
+            times.append(time * draw(st.sampled_from([1, 1, -1, 2, -3])) + draw(small))
+    for _ in range(draw(st.integers(0, 3))):
+        time, length = times.pop(draw(st.integers(0, len(times) - 1))), draw(st.integers(2, 4))
+        times += [time // length, time % length]
+    path = tuple(Band(time) for time in draw(st.permutations(times)) if time.terms)
+    assume(not unplaced_axes(shape, path))
+    return path
 
 
 def between(lower, upper, point):
@@ -62,13 +70,11 @@ def iterations(shape, path, point, depth=0):
 
 @given(domains(), st.integers(-1, 5), st.data())
 def test_the_loops_of_a_path_run_exactly_the_domain(shape, size, data):
-    path = data.draw(paths(len(shape.headers)))
+    path = data.draw(paths(shape))
     visited = []
     for times in iterations(shape, path, {"p0": size}):
-        instance = {"p0": size} | {name: value_of(e, times) for name, e in counters(path).items()}
-        assert [value_of(band.time(), instance) for band in path] == [
-            times[f"t{k}"] for k in range(len(path))
-        ]
+        instance = {"p0": size} | {name: value_of(e, times) for name, e in counters(shape, path).items()}
+        assert [value_of(band.time, instance) for band in path] == [times[f"t{k}"] for k in range(len(path))]
         visited.append(sorted(instance.items()))
     assert sorted(visited) == sorted(sorted(point.items()) for point in instances(shape, {"p0": size}))
 

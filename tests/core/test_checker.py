@@ -13,6 +13,7 @@ from eggfuse import optimize, region
 from eggfuse.analysis import strips
 from eggfuse.execution.generate import generate
 from eggfuse.model.affine import constant
+from eggfuse.model.band import Band
 from eggfuse.model.schedule import Loop, layout, loops_in, statements_of
 from eggfuse.search import splitting
 from eggfuse.search.completion import complete
@@ -41,13 +42,13 @@ def in_one_loop(change):
 @in_one_loop
 def shift_a_band(loop, random):
     statement, band = random.choice(list(loop.bands.items()))
-    moved = band._replace(offset=band.offset + random.choice([-2, -1, 1, 2]))
+    moved = Band(band.time + random.choice([-2, -1, 1, 2]))
     return replace(loop, bands={**loop.bands, statement: moved})
 
 
 @in_one_loop
 def reverse_a_loop(loop, random):
-    bands = {s: band._replace(scale=-band.scale, offset=-band.offset) for s, band in loop.bands.items()}
+    bands = {s: Band(-band.time) for s, band in loop.bands.items()}
     return replace(loop, bands=bands)
 
 
