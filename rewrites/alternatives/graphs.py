@@ -112,7 +112,7 @@ def _parts(whole: frozenset[Statement], known: Sequence[frozenset[Statement]]) -
 
 
 def _became(candidate: Candidate, loop: Loop) -> bool:
-    return all(loop.bands[s][:2] == band[:2] for s, band in candidate.bands.items())
+    return all(loop.bands[s].undivided().time.terms == b.time.terms for s, b in candidate.bands.items())
 
 
 def leader(statements: Iterable[Statement]) -> Statement:
