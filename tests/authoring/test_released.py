@@ -15,7 +15,10 @@ RULES = sorted(RELEASED.glob("rules/*.egg"))
 # Under other names, so that they stand in for the built-in rules.
 RENAMED = [Source(path.name, path.read_text().replace(':name "', ':name "old-')) for path in RULES]
 ROWS = "affine.for i in 0..n, j in 0..m: y[i] += x[i, j]"
-STENCIL = "{0} i in 0..n, j in 0..m: t[i, j] = sqrt(x[i, j])\n{0} i in 0..n - 1, j in 0..m: y[i, j] = t[i, j] + t[i + 1, j]"
+STENCIL = """
+    {0} i in 0..n, j in 0..m: t[i, j] = sqrt(x[i, j])
+    {0} i in 0..n - 1, j in 0..m: y[i, j] = t[i, j] + t[i + 1, j]
+"""
 
 
 @pytest.mark.parametrize("path", RULES, ids=lambda path: path.name)
@@ -32,10 +35,10 @@ def test_each_file_loads_alone(path):
         ("affine.for i in 0..n, j in 0..m: y[j, i] = x[j, i]", "interchange"),
         ("affine.for i in 0..n, j in 0..n: y[j, i] = x[i, j]", "tile-transpose"),
         ("affine.for i in 0..n: y[i] = x[i // 2]", "unroll-period"),
-        (ROWS, "unroll-and-jam promote-reductions"),
-        (ROWS, "interleave-rows promote-reductions"),
+        (ROWS, "unroll-and-jam"),
+        (ROWS, "interleave-rows"),
         (STENCIL.format("affine.for"), "fuse-producer shift slide-window"),
-        (STENCIL.format("scf.parallel"), "overlap-strips fuse-parallel contract"),
+        (STENCIL.format("scf.parallel"), "overlap-strips fuse-parallel"),
     ],
 )
 def test_a_rule_does_what_it_did(nests, rules):
