@@ -10,7 +10,7 @@ from eggfuse.analysis.sets import entails
 from eggfuse.emit.code import Unprintable
 from eggfuse.model.affine import Affine, constant, tightened, variable
 from eggfuse.model.band import Path
-from eggfuse.model.bounds import Range, common_bounds, extent, hull, implied, ranges, solved
+from eggfuse.model.bounds import Range, common_bounds, constant_bounds, extent, hull, implied, ranges, solved
 from eggfuse.model.inverse import counters
 from eggfuse.model.scan import Guard, Piece, Pieces, Scan, Visit
 from eggfuse.model.schedule import Loop, Node, Paths, chains, path_of, statements_of
@@ -146,13 +146,9 @@ def _irregularities(loop: Loop, context: _Context, name: str) -> list[Affine]:
     found, outer = [], {f"t{k}" for k in range(int(name[1:]) + 1)}
     members = {(s.shape.domain, context.paths[s] + path_of(s, below)): None for s, below in chains(loop.body)}
     for domain, path in members:
-        box = {}  # of the inner loops that have constant bounds
+        box = {inner: ends for inner, ends in constant_bounds(domain, path).items() if inner not in outer}
         for depth in range(len(outer), len(path) + 1):
-            span, constraints = extent(domain, path[:depth])
-            lower, upper = ([e.constant for e in side if not e.terms] for side in span)
-            if depth > len(outer) and lower and upper:
-                box[f"t{depth - 1}"] = max(lower), min(upper)
-            for constraint in context.at(constraints):
+            for constraint in context.at(extent(domain, path[:depth])[1]):
                 inner = Affine(tuple(term for term in constraint.terms if term[0] in box), 0)
                 found.append(constraint - inner + int(inner.interval(box)[0]))
     usable = (c for c in found if all(v in outer or v[0] == "p" for v in c.variables()))

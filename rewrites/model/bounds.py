@@ -6,11 +6,11 @@ Loop bounds therefore only have to be wide enough.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from eggfuse.model.affine import Affine, tightened, variable
+from eggfuse.model.affine import Affine, Interval, tightened, variable
 from eggfuse.model.band import Band, Path, filters
 from eggfuse.model.inverse import counters, inverse, unknowns
 from eggfuse.model.memory import SHAPES_KEPT
@@ -101,7 +101,20 @@ def extent(domain: Domain, path: Path) -> tuple[Range, tuple[Affine, ...]]:
             shadow = _eliminate(shadow, other)
         wide = solved(_strongest(shadow), name)
         span = Range(span.lower or wide.lower, span.upper or wide.upper) if path[-1].whole else wide
+    if not all(band.whole for band in path):
+        box = constant_bounds(domain, path[:-1])
+        span = Range(*(tuple(dict.fromkeys(e.simplified(box) for e in side)) for side in span))
     return span, tuple(own)
+
+
+@lru_cache(SHAPES_KEPT)
+def constant_bounds(domain: Domain, path: Path) -> Mapping[str, Interval]:
+    """Of those variables of the loops of `path` that have one on each side."""
+    if not path:
+        return {}
+    lower, upper = ([e.constant for e in side if not e.terms] for side in extent(domain, path)[0])
+    own = {f"t{len(path) - 1}": (max(lower), min(upper))} if lower and upper else {}
+    return {**constant_bounds(domain, path[:-1]), **own}
 
 
 def ranges(paths: Paths) -> list[Range]:

@@ -73,6 +73,11 @@ def quoted(text: str) -> str:
     return '"' + re.sub(r'[^ -~]|["\\%]', lambda match: f"%{ord(match[0]):x};", text) + '"'
 
 
+def unquoted(literal: str) -> str:
+    """The text that `quoted` stands for, given what is between its quotes."""
+    return re.sub(r"%([0-9a-f]+);", lambda match: chr(int(match[1], 16)), literal)
+
+
 def read(source: Source) -> list[Form]:
     if len(source.text) > MOST_BYTES:
         raise source.error(0, f"a rule file may have at most {MOST_BYTES} characters")

@@ -104,7 +104,7 @@ class _Shaping:
             case ("Separate", inner):
                 return self._changed(inner, scope, lambda loop: replace(loop, peeled=True))
             case ("Merged", inner):
-                return self._changed(inner, scope, lambda loop: with_body(loop, loop.body, merged=True))
+                return self._changed(inner, scope, lambda loop: replace(loop, merged=True))
             case ("Annotate", key, value, inner):
                 return self._changed(inner, scope, lambda loop: _annotated(loop, key, value))
         raise Meaningless(f"uses `{form[0]}` where a form has to stand")

@@ -10,6 +10,7 @@ from typing import Any
 
 from egglog.bindings import EGraph, Value
 
+from eggfuse.ruleset.sexpr import unquoted
 from eggfuse.ruleset.loader import RuleSet
 from eggfuse.ruleset.signature import EQUATABLE, PRIMITIVE, Wish
 from eggfuse.search.terms import Alternative, Progress, Subject, Term, subterms
@@ -48,7 +49,7 @@ class Snapshot:
 
     def _value(self, sort: str, value: Value) -> Any:
         if sort in PRIMITIVE:
-            return self._graph.value_to_i64(value) if sort == "i64" else self._graph.value_to_string(value)
+            return self._graph.value_to_i64(value) if sort == "i64" else unquoted(self._graph.value_to_string(value))
         if sort in EQUATABLE:
             return value  # an e-class
         if (sort, value) not in self._terms:
