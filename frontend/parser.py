@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from dataclasses import dataclass
 from itertools import chain
@@ -46,12 +47,13 @@ OPTIONAL_REGION = {"scf.if": 2, "affine.if": 2, "func.func": 1}
 _RESOURCES = pattern(rf'\{{-#(?:[^"#/]++|{STRING}|{COMMENT}|/|#(?!-\}}))*+#-\}}')
 
 
-def split(source: Source) -> list[tuple[int, int]]:
-    """The spans between the `// -----` markers. The rest of a marker's line belongs to neither side."""
+def split(source: Source, marker: bool | str = True) -> list[tuple[int, int]]:
+    """The spans between markers, `// -----` by default. The rest of a marker's line is in neither."""
+    spelling = re.escape(marker) if isinstance(marker, str) else f"{SPLIT_MARKER}(?!-)"
     spans, start = [], 0
-    for marker in pattern(rf"{SPLIT_MARKER}(?!-)[^\n]*+\n?").finditer(source.text):
-        spans.append((start, marker.start()))
-        start = marker.end()
+    for found in pattern(rf"{spelling}[^\n]*+\n?").finditer(source.text) if marker else ():
+        spans.append((start, found.start()))
+        start = found.end()
     return [*spans, (start, len(source.text))]
 
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, Unpack
 
-from eggfuse.analysis.sets import TooHard
 from eggfuse.cost.target import load_target
 from eggfuse.emit.document import Document
 from eggfuse.frontend.ir import LoopForm
@@ -39,7 +38,11 @@ class Result(NamedTuple):
 def prepare(options: Options) -> Session:
     """Load and check the rule files and the target."""
     everything = load(options.rules)
-    ruleset = without(everything, frozenset((*options.disabled_rules, *_MODES[options.mode])))
+    unused = {*options.disabled_rules, *_MODES[options.mode]}
+    if job := options.only:
+        rewrites = {name for name, rule in everything.rules.items() if rule.built_in and rule.premises}
+        unused |= rewrites.difference(job.fusing, job.helping)
+    ruleset = without(everything, frozenset(unused))
     return Session(ruleset, load_target(options.target, everything), options)
 
 
@@ -55,10 +58,6 @@ def without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def pieces(source: Source, options: Options) -> list[tuple[int, int]]:
-    return split(source) if options.split_input_file else [(0, len(source.text))]
-
-
 class Sweep:
     """One pass over every region of a file, which plain `opt`, `opt --pick` and `explore` all make."""
 
@@ -69,7 +68,7 @@ class Sweep:
 
     def decisions(self) -> Iterator[tuple[Document, Region, Choice]]:
         """Each region with its best schedule, which is put into the document once the caller has seen it."""
-        for start, end in pieces(self.source, self.session.options):
+        for start, end in split(self.source, self.session.options.split_input_file):
             module = parse(self.source, start, end)
             loops = sum(isinstance(op.form, LoopForm) for op in module.walk())
             self.report.loops_before += loops
@@ -77,16 +76,10 @@ class Sweep:
             self.remarks.read(module)
             walk = Walk(module, self.session)
             self._spans[walk.document] = start, end
-            for region in walk.regions():
-                first = region.base.program.ops[0]
-                try:
-                    choice = next(region.choices())
-                except TooHard as reason:
-                    self.remarks.given_up(first, str(reason))
-                    continue
+            for region, choice in walk.decisions():
                 yield walk.document, region, choice
                 if choice.emitted:
-                    walk.document.apply(choice.emitted.edit, first.parent)
+                    walk.document.apply(choice.emitted.edit, region.base.program.ops[0].parent)
             for op, reason_text in walk.given_up:
                 self.remarks.given_up(op, reason_text)
 
@@ -115,6 +108,17 @@ def run(source: Source, options: Options, *, reasons: bool = True) -> Result:
         for region, choice in picked.choices:
             sweep.remarks.record(region, choice, reasons=reasons)
         return Result(picked.text, sweep.remarks.finish(reasons=reasons))
+
+
+def run_in_sequence(source: Source, passes: Sequence[Options], *, reasons: bool = True) -> Result:
+    """Each pass reads what the one before it printed."""
+    text, report, name = source.text, Report(source.name), source.name
+    for number, options in enumerate(passes, 1):
+        result = run(Source(name, text), options, reasons=reasons)
+        if result.text != text:
+            name = f"{source.name} (after pass {number})"
+        text, report = result.text, report.then(result.report) if number > 1 else result.report
+    return Result(text, report)
 
 
 def optimize(text: str, *, filename: str = "<input>", **settings: Unpack[Settings]) -> Result:

@@ -8,19 +8,21 @@ from pathlib import Path
 from typing import Literal, TypedDict
 
 from eggfuse.frontend.source import Source
+from eggfuse.passes import Pass
 
 
 @dataclass(frozen=True)
 class Options:
     """Files are held as text, so options can be hashed and sent to another machine."""
 
-    split_input_file: bool = False
+    split_input_file: bool | str = False  # a string is the marker
     assume_noalias: bool = False
     runtime_checks: bool = True
     rules: tuple[Source, ...] = ()
     disabled_rules: tuple[str, ...] = ()
     target: Source | None = None
     pick: int = 1
+    only: Pass | None = None  # the pass of `mlir-opt` whose job is all that is done
     # What the options of `mlir-opt --affine-loop-fusion` map to.
     mode: Literal["greedy", "producer", "sibling"] = "greedy"
     maximal: bool = False
@@ -32,7 +34,7 @@ class Options:
 class Settings(TypedDict, total=False):
     """The keyword arguments of the Python API. Files are given by path, or as a `Source`."""
 
-    split_input_file: bool
+    split_input_file: bool | str
     assume_noalias: bool
     runtime_checks: bool
     rules: Sequence[str | Path | Source]

@@ -54,6 +54,20 @@ class Report:
     def missed(self) -> list[Remark]:
         return [remark for remark in self.remarks if remark.kind == "missed"]
 
+    def then(self, later: Report) -> Report:
+        """With the report of the next pass."""
+        return Report(
+            self.file,
+            self.loops_before,
+            self.loops_after + later.loops_after - later.loops_before,
+            self.cost_before + later.cost_before,
+            self.cost_after + later.cost_after,
+            self.runtime_checks + later.runtime_checks,
+            self.rules + later.rules,
+            list(dict.fromkeys(self.remarks + later.remarks)),
+            self.sources | later.sources,
+        )
+
     def outcome(self) -> str:
         """One line: what changed."""
         parts = ["nothing changed"]

@@ -6,16 +6,21 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from eggfuse.analysis.dependences import TooDense
-from eggfuse.analysis.sets import TooHard
+from eggfuse.analysis.effort import Budget, TooHard
 from eggfuse.emit.document import Document
 from eggfuse.frontend.ir import Block, FunctionForm, LoopForm, Module, Op
 from eggfuse.lift.origins import Origins, ancestors
 from eggfuse.lift.regions import has_loops, lift, on_device
+from eggfuse.model.program import Program
 from eggfuse.model.statement import PARALLEL
-from eggfuse.region import Region
+from eggfuse.region import Choice, Region
+from eggfuse.remarks.applied import rules_of
 from eggfuse.search.session import Session
 
 WINDOW = 48  # loops in each region, when a block has too many dependences to be one
+# The operations that isl may spend on a region; it does about two million in a second. Once a region has run
+# out, the later ones in its function get no reserve: those around it are usually as hard.
+RESERVE, PER_STATEMENT = 6_000_000, 40_000
 
 
 class Walk:
@@ -28,6 +33,8 @@ class Walk:
         self._table = session.ruleset.ops
         self._origins = Origins(module, self._table, session.options.assume_noalias)
         self._visited: set[Block] = set()
+        self._function: Op | None = None  # of the latest region
+        self._reserve, self._budget = RESERVE, Budget(0)
 
     def regions(self) -> Iterator[Region]:
         for op in self.document.module.body.ops:
@@ -65,10 +72,8 @@ class Walk:
                 yield from self._inside(op, in_function=True)
             if len(self.document.added) > additions:  # the inner edits use further values
                 program = lift(ops, self._origins, self.document.added)
-            region = Region(self._session, self._origins, self.document, program)
-            # The dependences are worked out here, where a region that has too many can still be cut.
-            if any(statement.axes for statement in program.statements) and region.base.dependences:
-                yield region
+            if any(statement.axes for statement in program.statements):
+                yield self._analysed(program)
         except TooHard as reason:
             loops = [k for k, op in enumerate(ops) if isinstance(op.form, LoopForm)]
             if isinstance(reason, TooDense) and len(loops) > WINDOW:
@@ -77,3 +82,36 @@ class Walk:
                     yield from self._region(ops[start:end])
             else:
                 self.given_up.append((ops[loops[0] if loops else 0], str(reason)))
+
+    def _analysed(self, program: Program) -> Region:
+        """The dependences are worked out here, where a region that has too many can still be cut."""
+        function = next((op for op in ancestors(program.ops[0]) if isinstance(op.form, FunctionForm)), None)
+        if function is not self._function:
+            self._function, self._reserve = function, RESERVE
+        elif self._budget.left < 0:
+            self._reserve = 0
+        self._budget = Budget(self._reserve + PER_STATEMENT * len(program.statements))
+        with self._budget.in_force():
+            region = Region(self._session, self._origins, self.document, program)
+            _ = region.base.dependences
+        return region
+
+    def decisions(self) -> Iterator[tuple[Region, Choice]]:
+        """Each region with its best schedule, if that is found within the region's budget."""
+        for region in self.regions():
+            try:
+                with self._budget.in_force():
+                    choice = next(filter(self._is_wanted, region.choices()))
+            except TooHard as reason:
+                self.given_up.append((region.base.program.ops[0], str(reason)))
+            else:
+                yield region, choice
+
+    def _is_wanted(self, choice: Choice) -> bool:
+        """One of `mlir-opt`'s passes has nothing to do where it fuses nothing."""
+        if not (choice.emitted and (job := self._session.options.only)):
+            return True
+        rules = self._session.ruleset.rules
+        return any(
+            name in job.fusing or not rules[name].built_in for name in rules_of(choice) if name in rules
+        )

@@ -3,48 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, reduce, wraps
-from typing import ParamSpec, TypeVar, cast
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, reduce
 
 import islpy as isl
 
+from eggfuse.analysis.effort import CONTEXT
+from eggfuse.analysis.effort import TooHard as TooHard
+from eggfuse.analysis.effort import question as question
 from eggfuse.model.affine import Affine, Interval, positions_of, variable, variables_of
 from eggfuse.model.memory import SHAPES_KEPT, Pattern, pattern
 from eggfuse.model.schedule import Path
 from eggfuse.model.statement import Domain
 
-MOST_OPERATIONS = 400_000  # that isl may spend on one question
 MOST_PATTERNS = 24  # on one buffer in one statement; beyond it they are merged into wider ones
-
-# Ours alone, so that the limit leaves other users of islpy alone. Objects of two contexts must never meet:
-# every set and map comes from `parse_map`, and numbers are passed as `int`, not as `isl.Val`.
-_context = isl.Context()
-_context.set_max_operations(MOST_OPERATIONS)
-_Arguments = ParamSpec("_Arguments")
-_Answer = TypeVar("_Answer")
-
-
-class TooHard(Exception):
-    """An analysis ran out of its budget."""
-
-
-def question(ask: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer]:
-    """Remember the answers, and give each new question a budget of its own."""
-
-    @wraps(ask)
-    def budgeted(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Answer:
-        _context.reset_operations()
-        try:
-            return ask(*arguments, **keywords)
-        except isl.Error as error:
-            raise TooHard("isl gave up on its subscripts") from error
-
-    return cast("Callable[_Arguments, _Answer]", lru_cache(SHAPES_KEPT)(budgeted))
 
 
 def parse_map(text: str) -> isl.Map:
-    return isl.Map.read_from_str(_context, text)
+    return isl.Map.read_from_str(CONTEXT, text)
 
 
 def names(prefix: str, count: int) -> list[str]:

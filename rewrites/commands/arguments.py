@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from eggfuse.frontend.source import InputError, Source, decode
@@ -36,6 +36,7 @@ def refuse_overwriting(outputs: Iterable[str | Path], inputs: Iterable[Source | 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("optimizer options").add_argument
     add("--split-input-file", action="store_true", help="treat the pieces between `// -----` as files")
+    add("--split-marker", metavar="MARKER", help="the same with another marker, as --split-input-file=MARKER")
     add("--assume-noalias", action="store_true", help="promise that arguments and globals never overlap")
     add("--no-runtime-checks", action="store_true", help="never test overlap or extents at run time")
     add("--rules", action="append", default=[], metavar="FILE", help="add a rule file (repeatable)")
@@ -43,9 +44,16 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--target", metavar="FILE", help="machine figures for the cost model")
 
 
+def respell(words: Iterable[str]) -> Iterator[str]:
+    """argparse has no option whose value is optional and is never the next word."""
+    for word in words:
+        name, _, marker = word.partition("=")
+        yield word if name != "--split-input-file" else f"--split-marker={marker}" if marker else name
+
+
 def read_options(arguments: argparse.Namespace) -> Options:
     return Options(
-        split_input_file=arguments.split_input_file,
+        split_input_file=arguments.split_marker or arguments.split_input_file,
         assume_noalias=arguments.assume_noalias,
         runtime_checks=not arguments.no_runtime_checks,
         rules=tuple(map(Source.read, arguments.rules)),

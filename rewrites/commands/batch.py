@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from eggfuse.batch import Limits, compare, optimize_files, read_records
 from eggfuse.commands.arguments import add_options, read_options
+from eggfuse.commands.arguments import respell as respell
 from eggfuse.frontend.source import InputError
 
 

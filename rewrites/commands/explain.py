@@ -7,6 +7,7 @@ import json
 import sys
 
 from eggfuse.commands.arguments import add_input, add_options, read_input, read_options
+from eggfuse.commands.arguments import respell as respell
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -16,6 +16,7 @@ from eggfuse.commands.arguments import (
     read_options,
     refuse_overwriting,
 )
+from eggfuse.commands.arguments import respell as respell
 from eggfuse.files import write_atomically
 from eggfuse.frontend.source import InputError
 

@@ -6,6 +6,7 @@ import argparse
 import json
 import os
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,11 +19,14 @@ from eggfuse.commands.arguments import (
     read_options,
     refuse_overwriting,
 )
+from eggfuse.commands.arguments import respell as respell_marker
 from eggfuse.files import write_atomically
 from eggfuse.frontend.source import InputError, Source, encode
 from eggfuse.options import Options
 
-respell = upstream.respell
+
+def respell(words: Sequence[str]) -> Iterator[str]:
+    return respell_marker(upstream.respell(words))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,13 +63,16 @@ def _write(name: str, text: str) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = replace(upstream.configure(read_options(arguments), arguments.passes), pick=arguments.pick)
+    options = read_options(arguments)
+    passes = upstream.configure(options, arguments.passes)
+    passes[-1:] = [replace(last, pick=arguments.pick) for last in passes[-1:]]
     source = read_input(arguments.file)
     _check_outputs(arguments.output, arguments.report, source, options)
 
     from eggfuse import optimizer
 
-    text, report = optimizer.run(source, options, reasons=bool(arguments.report) or sys.stderr.isatty())
+    reasons = bool(arguments.report) or sys.stderr.isatty()
+    text, report = optimizer.run_in_sequence(source, passes, reasons=reasons)
     for warning in report.warnings:
         print(f"{warning.place}: warning: {warning.message}", file=sys.stderr)
     if arguments.verify and text != source.text:

@@ -224,9 +224,9 @@ def _piece(
 
 
 def _verdicts(
-    sources: Sequence[Source], folder: str, noalias: bool, native: bool | None, split_input: bool | str
+    sources: Sequence[Source], folder: str, noalias: bool, native: bool | None, marker: bool | str
 ) -> Iterator[Verdict]:
-    pieces = [split(source) if split_input else [(0, len(source.text))] for source in sources]
+    pieces = [split(source, marker) for source in sources]
     if len(pieces[0]) != len(pieces[1]):
         yield Verdict(
             "different", f"the original has {len(pieces[0])} pieces and the candidate {len(pieces[1])}"

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from eggfuse.frontend.ir import Module, Op
+from eggfuse.frontend.ir import LoopForm, Module, Op
 from eggfuse.frontend.source import Source
+from eggfuse.lift.origins import ancestors
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.applied import applied, dropped, rules_of
 from eggfuse.remarks.reason import Reason, Setting
@@ -29,7 +30,7 @@ class Remarks:
 
     def given_up(self, op: Op, clause: str) -> None:
         reason = Reason(
-            "effort", clause, "simplify its `mod` and `floordiv` subscripts, or split the function"
+            "effort", clause, "simplify its `mod` and `floordiv` subscripts, or make its nests shallower"
         )
         self._report.remarks.append(reason.remark(self._source.place(op.start), "this region is left alone"))
         self._census.give_up(op)
@@ -58,11 +59,23 @@ class Remarks:
         """Once every region is recorded."""
         report = self._report
         if reasons:
-            report.remarks += [remark for module in self._modules for remark in self._census.remarks(module)]
+            report.remarks += [remark for module in self._modules for remark in self._unread(module)]
             files = (*built_in_sources(), *self._session.options.rules, self._source)
             report.sources = {source.name: source for source in files}
         report.remarks.sort(key=lambda remark: remark.place)
         return report
+
+    def _unread(self, module: Module) -> list[Remark]:
+        """About the loops that were in no region."""
+        remarks = list(self._census.remarks(module))
+        if not (job := self._session.options.only):
+            return remarks
+        loops = [op for op in module.walk() if isinstance(op.form, LoopForm)]
+        others = {self._source.place(op.start) for op in loops if not job.covers(op, ancestors(op))}
+        reason = Reason("pass", f"--{job.name} only fuses {job.scope()}", "name no pass")
+        return [
+            reason.remark(r.place, "this loop is left alone") if r.place in others else r for r in remarks
+        ]
 
     def _warnings(self, setting: Setting, region: Region) -> Iterator[Remark]:
         retired = "the rule is not used in the rest of this file"
