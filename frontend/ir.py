@@ -68,6 +68,7 @@ class LoopForm(NamedTuple):
     carried: tuple[Value, ...] = ()  # the block arguments that receive them
     reductions: tuple[str, ...] = ()  # of an `affine.parallel`, such as "addf"
     unsigned: bool = False
+    numbered: bool = False  # the text gives `reductions` as numbers, which differ between versions of MLIR
 
 
 class AccessForm(NamedTuple):

@@ -185,9 +185,25 @@ def integer(literal: str) -> int:
 
 
 def unquote(name: str) -> str:
-    """A string, a key or a symbol without its `@` and quotes. Escapes stay."""
+    r"""A string, a key or a symbol without its `@` and quotes, and with only the escapes that it needs.
+
+    >>> unquote(r'@"\67"') == "g" and unquote(r'"\""') == r"\22"
+    True
+    """
     name = name.removeprefix("@")
-    return name[1:-1] if name.startswith('"') else name
+    if not name.startswith('"'):
+        return name
+    raw = re.sub(rb"\\([\da-fA-F]{2}|.)", _unescaped, name[1:-1].encode(errors="surrogateescape"))
+    return re.sub(r'["\\\x00-\x1f\udc80-\udcff]', _escaped, raw.decode(errors="surrogateescape"))
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    code = escape[1]
+    return bytes([int(code, 16)]) if len(code) == 2 else {b"n": b"\n", b"t": b"\t"}.get(code, code)
+
+
+def _escaped(character: re.Match[str]) -> str:
+    return f"\\{ord(character[0]) & 0xFF:02X}"
 
 
 def shown(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -13,7 +13,7 @@ from eggfuse.frontend.ir import ConditionForm, ConstantForm, Dim, LoopForm, Op, 
 from eggfuse.frontend.reading import Binding, Mixed, Reading, Syntax, mixed, places
 from eggfuse.frontend.types import INDEX
 
-# In the order of arith's AtomicRMWKind, whose numbers the generic form uses.
+# In the order of arith's AtomicRMWKind, as the generic form of MLIR 22 numbers it.
 REDUCTIONS = ["addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu"]
 REDUCTIONS += ["minimumf", "minnumf", "mins", "minu", "mulf", "muli", "ori", "xori"]
 
@@ -27,7 +27,7 @@ def _loop(
     reductions: Sequence[str] = (),
     unsigned: bool = False,
     index: Type = INDEX,
-) -> Binding:
+) -> Callable[[Op], LoopForm]:
     """Expects `reading.results` to be known."""
     name, results, count = reading.name, reading.results or [], len(steps)
     if not len(lower) == len(upper) == count:
@@ -147,7 +147,8 @@ def _generic_affine_parallel(reading: Reading) -> Binding:
     if not all(0 <= kind < len(REDUCTIONS) for kind in kinds):
         raise Unsupported
     reductions = [REDUCTIONS[kind] for kind in kinds]
-    return _loop(reading, sides[0], sides[1], reading.take_integers("steps"), reductions=reductions)
+    bind = _loop(reading, sides[0], sides[1], reading.take_integers("steps"), reductions=reductions)
+    return lambda op: bind(op)._replace(numbered=bool(kinds))
 
 
 def _scf_for(reading: Reading) -> Binding:

@@ -13,6 +13,7 @@ from eggfuse.cost.objectives import Cost
 from eggfuse.emit.code import Unprintable
 from eggfuse.emit.document import Document
 from eggfuse.emit.region import Emitted, emit
+from eggfuse.emit.versioning import Baseline
 from eggfuse.frontend.ir import Op
 from eggfuse.lift.origins import Origins
 from eggfuse.lift.regions import lift
@@ -57,6 +58,10 @@ class Region:
         self.unprintable: list[str] = []
         self.analysis_of = cache(self.base.variant)
         self._session, self._origins, self._document = session, origins, document
+
+    @property
+    def baseline(self) -> Baseline:
+        return Baseline(self.base.program, self.base.dependences, self._origins.table)
 
     @property
     def first_loop(self) -> Op:
@@ -109,7 +114,7 @@ class Region:
         base, program = self.base, self.base.program
         proposals = propose(base, base, count)
         if base.thorough or self._worth_assuming():
-            for assumed in assumptions(self._session, program):
+            for assumed in assumptions(self._session, program, base.dependences):
                 proposals += self._behind_check(assumed, count)
         level = base.outermost(base)
         loops = [node for node in base.written if isinstance(node, Loop)]
@@ -152,7 +157,7 @@ class Region:
         plan = complete(self.base, proposal)
         try:
             proof = prove(plan, proposal.analysis.dependences, session.policies)
-            emitted = emit(proof, self.base.program, self._document, self._origins.table, session.options)
+            emitted = emit(proof, self.baseline, self._document, session.options)
         except Violation as violation:
             rule = session.culprit(violation.rules)
             self.rejections.append(Rejection(rule, violation))

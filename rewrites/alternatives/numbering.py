@@ -78,9 +78,7 @@ class Numbering:
         documents = {old: Document(old.module) for old in dict.fromkeys(m.document for m in self.menus)}
         for menu, picked in zip(self.menus, self.schedules[number - 1], strict=True):
             choice, document, program = picked.choice, documents[menu.document], menu.region.base.program
-            emitted = choice.emitted and emit(
-                choice.proof, program, document, session.ruleset.ops, session.options
-            )
+            emitted = choice.emitted and emit(choice.proof, menu.region.baseline, document, session.options)
             if emitted:
                 document.apply(emitted.edit, program.ops[0].parent)
             choices.append((menu.region, choice._replace(emitted=emitted)))

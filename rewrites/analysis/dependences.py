@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, product
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -49,6 +49,7 @@ class Dependence(NamedTuple):
     sink: Statement
     relation: Relation | None  # None if the sink uses the source's SSA value, or is guarded by it
     buffers: tuple[Buffer, Buffer] | None = None  # the source's and the sink's, which may only overlap
+    # With a relation and no buffers, the source may not return, and guards the rest of its own nest.
 
     @property
     def aliased(self) -> bool:
@@ -118,10 +119,16 @@ def _dependence(source: _Use, sink: _Use) -> Dependence | None:
     patterns = (source.slot.patterns, sink.slot.patterns)
     if source.buffer is not sink.buffer:
         patterns = (_unplaced(source.slot), _unplaced(sink.slot))
+    found = _conflicts(a, patterns[0], b, patterns[1])
+    return Dependence(a, b, found, (source.buffer, sink.buffer)) if found else None
+
+
+def _conflicts(
+    a: Statement, first: tuple[Pattern, ...], b: Statement, second: tuple[Pattern, ...]
+) -> Relation | None:
     common = a.axes[: common_prefix(a.axes, b.axes)] if a.top is b.top else ()
     racy = tuple([axis.header.kind in PARALLEL for axis in common])
-    found = _relate((a.shape.domain, patterns[0]), (b.shape.domain, patterns[1]), racy, a.order < b.order)
-    return Dependence(a, b, found, (source.buffer, sink.buffer)) if found else None
+    return _relate((a.shape.domain, first), (b.shape.domain, second), racy, a.order < b.order)
 
 
 def _unplaced(slot: Slot) -> tuple[Pattern, ...]:
@@ -161,7 +168,6 @@ class Dependences:
         self._budget = FREE_PAIRS + PAIRS_PER_STATEMENT * len(program.statements)
         self._writers: dict[Buffer, list[_Use]] = defaultdict(list)
         self._readers: dict[Buffer, list[_Use]] = defaultdict(list)
-        self._assertion: Sequence[Statement] = []
         self._exits: list[Statement] = []
         self._definers: dict[Op | Block, Statement] = {}
         self._users: dict[Origin, dict[Statement, None]] = defaultdict(dict)
@@ -170,7 +176,7 @@ class Dependences:
             for statement in nest:
                 self._add_operands(statement, program.frees.get(top))
             self._definers[top] = nest[-1]
-            self._keep_guarded(nest, top in program.aborts)
+            self._keep_guarded(nest)
             if top not in program.frees and (uses := [_Use(s, *slot) for s in nest for slot in s.slots]):
                 self._add_nest(uses)
 
@@ -187,6 +193,15 @@ class Dependences:
         members = set(statements)
         return (edge for s in statements for edge in self.leaving[s] if edge.sink in members)
 
+    @cached_property
+    def awaited(self) -> dict[Op, set[Op]]:
+        """For each op of the region, the others that it has to follow."""
+        found: dict[Op, set[Op]] = defaultdict(set)
+        for edge in self.edges:
+            if edge.source.top is not edge.sink.top:
+                found[edge.sink.top].add(edge.source.top)
+        return found
+
     def _follow(self, sources: Iterable[Statement], sink: Statement) -> None:
         self.edges += [Dependence(source, sink, None) for source in sources]
 
@@ -199,16 +214,16 @@ class Dependences:
         for buffer in statement.buffers:
             self._users[buffer.origin][statement] = None
 
-    def _keep_guarded(self, nest: Sequence[Statement], aborts: bool) -> None:
-        """Nothing overtakes an assertion, and nothing that can trap overtakes an op that may not return."""
-        for statement in nest:
-            self._follow(self._assertion, statement)
-            if any(part.traps for part in statement.parts):
-                self._follow(self._exits, statement)
-        if aborts:
-            self._assertion = nest[-1:]
-        if exits := [s for s in nest if any(b.origin.provenance in _BEYOND for b in s.buffers)]:
-            self._exits = exits
+    def _keep_guarded(self, nest: Sequence[Statement]) -> None:
+        """Nothing that may fault overtakes code that may not return: it may be safe only once that has."""
+        guarded = [statement for statement in nest if statement.may_fault()]
+        for statement in guarded:
+            self._follow(self._exits, statement)
+        exits = [statement for statement in nest if statement.may_not_return()]
+        for source, sink in product(exits, guarded):
+            if sink not in exits and (later := _conflicts(source, _UNPLACED[1:], sink, _UNPLACED[1:])):
+                self.edges.append(Dependence(source, sink, later))
+        self._exits = exits or self._exits
 
     def _add_nest(self, uses: list[_Use]) -> None:
         for use in uses:

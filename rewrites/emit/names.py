@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from eggfuse.frontend.ir import Op, Value
+
 _NAME = re.compile(r"%[\w$.-]+")
 
 
@@ -17,6 +19,11 @@ def names_in(text: str) -> list[str]:
 def stem(name: str) -> str:
     """`%x` for `%x#1`."""
     return name.partition("#")[0]
+
+
+def is_used_ahead(value: Value) -> bool:
+    """By a block that stands earlier. Such a use means the next value of that name, however nested."""
+    return isinstance(value.owner, Op) and any(user.start < value.owner.start for user in value.users)
 
 
 class Names:

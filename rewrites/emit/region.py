@@ -9,20 +9,20 @@ from eggfuse.check.proof import Proof
 from eggfuse.check.violation import Violation
 from eggfuse.emit.allocator import Allocator
 from eggfuse.emit.checks import check_for
+from eggfuse.emit.clamps import clamp
 from eggfuse.emit.code import Compute, For, Misprint, count, walk
 from eggfuse.emit.document import Document, Edit
 from eggfuse.emit.items import Item, arrange, without_dead
-from eggfuse.emit.names import Names, stem
+from eggfuse.emit.names import Names, is_used_ahead, stem
 from eggfuse.emit.printer import Printer
 from eggfuse.emit.readback import read_back
 from eggfuse.emit.splice import Splice
-from eggfuse.emit.versioning import versioned
+from eggfuse.emit.versioning import Baseline, versioned
 from eggfuse.emit.writer import Writer
 from eggfuse.frontend.ir import LoopForm, Op
 from eggfuse.model.program import Assumptions, Program
 from eggfuse.model.schedule import Node
 from eggfuse.options import Options
-from eggfuse.ruleset.ops import OpTable
 
 
 class Emitted(NamedTuple):
@@ -58,23 +58,22 @@ def _print(items: Sequence[Item], splice: Splice, out: Writer, options: Options)
             item.uses = splice.uses[item.op]
         else:
             out.start(frozenset().union(*(statement.uses() for statement in item.statements)))
+            clamp(item, out)
             printer.print(item.code)
             item.preamble, item.early_uses = out.preamble, out.used_early
             item.lines, item.uses = out.lines, out.used
 
 
-def emit(proof: Proof, base: Program, document: Document, table: OpTable, options: Options) -> Emitted | None:
-    """None if nothing changes. `base` is the region read under no assumptions.
-
-    Raises `Unprintable`, or `Violation` if the text does not pass its check.
-    """
+def emit(proof: Proof, baseline: Baseline, document: Document, options: Options) -> Emitted | None:
+    """None if nothing changes. Raises `Unprintable`, or `Violation` if the text does not pass its check."""
+    base, table = baseline.program, baseline.table
     program, arranged = proof.plan.program, arrange(proof)
     kept = {item.op for item in arranged}
     gone = [op for op in program.ops if op not in kept]
     if None not in kept and not proof.plan.variant.recomputations:
         return None
     block = program.ops[0].parent
-    released = [stem(value.name) for op in gone for value in op.results]
+    released = [stem(value.name) for op in gone for value in op.results if not is_used_ahead(value)]
     names = Names(document.visible_names(block), document.function_names(block), released)
     out = Writer(document, program, names)
     splice = Splice(base, out)
@@ -84,7 +83,7 @@ def emit(proof: Proof, base: Program, document: Document, table: OpTable, option
 
     check = check_for(program.assumptions, [s for s in base.statements if splice.covers(s.top)])
     if check.tests:
-        lines = versioned(check, items, splice, out, base, table)
+        lines, items = versioned(check, items, splice, out, baseline)
     else:
         lines = splice.lines(items, nested=False)
     lines += splice.restore_names()

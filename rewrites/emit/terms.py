@@ -12,6 +12,7 @@ from itertools import count
 from eggfuse.analysis.sets import entails
 from eggfuse.frontend.ir import Application, Block, CompareForm, ConstantForm, Dim, Expr, Op, Type, Value
 from eggfuse.lift.arithmetic import is_index
+from eggfuse.lift.extremes import LIMIT
 from eggfuse.model.affine import ZERO, Affine, constant
 from eggfuse.model.memory import SHAPES_KEPT
 from eggfuse.model.program import Parameter
@@ -119,6 +120,8 @@ class Terms:
         if isinstance(form, Application):
             if (found := _results(form.results, operands)) and len(found) == 1:
                 return found
+            if found and found[1:] == (constant(LIMIT if op.name == "affine.min" else -LIMIT),):
+                return found[:1]  # lifting has shown that this clamp changes nothing
             details = form.results
         elif isinstance(form, CompareForm):
             details = form

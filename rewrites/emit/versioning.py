@@ -2,54 +2,91 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
+from eggfuse.analysis.dependences import Dependences
 from eggfuse.emit.checks import Check
 from eggfuse.emit.code import Unprintable
 from eggfuse.emit.document import escapes
 from eggfuse.emit.items import Item
+from eggfuse.emit.names import is_used_ahead, stem
 from eggfuse.emit.splice import Splice
 from eggfuse.emit.syntax import dialect_of
 from eggfuse.emit.writer import INDENT, Writer
-from eggfuse.frontend.ir import Op, Value
+from eggfuse.frontend.ir import ConstantForm, Op, Value
+from eggfuse.frontend.text import rename
 from eggfuse.lift.arithmetic import is_index
 from eggfuse.model.program import Program
 from eggfuse.ruleset.ops import OpTable
 
 
-class _Hoisting:
-    """The ops of a span that go in front of the check."""
+class Baseline(NamedTuple):
+    """The region under no assumptions, as it runs if the check fails."""
 
-    def __init__(self, span: Sequence[Op], table: OpTable) -> None:
+    program: Program
+    dependences: Dependences
+    table: OpTable
+
+
+class _Hoisting:
+    """The ops of a span that go in front of the check, each with all that it has to follow."""
+
+    def __init__(
+        self, span: Sequence[Op], kept: Collection[Op], dependences: Dependences, table: OpTable
+    ) -> None:
+        """`kept` are the ops that the new version has as they are."""
         self.ops: set[Op] = set()
-        self._stuck: set[Op] = set()
-        self._movable: set[Op] = set()
+        self.stuck: set[Op] = set()
+        self._span, self._awaited = set(span), dependences.awaited
+        freed = (
+            False  # from then on, an allocation that moved up would be live together with more than it was
+        )
         for op in span:
             behaviour = table[op.name]
-            harmless = (behaviour.movable and "traps" not in behaviour.flags) or behaviour.flags == {
-                "allocates"
-            }
-            if harmless and not op.regions and not any(value.owner in self._stuck for value in op.operands):
-                self._movable.add(op)
-            else:
-                self._stuck.add(op)
+            allocates = "allocates" in behaviour.flags
+            shareable = not freed if allocates else behaviour.movable or op in kept
+            if not shareable or op.regions or not self.stuck.isdisjoint(self._awaited[op]):
+                self.stuck.add(op)
+            freed = freed or any(table[inner.name].operand("frees") is not None for inner in op.walk())
 
     def prefer(self, values: Iterable[Value]) -> None:
         """Hoist the definitions of those that can move."""
-        pending = list(values)
+        pending = [value.owner for value in values]
         while pending:
-            op = pending.pop().owner
-            if isinstance(op, Op) and op in self._movable and op not in self.ops:
+            op = pending.pop()
+            if isinstance(op, Op) and op in self._span and op not in self.stuck and op not in self.ops:
                 self.ops.add(op)
-                pending += op.operands
+                pending += self._awaited[op]
 
     def require(self, values: Sequence[Value]) -> None:
         for value in values:
-            if value.owner in self._stuck:
+            if value.owner in self.stuck:
                 raise Unprintable(
                     f"{value.name} is needed before the runtime check, but is computed behind it"
                 )
         self.prefer(values)
+
+
+def _symbols(span: Sequence[Op], table: OpTable) -> list[Value]:
+    """The indices that the span defines, and what they are computed from.
+
+    The extent of an allocation is left out, with what follows from it: it is a symbol wherever its size is.
+    """
+    local: set[Value] = set()
+    symbols = []
+    for op in span:
+        if op.name == "memref.alloc" or (_keeps_symbols(op, table) and not local.isdisjoint(op.operands)):
+            local.update(op.results)
+        else:
+            symbols += [value for value in op.results if _may_be_symbol(value, table)]
+    return symbols
+
+
+def _keeps_symbols(op: Op, table: OpTable) -> bool:
+    if op.name == "memref.dim":
+        return isinstance(position := op.operands[-1].owner, Op) and isinstance(position.form, ConstantForm)
+    return "pure" in table[op.name].flags and all(map(is_index, (*op.operands, *op.results)))
 
 
 def _may_be_symbol(value: Value, table: OpTable) -> bool:
@@ -58,22 +95,22 @@ def _may_be_symbol(value: Value, table: OpTable) -> bool:
     return is_index(value) or any(map(is_index, derived))
 
 
-def _around_check(
-    span: Sequence[Op], early: Sequence[Value], base: Program, table: OpTable
+def _before_check(
+    span: Sequence[Op], items: Sequence[Item], early: Sequence[Value], base: Baseline
 ) -> tuple[list[Op], list[Op]]:
-    """The ops that both versions share: those that go before the check, and the frees that go after it."""
-    hoisting, defined = _Hoisting(span, table), [value for op in span for value in op.results]
+    """The ops that both versions share, and the frees of what they allocate that the new one has dropped."""
+    kept = {item.op for item in items if item.op}
+    hoisting, frees = _Hoisting(span, kept, base.dependences, base.table), base.program.frees
     hoisting.require(early)
-    hoisting.prefer(value for value in defined if escapes(value, span))
-    symbols = [value for value in defined if _may_be_symbol(value, table)]
+    hoisting.prefer(value for op in span for value in op.results if escapes(value, span))
     # Affine ops accept only symbols that are defined at the top of a function.
     if any(dialect_of(inner.name) == "affine" for op in span for inner in op.walk()):
-        hoisting.require(symbols)
+        hoisting.require(_symbols(span, base.table))
     else:
-        hoisting.prefer(symbols)
-    frees = [op for op in span if op in base.frees and base.frees[op].allocation in hoisting.ops]
-    hoisting.require([op.operands[0] for op in frees])
-    return [op for op in span if op in hoisting.ops], frees
+        hoisting.prefer(_symbols(span, base.table))
+    unused = [op for op in span if op in frees and op not in kept and frees[op].allocation in hoisting.ops]
+    hoisting.require([op.operands[0] for op in unused])
+    return [op for op in span if op in hoisting.ops], unused
 
 
 def _branch(lines: Sequence[str], yielded: Sequence[str], types: str) -> list[str]:
@@ -82,32 +119,39 @@ def _branch(lines: Sequence[str], yielded: Sequence[str], types: str) -> list[st
 
 
 def versioned(
-    check: Check, items: Sequence[Item], splice: Splice, out: Writer, base: Program, table: OpTable
-) -> list[str]:
-    """The lines that replace the span. What later code uses is hoisted, or yielded by both versions."""
+    check: Check, items: Sequence[Item], splice: Splice, out: Writer, base: Baseline
+) -> tuple[list[str], list[Item]]:
+    """The lines that replace the span, and the items in the order in which they then run.
+
+    What later code uses is hoisted, or yielded by both versions.
+    """
     span = splice.span
     out.start(splice.inputs())
     out.names.seal()
     condition = check.print(out)
     early = [*out.used, *out.used_early, *(value for item in items for value in item.early_uses)]
-    before, after = _around_check(span, early, base, table)
-    shared = {*before, *after}
+    before, unused = _before_check(span, items, early, base)
+    shared = set(before)
     yielded = [value for op in span if op not in shared for value in op.results if escapes(value, span)]
     if any(value.type is None for value in yielded):
         raise Unprintable("a value of unknown type would have to leave the runtime check")
     types = ", ".join(value.type.text for value in yielded if value.type)
 
-    new = splice.lines([item for item in items if item.op not in shared], nested=True)
+    new = [out.document.text([op]) for op in unused]
+    new += splice.lines([item for item in items if item.op not in shared], nested=True)
     old = [
         line for op in span if op not in shared for line in splice.verbatim(op, renaming=False, nested=True)
     ]
     fast = _branch(new, [out.renamed.get(value, value.name) for value in yielded], types)
     slow = _branch(old, [value.name for value in yielded], types)
+    if ahead := {stem(value.name) for value in yielded if is_used_ahead(value)}:
+        mapping = {name: out.names.claim(name, early=True) for name in sorted(ahead)}
+        fast, slow = ([rename(line, mapping) for line in lines] for lines in (fast, slow))
     out.renamed = {v: out.names.claim(v.name) if "#" in v.name else v.name for v in yielded}
     header = f"scf.if {condition}"
     if yielded:
         header = f"{', '.join(out.renamed.values())} = {header} -> ({types})"
-    return [
+    lines = [
         *(out.document.text([op]) for op in before),
         *(line for item in items for line in item.preamble),
         *out.preamble,
@@ -117,5 +161,6 @@ def versioned(
         "} else {",
         *slow,
         "}",
-        *(out.document.text([op]) for op in after),
     ]
+    places = {op: k for k, op in enumerate(before)}
+    return lines, sorted(items, key=lambda item: places[item.op] if item.op in places else len(places))

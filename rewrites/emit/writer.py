@@ -104,16 +104,17 @@ class Writer:
             self.used.add(operand)
             return self.renamed.get(operand, operand.name)
         if isinstance(operand, Variable) and operand not in self.bound:
-            return self._hoist(operand.type, "%unset", definition(unset(operand.type)))
+            return self.hoist(operand.type, "%unset", definition(unset(operand.type)))
         found = operand if isinstance(operand, Affine) else self.bound[operand]
         return found if isinstance(found, str) else self.extremum("apply", [found])
 
     def constant(self, number: int) -> str:
         if number in self._constants:
             return self.name(self._constants[number])
-        return self._hoist(number, f"%c{number}".replace("-", "m"), f"arith.constant {number} : index")
+        return self.hoist(number, f"%c{number}".replace("-", "m"), f"arith.constant {number} : index")
 
-    def _hoist(self, key: object, hint: str, text: str) -> str:
+    def hoist(self, key: object, hint: str, text: str) -> str:
+        """Define a value in the preamble, once for each key."""
         if key not in self._hoisted:
             self._hoisted[key] = self.names.claim(hint, early=True)
             self.preamble.append(f"{self._hoisted[key]} = {text}")
@@ -133,8 +134,8 @@ class Writer:
         return self._hoisted[value]
 
     def _extent(self, memref: str, dimension: int, type: str) -> str:
-        position = self._hoist(dimension, f"%c{dimension}", f"arith.constant {dimension} : index")
-        return self._hoist((memref, dimension), "%dim", f"memref.dim {memref}, {position} : {type}")
+        position = self.hoist(dimension, f"%c{dimension}", f"arith.constant {dimension} : index")
+        return self.hoist((memref, dimension), "%dim", f"memref.dim {memref}, {position} : {type}")
 
     def atom(self, name: str) -> Atom:
         if name in self.atoms:

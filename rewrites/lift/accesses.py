@@ -10,7 +10,7 @@ from eggfuse.lift.contexts import Context, clamped, enter
 from eggfuse.lift.origins import Origins
 from eggfuse.lift.views import View, Views
 from eggfuse.model.affine import ZERO
-from eggfuse.model.memory import Access, Buffer, Index, Origin, Provenance, anywhere, pattern
+from eggfuse.model.memory import Access, Buffer, Index, Origin, Provenance, anywhere, is_padded, pattern
 from eggfuse.model.statement import COPY, Domain
 
 
@@ -30,7 +30,8 @@ class Accesses:
         form = op.form
         if not isinstance(form, AccessForm) or op.attributes or form.mask or form.permutation is not None:
             return None
-        if not self._table[op.name].roles or self._is_local(self._origins.of(form.memref)):
+        behaviour = self._table[op.name]
+        if behaviour.flags or not behaviour.roles or self._is_local(self._origins.of(form.memref)):
             return None
         subscripts = self._indices.apply(form.index)
         access = self._element(op, form, subscripts, Context(instances.constraints))
@@ -86,6 +87,7 @@ class Accesses:
         if (
             shape is not None
             and form.type.element == element
+            and not is_padded(element)
             and (is_transfer or len(shape) <= len(subscripts))
         ):
             subscripts, context = vectors.lanes(form, subscripts, view.extents, context, self._indices)

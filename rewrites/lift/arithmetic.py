@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from eggfuse.frontend.ir import Application, Binary, Dim, Expr, Op, Value
 from eggfuse.model.affine import Affine, constant
+from eggfuse.ruleset.ops import OpTable
 
 LARGEST_FACTOR = 1 << 40  # above it, arithmetic that is exact here could wrap around in 64 bits
 MOST_TEXT = 400  # in an expression; nested divisions double it each time
@@ -92,9 +93,15 @@ def evaluate(expression: Expr, operands: Sequence[Affine | None]) -> Affine | No
     )
 
 
-def may_trap(expression: Expr) -> bool:
-    """Whether it divides by something other than a constant."""
+def may_trap(op: Op, table: OpTable) -> bool:
+    """Whether it must not run where the input did not run it, though it touches no memory."""
+    divides = isinstance(op.form, Application) and any(map(_divides, op.form.results))
+    return divides or "traps" in table[op.name].flags
+
+
+def _divides(expression: Expr) -> bool:
+    """By something other than a constant that is not zero."""
     if not isinstance(expression, Binary):
         return False
-    divides = expression.operator not in ("+", "*") and not isinstance(expression.right, int)
-    return divides or may_trap(expression.left) or may_trap(expression.right)
+    safe = expression.operator in ("+", "*") or (isinstance(expression.right, int) and expression.right)
+    return not safe or _divides(expression.left) or _divides(expression.right)

@@ -2,23 +2,44 @@
 
 from __future__ import annotations
 
-from eggfuse.frontend.ir import Op, Value
+from eggfuse.frontend.ir import Block, FunctionForm, LoopForm, Op, Value
 from eggfuse.lift.drafts import Draft
-from eggfuse.lift.views import Views
+from eggfuse.lift.views import View, Views
 from eggfuse.model.affine import ONE, ZERO, Affine, variable
-from eggfuse.model.memory import Access, pattern
+from eggfuse.model.memory import Access, is_padded, pattern
 from eggfuse.model.program import Assumptions
 from eggfuse.model.statement import COPY, STRIDED, Axis, Header, Move, Work
 
 _COUNTER_NAMES = "ijklmn"
 
 
+def _changes_space(op: Op, *sides: View) -> bool:
+    types = [*(memref.type for memref in op.operands), *(side.buffer.origin.type for side in sides)]
+    return len({type.space for type in types if type}) > 1
+
+
+def _may_hold_loops(block: Block) -> bool:
+    """A loop is lowered to several blocks, and ops such as `memref.alloca_scope` take only one."""
+    holder = block.parent
+    if holder is None or isinstance(holder.form, FunctionForm):
+        return True
+    return holder.name.startswith(("scf.", "affine.", "gpu.")) or any(
+        isinstance(op.form, LoopForm) for op in block.ops
+    )
+
+
 def as_nest(op: Op, views: Views, assumptions: Assumptions) -> Draft | None:
-    """None if the two sides may overlap: what a copy does then is up to the library."""
+    """None if it has to stay a copy.
+
+    What a copy does to sides that overlap is up to the library. One between memory spaces becomes a DMA in
+    later passes. And it keeps the bits between padded elements, in which a vector may have been stored.
+    """
     if op.attributes or len(op.operands) != 2 or any(not (v.type and v.type.shape) for v in op.operands):
         return None
     source, target = map(views.of, op.operands)
     element = source.buffer.element
+    if _changes_space(op, source, target) or is_padded(element) or not _may_hold_loops(op.parent):
+        return None
     if element is None or source.buffer is target.buffer or assumptions.overlap(source.buffer, target.buffer):
         return None
     axes: list[Axis] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Literal
@@ -26,6 +27,7 @@ from eggfuse.lift.arithmetic import (
     is_index,
     may_trap,
 )
+from eggfuse.lift.extremes import is_wide
 from eggfuse.lift.origins import home
 from eggfuse.model.affine import Affine, Interval, constant, variable
 from eggfuse.model.memory import Index
@@ -47,10 +49,12 @@ class Indices:
         extent: Callable[[Value, int], Affine | None],
         named: Mapping[str, Parameter],
         equal: Mapping[str, str],
+        bits: int,
     ) -> None:
         self.parameters = {name: replace(p, value=None) if p.extent_of else p for name, p in named.items()}
         self.box: dict[str, Interval] = {}  # of the counters in scope, and of extents
         self.nest: Op | None = None  # values defined inside it can change from one iteration to the next
+        self.bits = bits  # of an `index`
         self._table = table
         self._extent = extent
         self._equal = equal
@@ -77,9 +81,14 @@ class Indices:
             self._known[value] = None  # ends the cycles that graph regions allow
             self._depth += 1
             expression = self._arithmetic(value) if self._depth < LONGEST_CHAIN else None
-            self._known[value] = expression or self._opaque(value)
+            self._known[value] = self._unless_wrapped(expression) or self._opaque(value)
             self._depth -= 1
         return self._known[value]
+
+    def _unless_wrapped(self, expression: Affine | None) -> Affine | None:
+        """None if it is known to leave the range of an `index`."""
+        ends = (expression.constant, *expression.interval(self.box)) if expression else ()
+        return None if any(1 << self.bits - 1 <= abs(end) < math.inf for end in ends) else expression
 
     def either(self, operand: int | Value) -> Affine | None:
         return constant(operand) if isinstance(operand, int) else self.of(operand)
@@ -136,7 +145,7 @@ class Indices:
         if self.inside(memref):
             return None
         name = self._name(Parameter((memref, dimension), None, (memref, dimension), self._role(memref)))
-        self.box[name] = (0, float("inf"))
+        self.box[name] = (0, math.inf)
         return self._standing_for(name)
 
     def _dimension(self, result: Value, memref: Value, position: Value) -> Affine | None:
@@ -157,7 +166,9 @@ class Indices:
         key = self._number(value, 0)
         if key is None or not is_index(value):
             return None
-        return self._standing_for(self._name(Parameter(key, value, None, self._role(value))))
+        return self._standing_for(
+            self._name(Parameter(key, value, None, self._role(value), is_wide(value, self._table)))
+        )
 
     def _number(self, value: Value, depth: int) -> Hashable | None:
         """Equal for values that are computed alike from equal values. None if it varies within the nest."""
@@ -168,14 +179,12 @@ class Indices:
         op = value.owner
         if isinstance(op, Block) or len(op.results) != 1:
             return None
-        flags = self._table[op.name].flags
-        has_run = "traps" in flags and not self.inside(value)
-        if not ("pure" in flags or has_run):
+        if not self._table[op.name].movable or (may_trap(op, self._table) and self.inside(value)):
             return None
         operands = [self._number(operand, depth + 1) for operand in op.operands]
         if None in operands:
             return None
-        if isinstance(op.form, Application) and not any(map(may_trap, op.form.results)):
+        if isinstance(op.form, Application):
             return op.name, op.form.results, *operands
         if isinstance(op.form, ConstantForm) and value.type:
             return op.form.literal, value.type

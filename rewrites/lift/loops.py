@@ -41,6 +41,8 @@ def is_pure(op: Op, table: OpTable) -> bool:
 
 def is_regular(loop: Op, form: LoopForm, table: OpTable, indices: Indices) -> bool:
     """Whether it counts with signed indices, and its terminator only passes on values that cells can hold."""
+    if form.numbered:
+        return False
     if form.unsigned or not form.ranges or len(loop.regions[0]) != 1 or not table[loop.name].known:
         return False
     if not all(map(is_storable, loop.results)):

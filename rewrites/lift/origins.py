@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 
 from eggfuse.frontend.ir import (
@@ -21,6 +23,8 @@ from eggfuse.model.memory import Origin, Provenance
 from eggfuse.ruleset.ops import OpTable
 
 DEEPEST_CALL = 24
+# The memory spaces in which an allocation is one buffer for all the threads of a group.
+_WORKGROUP = re.compile(r"^[37]\b|workgroup|shared", re.IGNORECASE)
 
 
 @dataclass
@@ -51,14 +55,21 @@ def may_be_memref(value: Value) -> bool:
     return value.type is None or value.type.kind == "memref"
 
 
+def _may_branch_back(op: Op) -> bool:
+    """Whether its blocks could form a loop, which need not end."""
+    return any(len(region) > 1 for region in op.regions)
+
+
 class Origins:
     """Escape analysis ignores the order of ops: memory that escapes anywhere has escaped everywhere."""
 
     def __init__(self, module: Module, table: OpTable, assume_noalias: bool) -> None:
-        self.table = table
+        self.module, self.table = module, table
         self.world = Origin("whatever an unknown op can reach", Provenance.WORLD)
         self.callees = Origin("whatever an external function can reach", Provenance.CALLEES)
+        self.exit = Origin("the end of the program", Provenance.EXIT)
         self._assume_noalias = assume_noalias
+        self.is_device_code = cache(self._is_device_code)
         self._origins: dict[Value | Op | str, Origin] = {}
         self._symbols: dict[Block, dict[str, Op]] = {}
         self._summaries: dict[Op, Summary | None] = {}
@@ -92,11 +103,15 @@ class Origins:
             if "allocates" in self.table[owner.name].flags:
                 origin.allocation = owner
                 escapes = self._escapes(value, origin.users)
-                origin.provenance = Provenance.ESCAPED if escapes else Provenance.PRIVATE
+                shared = value.type and _WORKGROUP.search(value.type.space)
+                origin.provenance = Provenance.ESCAPED if escapes or shared else Provenance.PRIVATE
         elif (function := owner.parent) and isinstance(function.form, FunctionForm):
             if owner is not function.regions[0][0]:
                 return origin
-            if self._assume_noalias or function.form.noalias[owner.arguments.index(value)]:
+            position = owner.arguments.index(value)
+            if position >= len(function.form.parameters):  # a `gpu.func` allocates its attributions
+                origin.provenance = Provenance.ESCAPED
+            elif self._assume_noalias or function.form.noalias[position]:
                 origin.provenance = Provenance.ESCAPED if self._escapes(value, []) else Provenance.NOALIAS
             else:
                 origin.provenance = Provenance.ARGUMENT
@@ -160,17 +175,21 @@ class Origins:
     def touched(self, op: Op) -> Iterator[tuple[Value | Origin, bool]]:
         """The memrefs and other memory that `op` itself may touch, and whether it may write them."""
         behaviour = self.table[op.name]
+        if "synchronizes" in behaviour.flags:
+            yield self.world, True
+        elif "aborts" in behaviour.flags or _may_branch_back(op):
+            yield self.exit, True
         if "calls" in behaviour.flags:
             summary = self.summary(op)
             if summary is None:
-                yield self.callees, True
+                yield self.world if self._callee(op) else self.callees, True
                 return
             for target in sorted(summary.reads | summary.writes, key=_spelling):
                 yield op.operands[target] if isinstance(target, int) else target, target in summary.writes
         elif "structured" in behaviour.flags and isinstance(op.form, StructuredForm):
             yield from ((value, False) for value in op.form.inputs if may_be_memref(value))
             yield from ((value, True) for value in op.form.outputs if may_be_memref(value))
-        elif not (behaviour.known and behaviour.flags.isdisjoint(("structured", "aborts"))):
+        elif not behaviour.known or "structured" in behaviour.flags:
             yield self.world, True
         else:
             for role, position in behaviour.roles:
@@ -184,10 +203,30 @@ class Origins:
         targets = (target for inner in op.walk() for target, _ in self.touched(inner))
         return any(target is self.world or target is self.callees for target in targets)
 
+    def _is_device_code(self, function: Op) -> bool:
+        """Whether it runs an op that only a device has, be it in a function that it calls."""
+        pending, seen = [function], {function}
+        while pending:
+            for op in (op for block in pending.pop().blocks() for op in block.ops):
+                flags = self.table[op.name].flags
+                if "device" in flags:
+                    return True
+                if op.regions and "launches" not in flags:
+                    pending.append(op)
+                elif "calls" in flags and (callee := self._callee(op)) and callee not in seen:
+                    seen.add(callee)
+                    pending.append(callee)
+        return False
+
+    def _callee(self, call: Op) -> Op | None:
+        """None if it is external."""
+        callee = self._declaration(call, call.form.symbol) if isinstance(call.form, SymbolForm) else None
+        return callee if callee and any(callee.blocks()) else None
+
     def summary(self, call: Op) -> Summary | None:
         """None if the callee is external or recursive. Its operands have then escaped."""
-        callee = self._declaration(call, call.form.symbol) if isinstance(call.form, SymbolForm) else None
-        if callee is None or not any(callee.blocks()) or self._calls_in_progress > DEEPEST_CALL:
+        callee = self._callee(call)
+        if callee is None or self._calls_in_progress > DEEPEST_CALL:
             return None
         if len(callee.regions[0][0].arguments) != len(call.operands):
             return None
@@ -203,7 +242,7 @@ class Origins:
         captured = {
             k for v, k in arguments.items() if may_be_memref(v) and self._escapes(v, [], by_return=True)
         }
-        summary = Summary(captured=captured)
+        summary = Summary(writes={self.exit} if _may_branch_back(callee) else set(), captured=captured)
         for op in islice(callee.walk(), 1, None):
             inner = self.summary(op) if "calls" in self.table[op.name].flags else None
             summary.reinterprets |= op.name == "memref.reinterpret_cast" or bool(inner and inner.reinterprets)

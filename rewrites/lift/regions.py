@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from eggfuse.frontend.ir import LoopForm, Op, Value
+from eggfuse.frontend.ir import FunctionForm, LoopForm, Op, Value
 from eggfuse.lift.accesses import somewhere_in
+from eggfuse.lift.arithmetic import may_trap
 from eggfuse.lift.confinement import is_confined
 from eggfuse.lift.copies import as_nest
 from eggfuse.lift.drafts import Draft
+from eggfuse.lift.extremes import index_bits, kept_in_range
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.nests import NestLifter
 from eggfuse.lift.origins import Origins, ancestors
@@ -21,7 +23,12 @@ _UNCONDITIONALLY = Assumptions()
 
 
 def on_device(op: Op, origins: Origins) -> bool:
-    return any("launches" in origins.table[o.name].flags or "mapping" in o.attributes for o in ancestors(op))
+    return any(
+        "launches" in origins.table[outer.name].flags
+        or "mapping" in outer.attributes
+        or (isinstance(outer.form, FunctionForm) and origins.is_device_code(outer))
+        for outer in ancestors(op)
+    )
 
 
 def lift(
@@ -32,15 +39,16 @@ def lift(
     named: Mapping[str, Parameter] | None = None,
 ) -> Program:
     """`added` has the uses that rewriting gave to blocks, and `named` the parameters of `assumptions`."""
-    views = Views(origins, named or {}, dict(assumptions.equal))
+    bits = index_bits(ops[0], origins.module)
+    views = Views(origins, named or {}, dict(assumptions.equal), bits)
     statements: list[Statement] = []
     frees: dict[Op, Origin] = {}
     opaque: list[Op] = []
     for op in ops:
         behaviour = origins.table[op.name]
         views.indices.nest = None
-        if not op.regions and (behaviour.movable or behaviour.flags in ({"allocates"}, {"aborts"})):
-            traps = not behaviour.flags.isdisjoint(("traps", "aborts"))
+        if not op.regions and (behaviour.movable or behaviour.flags == {"allocates"}):
+            traps = not behaviour.movable or may_trap(op, origins.table)
             drafts = [
                 Draft((), [Run((op,), tuple(op.operands), pure=True)], uses=set(op.operands), traps=traps)
             ]
@@ -59,6 +67,7 @@ def lift(
         access = somewhere_in(views.of(op.operands[0]).buffer, op, write=True)
         draft = Draft((), [Run((op,), tuple(op.operands), (access,))], uses=set(op.operands))
         statements.append(draft.finish(op, len(statements)))
+    statements, clamped = kept_in_range(statements, views.indices.parameters, bits)
     touched = {buffer.origin for statement in statements for buffer in statement.buffers}
     return Program(
         ops,
@@ -71,7 +80,8 @@ def lift(
         opaque=opaque,
         device=on_device(ops[0], origins) or any(map(_is_device_loop, statements)),
         exceeded=frozenset(views.exceeded),
-        aborts=frozenset(op for op in ops if origins.table[op.name].flags == {"aborts"}),
+        index_bits=bits,
+        clamped=clamped,
         row_counts=views.row_counts,
         assumptions=assumptions,
     )

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from eggfuse.frontend.ir import AccessForm, Application, ConstantForm, LoopForm, Op, Value
 from eggfuse.lift.accesses import Accesses
+from eggfuse.lift.arithmetic import may_trap
 from eggfuse.lift.cells import Cell, cell_for
 from eggfuse.lift.drafts import Draft
 from eggfuse.lift.indices import Indices
@@ -106,7 +107,7 @@ class Steps:
         for value in inputs:
             self.provide(value, draft, depth)
         if len(ops) == 1 and self.is_pure(ops[0]):
-            draft.traps |= "traps" in self._table[ops[0].name].flags
+            draft.traps |= may_trap(ops[0], self._table)
             draft.steps.append(Run(tuple(ops), inputs, pure=True))
             return
         accesses = [access for op in ops for access in self.accesses.of(op, draft.domain)]
@@ -114,7 +115,6 @@ class Steps:
         for op in ops:
             for name, times in _executions(op, self._indices).items():
                 draft.opaque_work.append(Work(name, draft.counters, times))
-                draft.traps |= "traps" in self._table[name].flags
                 draft.affine_only |= name.startswith("affine.") and not self._table[name].movable
 
     def provide(self, value: Value, draft: Draft, depth: int = 0) -> None:

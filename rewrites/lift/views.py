@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from eggfuse.frontend.ir import Op, ReshapeForm, SliceForm, TransposeForm, Type, Value
+from eggfuse.frontend.types import INDEX
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.layouts import (
     collapsed,
@@ -47,8 +48,10 @@ def _box(extents: Index) -> dict[str, Interval]:
 
 
 class Views:
-    def __init__(self, origins: Origins, named: Mapping[str, Parameter], equal: Mapping[str, str]) -> None:
-        self.indices = Indices(origins.table, self._extent, named, equal)
+    def __init__(
+        self, origins: Origins, named: Mapping[str, Parameter], equal: Mapping[str, str], bits: int
+    ) -> None:
+        self.indices = Indices(origins.table, self._extent, named, equal, bits)
         self.exceeded: set[Origin] = set()  # accesses may lie outside the shape of these
         self.row_counts: list[tuple[str, str]] = []  # for `Program.row_counts`
         self._origins = origins
@@ -210,8 +213,9 @@ class Views:
             buffer.distinct = parent.distinct
         if op.name == "memref.view" and isinstance(op.form, SliceForm) and parent.name == parent.origin.name:
             known = constants([self.indices.either(op.form.offsets[0]), *extents])
-            if known and (width := size_in_bytes(type.element)) and source.index == numbered("v", 1):
+            width = self.indices.bits // 8 if type.element == INDEX else size_in_bytes(type.element)
+            if known and width and source.index == numbered("v", 1):
                 buffer.bytes = (known[0], known[0] + width * math.prod(known[1:]))
-                key = (parent, buffer.bytes, type)
+                key = (parent, buffer.bytes, type, extents)
         buffer = self._buffers.setdefault(key, buffer)
         return View(buffer, numbered("v", len(extents)), extents, source.reinterpreted)

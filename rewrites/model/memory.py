@@ -27,6 +27,7 @@ class Provenance(Enum):
     UNKNOWN = "unknown"  # a memref that could be any escaped memory
     CALLEES = "callees"  # all that an external function can reach
     WORLD = "world"  # all that an unknown op can reach or order, as a barrier does
+    EXIT = "exit"  # no memory: an op that may not return writes to it, which keeps such ops in order
 
 
 _P = Provenance
@@ -38,9 +39,11 @@ REACHES: Mapping[Provenance, tuple[Provenance, ...]] = {
     _P.GLOBAL: (_P.ARGUMENT, *_WILD),
     _P.ARGUMENT: (_P.ARGUMENT, _P.GLOBAL, *_WILD),
     _P.UNKNOWN: (_P.ESCAPED, _P.ARGUMENT, _P.GLOBAL, *_WILD),
-    _P.CALLEES: (_P.ESCAPED, _P.ARGUMENT, _P.GLOBAL, *_WILD),
-    _P.WORLD: (_P.NOALIAS, _P.ESCAPED, _P.ARGUMENT, _P.GLOBAL, *_WILD),
+    _P.CALLEES: (_P.ESCAPED, _P.ARGUMENT, _P.GLOBAL, _P.EXIT, *_WILD),
+    _P.WORLD: (_P.NOALIAS, _P.ESCAPED, _P.ARGUMENT, _P.GLOBAL, _P.EXIT, *_WILD),
+    _P.EXIT: (_P.CALLEES, _P.WORLD),
 }
+MAY_NOT_RETURN = (_P.CALLEES, _P.WORLD, _P.EXIT)  # holds for any op that touches one of these
 
 
 @dataclass(eq=False, slots=True)
@@ -137,12 +140,17 @@ def size_in_bytes(type: Type | None) -> int | None:
         return None
     if type.bits:
         return _power_of_two((type.bits + 7) // 8)
-    inner = size_in_bytes(type.element)
-    if inner and type.kind == "complex":
+    element = type.element
+    if type.kind == "complex" and (inner := size_in_bytes(element)):
         return 2 * inner
-    if inner and type.kind == "vector" and type.shape is not None and len(type.shape) == 1:
-        return _power_of_two(inner * (type.shape[0] or 1))
+    if type.kind == "vector" and element and element.bits and type.shape and len(type.shape) == 1:
+        return _power_of_two((element.bits * (type.shape[0] or 1) + 7) // 8)
     return None
+
+
+def is_padded(element: Type | None) -> bool:
+    """Whether a memref leaves bits between such elements, as for `i1` and `i24`. A vector leaves none."""
+    return bool(element and element.bits and element.bits != 8 * (size_in_bytes(element) or 0))
 
 
 def _power_of_two(size: int) -> int:

@@ -22,6 +22,7 @@ class Parameter:
     value: Value | None
     extent_of: tuple[Value, int] | None
     role: Role
+    wide: bool = False  # it may lie near the ends of the range of `index`
 
 
 class Assumptions(NamedTuple):
@@ -47,7 +48,8 @@ class Program:
     opaque: Sequence[Op]  # ops whose blocks are regions of their own
     device: bool
     exceeded: frozenset[Origin]  # memory that is reached beyond the shape of its memref
-    aborts: frozenset[Op]  # assertions: what follows may rely on them
+    index_bits: int
+    clamped: frozenset[str]  # parameters that a rewritten bound has to clamp, or else it could overflow
     row_counts: Sequence[tuple[str, str]]  # an extent and a loop bound; if equal, a vector stays in its row
     assumptions: Assumptions = field(default_factory=Assumptions)
 

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.affine import ZERO, Affine, Interval, counters_of, parameters_of, variable
-from eggfuse.model.memory import SHAPES_KEPT, Access, Buffer, Index, Pattern, size_in_bytes
+from eggfuse.model.memory import MAY_NOT_RETURN, SHAPES_KEPT, Access, Buffer, Index, Pattern, size_in_bytes
 
 COPY = "memref.copy"
 STRIDED = "strided copy"  # among the work of a copy that is not one block of memory
@@ -49,16 +49,17 @@ class Header(NamedTuple):
     reduces: bool = False
     tied: tuple[int, int] = (0, 0)  # how many dimensions before and after it must stay in the same op
     waits: bool = False  # its iterations may wait for each other
+    extreme: bool = False  # a bound that is worked out from its own could overflow
 
     @property
     def rigid(self) -> bool:
         """Whether it can only fuse and merge, whatever the policies for its attributes say."""
-        return bool(self.reduces or self.stride or self.waits or self.tied != (0, 0))
+        return bool(self.reduces or self.stride or self.waits or self.extreme or self.tied != (0, 0))
 
     @property
     def pinned(self) -> bool:
         """Whether the loop has to be printed with exactly this range."""
-        return bool(self.attributes or self.reduces or self.stride or self.waits)
+        return bool(self.attributes or self.reduces or self.stride or self.waits or self.extreme)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -271,6 +272,14 @@ class Statement:
 
     def accesses_to(self, buffer: Buffer) -> list[Access]:
         return [access for access in self.accesses if access.buffer is buffer]
+
+    def may_not_return(self) -> bool:
+        return any(buffer.origin.provenance in MAY_NOT_RETURN for buffer in self.buffers)
+
+    def may_fault(self) -> bool:
+        """Whether it could go wrong, or take long, where the input would not have got to it."""
+        harmless = (isinstance(step, Run) and step.pure for part in self.parts for step in part.steps)
+        return bool(self.axes) or not all(harmless) or any(part.traps for part in self.parts)
 
     def uses(self) -> frozenset[Value]:
         return frozenset().union(*(part.uses for part in self.parts))

@@ -11,9 +11,9 @@ import islpy as isl
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import Witness, distance, witness
 from eggfuse.analysis.sets import question, touched
-from eggfuse.frontend.ir import SymbolForm
+from eggfuse.frontend.ir import Op, SymbolForm
 from eggfuse.model.affine import Affine, constant
-from eggfuse.model.memory import Access, Pattern, Provenance
+from eggfuse.model.memory import MAY_NOT_RETURN, Access, Pattern, Provenance
 from eggfuse.model.schedule import Paths
 from eggfuse.model.statement import Domain, Statement
 from eggfuse.remarks.reason import Reason, Setting, describe, noun
@@ -21,7 +21,6 @@ from eggfuse.search.graph import Graph, Group
 
 LONGEST_CHAIN = 6  # steps of a detour that are traced
 MOST_ACCESS_PAIRS = 400
-_BEYOND = (Provenance.WORLD, Provenance.CALLEES)
 _Instance = tuple[Domain, Pattern, tuple[int, ...]]
 
 
@@ -74,7 +73,9 @@ def _iteration(setting: Setting, statement: Statement, counters: Sequence[int]) 
 
 def _deed(access: Access, element: Sequence[int] = ()) -> str:
     """Such as "writes %a[3]"."""
-    if access.buffer.origin.provenance in _BEYOND:
+    if access.buffer.origin.provenance is Provenance.EXIT:
+        return "may never return"
+    if access.buffer.origin.provenance in MAY_NOT_RETURN:
         return "may read and write whatever it can reach"
     verb = "write" if access.write else "read"
     exact = None not in access.pattern.index
@@ -83,12 +84,22 @@ def _deed(access: Access, element: Sequence[int] = ()) -> str:
     return f"{deed} {'' if exact or subscripts else 'any element of '}{access.buffer.name}{subscripts}"
 
 
+def _guard(op: Op) -> Reason:
+    return Reason("dependence", f"{noun(op)} may never return, and what follows may rely on that")
+
+
+def _exit(statement: Statement) -> Access:
+    return next(access for access in statement.accesses if access.buffer.origin.provenance in MAY_NOT_RETURN)
+
+
 def _doubt(setting: Setting, first: Access, second: Access) -> Reason | None:
     """Why the two are only taken to conflict, if they are not known to."""
     for access in (first, second):
         op = access.op
+        if access.buffer.origin.provenance is Provenance.EXIT:
+            return _guard(op)
         if isinstance(op.form, SymbolForm):
-            if access.buffer.origin.provenance in _BEYOND:
+            if access.buffer.origin.provenance in MAY_NOT_RETURN:
                 clause = (
                     f"{noun(op)} runs code that cannot be analysed, and may touch any memory that escapes"
                 )
@@ -97,7 +108,7 @@ def _doubt(setting: Setting, first: Access, second: Access) -> Reason | None:
                 f"{noun(op)} may {'write' if access.write else 'read'} any element of {access.buffer.name}"
             )
             return Reason("call", clause, "inline the function, so that its subscripts can be seen")
-        if access.buffer.origin.provenance in _BEYOND:
+        if access.buffer.origin.provenance in MAY_NOT_RETURN:
             if setting.ops[op.name].known:
                 return Reason("unknown-op", f"`{op.name}` has effects that no memory access may cross")
             return Reason(
@@ -124,7 +135,9 @@ def _surest(edges: Iterable[Dependence]) -> list[Dependence]:
     """One that is known to exist comes first, since no promise about aliasing would remove it."""
 
     def doubtful(edge: Dependence) -> bool:
-        return edge.aliased or any(buffer.origin.provenance in _BEYOND for buffer in edge.buffers or ())
+        return edge.aliased or any(
+            buffer.origin.provenance in MAY_NOT_RETURN for buffer in edge.buffers or ()
+        )
 
     return sorted(edges, key=doubtful)
 
@@ -140,6 +153,8 @@ def broken(
         least, most = distance([edge], paths, ordered=parallel)
         if edge.relation is None or not (least < 0 or (parallel and most > 0)):
             continue
+        if edge.buffers is None:
+            return _guard(_exit(edge.source).op)._replace(culprits=(edge.source, edge.sink))
         relation = edge.relation
         if parallel and relation.ordered is not relation.pairs:
             relation = replace(relation, pairs=relation.ordered)
@@ -147,7 +162,7 @@ def broken(
         first, second, element = _accesses(edge, pair)
         reason = _doubt(setting, first, second)
         deeds = _deed(first, element), _deed(second, element)
-        if pair is None or edge.aliased or first.buffer.origin.provenance in _BEYOND:
+        if pair is None or edge.aliased or first.buffer.origin.provenance in MAY_NOT_RETURN:
             notes = f"this {deeds[0]}", f"then this {deeds[1]}"
         else:
             notes = (
@@ -177,6 +192,9 @@ def in_between(setting: Setting, graph: Graph, first: Group, second: Group, obst
     for edge in hops:
         if edge.buffers is None:
             values = sorted(value.name for value in edge.sink.uses() if value.owner is edge.source.top)
+            if not values and edge.source.may_not_return():
+                access = _exit(edge.source)
+                doubts.append(_doubt(setting, access, access) or _guard(access.op))
             wait = f"has to wait for line {setting.place(edge.source.op).line}"
             notes.append(
                 setting.note(edge.sink.op, f"this uses {', '.join(values)}" if values else f"this {wait}")

@@ -120,8 +120,12 @@ def _rigid(axis: Axis, conflict: Conflict | None) -> Reason:
     if axis.header.reduces:
         return Reason("kind", "a parallel reduction has to keep its range")
     if axis.header.waits:
-        clause = "a parallel loop with an unknown op or call, which could be a barrier, has to keep its range"
+        clause = (
+            "a parallel loop with an op that could make threads wait for each other has to keep its range"
+        )
         return Reason("unknown-op", clause, "describe the op in a rule file, or inline the function")
+    if axis.header.extreme:
+        return Reason("range", "a loop has to keep its range, since any other bounds could overflow")
     if axis.header.stride:
         return Reason("range", "a loop whose step is known only at run time has to keep its range")
     return Reason("attribute", "a loop of several dimensions that has attributes has to keep its ranges")

@@ -98,6 +98,8 @@ class Census:
             if any(target in beyond for target, _ in origins.touched(op)):
                 call = "calls" in self._table[op.name].flags
                 clause = f"{noun(op)} could make threads wait for each other, so nothing moves across it"
+                if "synchronizes" in self._table[op.name].flags:
+                    return Reason("dependence", clause)
                 note = Note(self._source.place(op.start), "nothing says what this does")
                 remedy = "inline the function" if call else describe(op)
                 return Reason("call" if call else "unknown-op", clause, remedy, (note,))
@@ -110,6 +112,9 @@ class Census:
             if index.type and index.type.kind != "index":
                 remedy = "count with an `index`, and cast it in the body"
                 return Reason("form", f"{index.name} is `{index.type.text}`, and could wrap around", remedy)
+        if form.numbered:
+            clause = "its kind of reduction is given as a number, which differs between versions of MLIR"
+            return Reason("form", clause, "print it in the pretty form")
         if form.unsigned:
             return Reason("form", "it compares its bounds as unsigned numbers", "use a signed loop")
         for result in (result for result in op.results if not is_storable(result)):

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 FLAGS = frozenset(
-    "pure traps aborts allocates separates structured calls sequential terminates returns launches".split()  # noqa: SIM905
+    """pure traps aborts synchronizes allocates separates structured calls sequential terminates returns
+    launches device""".split()  # noqa: SIM905
 )
 OPERAND_ROLES = frozenset({"inspects", "loads", "stores", "reads", "writes", "frees", "views"})
 
@@ -20,8 +21,9 @@ class Behaviour:
 
     @staticmethod
     def of(flags: frozenset[str], roles: tuple[tuple[str, int], ...]) -> Behaviour:
-        harmless = flags <= {"pure", "traps"} and all(role in ("inspects", "views") for role, _ in roles)
-        return Behaviour(flags, roles, "launches" not in flags, harmless)
+        known = "launches" not in flags and bool(roles or flags - {"device", "synchronizes"})
+        effects = flags - {"pure", "traps", "device"} | {role for role, _ in roles} - {"inspects", "views"}
+        return Behaviour(flags, roles, known, known and not effects)
 
     def operand(self, role: str) -> int | None:
         for name, position in self.roles:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import dropwhile, product
 
+from eggfuse.analysis.dependences import Dependences
 from eggfuse.frontend.ir import Op, Type, Value
-from eggfuse.model.affine import Affine, variable
-from eggfuse.model.memory import REACHES, Buffer, Origin, Provenance, size_in_bytes
+from eggfuse.frontend.types import BOOLEAN
+from eggfuse.lift.origins import home
+from eggfuse.model.affine import Affine, parameters_of, variable
+from eggfuse.model.memory import REACHES, Buffer, Origin, Provenance, is_padded, size_in_bytes
 from eggfuse.model.program import Assumptions, Program
 from eggfuse.model.statement import Header, Statement
 from eggfuse.search.session import Session
@@ -18,14 +22,16 @@ from eggfuse.search.terms import rules_for
 _TESTABLE = (Provenance.ARGUMENT, Provenance.GLOBAL, Provenance.UNKNOWN)
 
 
-def _exists_before(value: Value, start: int, end: int) -> bool:
-    """Whether it is defined outside this stretch of the source."""
-    definer = value.owner if isinstance(value.owner, Op) else value.owner.parent
-    return definer is None or not start <= definer.start < end
-
-
-def _has_known_layout(type: Type | None) -> bool:
-    return type is not None and type.strides is not None and bool(size_in_bytes(type.element))
+def _has_known_addresses(type: Type | None) -> bool:
+    """Those in different memory spaces cannot be compared, and later passes may pack `i4` and its like."""
+    if (
+        type is None
+        or type.strides is None
+        or type.space
+        or (is_padded(type.element) and type.element != BOOLEAN)
+    ):
+        return False
+    return 0 < (size_in_bytes(type.element) or 0) * math.prod(filter(None, type.shape or ())) < 1 << 63
 
 
 def _bounding_parameter(header: Header, program: Program) -> str | None:
@@ -60,21 +66,45 @@ def _leaders(classes: Iterable[Sequence[str]]) -> dict[str, str]:
 
 
 class _RegionFacts:
-    def __init__(self, session: Session, program: Program) -> None:
-        self._session, self._program = session, program
+    def __init__(self, session: Session, program: Program, dependences: Dependences) -> None:
+        self._session, self._program, self._dependences = session, program, dependences
         self._written = {buffer for s in program.statements for buffer, slot in s.slots if slot.written}
 
     @cached_property
     def testable(self) -> frozenset[Origin]:
         """Memory whose address range can be worked out before the first loop starts."""
         program = self._program
-        start, end = next(s.top.start for s in program.statements if s.axes), program.ops[-1].end
+        if program.index_bits != 64:  # an address may not fit
+            return frozenset()
         return frozenset(
             origin
             for origin in {buffer.origin for buffer in program.shared} - program.exceeded
-            if origin.provenance in _TESTABLE and _has_known_layout(origin.type)
-            if origin.value is None or _exists_before(origin.value, start, end)
+            if origin.provenance in _TESTABLE and _has_known_addresses(origin.type)
+            if origin.value is None or self._is_early(origin.value)
         )
+
+    @cached_property
+    def _late(self) -> set[Op]:
+        """The ops that have to wait for the first loop, or for a later op with regions."""
+        late = {statement.top for statement in self._program.statements if statement.axes}
+        for op in dropwhile(lambda op: op not in late, self._program.ops):
+            if op.regions or not late.isdisjoint(self._dependences.awaited[op]):
+                late.add(op)
+        return late
+
+    def _is_early(self, value: Value) -> bool:
+        """Whether a check in front of the region's loops could name it."""
+        ops, block = self._program.ops, home(value)
+        if block is ops[0].parent:
+            return value.owner not in self._late
+        return block.parent is None or not ops[0].start <= block.parent.start < ops[-1].end
+
+    @cached_property
+    def _cuts(self) -> set[str]:
+        """Parameters at which a loop starts. If one equalled an end, that loop would be empty."""
+        headers = {axis.header for statement in self._program.statements for axis in statement.axes}
+        starts = parameters_of(e for header in headers for e in (header.start, *header.lower))
+        return starts | {atom for h in headers for e in h.upper for atom, factor in e.terms if factor < 0}
 
     @cached_property
     def equal(self) -> tuple[tuple[str, str], ...]:
@@ -82,7 +112,7 @@ class _RegionFacts:
         alike: dict[Hashable, list[str]] = defaultdict(list)
         for statement in self._program.statements:
             for axis, header in enumerate(statement.shape.domain.headers):
-                if name := _bounding_parameter(header, self._program):
+                if (name := _bounding_parameter(header, self._program)) and name not in self._cuts:
                     parameter = self._program.parameters[name]
                     for buffer, dimension in _walked(statement, axis):
                         # Loops often read just a part of an input, up to a bound that is not an extent.
@@ -107,9 +137,9 @@ class _RegionFacts:
         return self._session.options.runtime_checks
 
 
-def assumptions(session: Session, program: Program) -> list[Assumptions]:
+def assumptions(session: Session, program: Program, dependences: Dependences) -> list[Assumptions]:
     """What the rules allow to be assumed, the most first."""
-    facts = _RegionFacts(session, program)
+    facts = _RegionFacts(session, program, dependences)
     offered = session.versions(facts)
     distinct, equal = rules_for("IfDistinct", offered), rules_for("IfEqual", offered)
     found = []

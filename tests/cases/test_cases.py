@@ -26,7 +26,8 @@ def test_the_output_computes_the_same_and_is_as_expected(case):
     for expectation in re.findall(r"(?m)^// expect: (.*)", program):
         what, comparison, bound, *words = expectation.split(" ", 3)
         counts = {"loops": len(loops(output)), "allocs": output.count("memref.alloc(")}
-        count = output.count(*words) if what == "text" else counts[what]
+        patterns = {"text": re.escape, "regex": str}
+        count = len(re.findall(patterns[what](*words), output)) if what in patterns else counts[what]
         assert COMPARISONS[comparison](count, int(bound)), f"{expectation}\n{output}"
 
 

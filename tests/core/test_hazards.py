@@ -150,14 +150,14 @@ class TestUnknownOpsInParallelLoops:
         """)
         assert enclosing(optimize(program).text, "test.op") == [["scf.parallel"]]
 
-    def test_a_loop_that_calls_an_external_function_still_fuses(self):
+    def test_a_loop_that_calls_an_external_function_takes_in_its_producer(self):
         program = kernel(
             """
+            scf.parallel i in 0..8: a[i] = x[i]
             scf.parallel i in 0..8:
-                %v = memref.load %x[%i] : type(x)
+                %v = memref.load %a[%i] : type(a)
                 %r = func.call @external(%v) : (f32) -> f32
-                a[i] = r
-            scf.parallel i in 0..8: y[i] = a[i]
+                y[i] = r
             """,
             outside="func.func private @external(f32) -> f32",
             x="8xf32",

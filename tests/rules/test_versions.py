@@ -21,8 +21,8 @@ class TestCheckOverlap:
     def test_not_arguments_that_are_marked(self):
         assert_refuses("check-overlap", "(may-overlap r)", kernel(MAP_AND_REDUCTION))
 
-    def test_not_in_another_memory_space(self):
-        program = kernel(MAP_AND_REDUCTION, noalias=False, x="10xf32, 1", y="10xf32, 1", total="1xf32, 1")
+    def test_not_in_device_code(self):
+        program = kernel("    %thread = gpu.thread_id x" + MAP_AND_REDUCTION, noalias=False)
         assert_refuses("check-overlap", "(host r)", program)
 
     def test_not_if_checks_are_forbidden(self):
