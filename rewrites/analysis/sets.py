@@ -13,7 +13,6 @@ from eggfuse.analysis.effort import TooHard as TooHard
 from eggfuse.analysis.effort import question as question
 from eggfuse.model.affine import Affine, Interval, positions_of, variable, variables_of
 from eggfuse.model.memory import SHAPES_KEPT, Pattern, pattern
-from eggfuse.model.schedule import Path
 from eggfuse.model.statement import Domain
 
 MOST_PATTERNS = 24  # on one buffer in one statement; beyond it they are merged into wider ones
@@ -52,12 +51,6 @@ def union(maps: Iterable[isl.Map]) -> isl.Map:
 def touched(domain: Domain, accessed: Pattern) -> isl.Map:
     """From instances to elements."""
     return relation(names("i", len(domain.headers)), accessed.index, domain.constraints + accessed.where)
-
-
-@lru_cache(SHAPES_KEPT)
-def timing(rank: int, path: Path) -> isl.Map:
-    """From instances to iterations of the loops of `path`."""
-    return relation(names("i", rank), [band.time() for band in path], ())
 
 
 def bounds_of(points: isl.Set, dimension: int) -> Interval:
