@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from eggfuse.emit.code import Compute, Misprint
@@ -19,13 +19,17 @@ from eggfuse.model.program import Program
 from eggfuse.ruleset.ops import OpTable
 
 
-def _if_check_passes(ops: Sequence[Op]) -> list[Op]:
-    """The ops that then run. Only ops without regions stand before a runtime check."""
-    k = next((k for k, op in enumerate(ops) if op.regions), 0)
-    if ops[k].name != "scf.if":
+def _if_check_passes(ops: Sequence[Op], span: Sequence[Op], terms: Terms) -> Iterator[Op]:
+    """The ops that then run. The check is the first branch on a condition that the input does not have."""
+    old = {value.name for op in span for value in op.operands}
+    k = next((k for k, op in enumerate(ops) if op.name == "scf.if" and op.operands[0].name not in old), None)
+    if k is None:
         raise Misprint("the runtime check is missing")
-    branch = ops[k].regions[0][0].ops
-    return [*ops[:k], *(branch[:-1] if ops[k].results else branch), *ops[k + 1 :]]
+    results, branch = ops[k].results, ops[k].regions[0][0].ops
+    yield from (*ops[:k], *(branch[:-1] if results else branch))
+    if results:
+        terms.known.update(zip(results, map(terms.of, branch[-1].operands), strict=False))
+    yield from ops[k + 1 :]
 
 
 def _as_it_stands(document: Document, step: Compute) -> Compute:
@@ -51,7 +55,7 @@ def _allocations(span: Sequence[Op], items: Sequence[Item], table: OpTable) -> d
 
 
 def _match(
-    items: Sequence[Item], ops: Sequence[Op], allocations: Mapping[str, Value], matcher: Matcher
+    items: Sequence[Item], ops: Iterable[Op], allocations: Mapping[str, Value], matcher: Matcher
 ) -> None:
     terms = matcher.terms
 
@@ -91,5 +95,10 @@ def read_back(
     outside, ops = resolve(fragment, span, document), fragment.body.ops
     check_validity(fragment, outside, span, document, table)
     matcher = Matcher(Terms(table, program.parameters, outside), table, partial(_as_it_stands, document))
-    _match(items, _if_check_passes(ops) if versioned else ops, _allocations(span, items, table), matcher)
+    _match(
+        items,
+        _if_check_passes(ops, span, matcher.terms) if versioned else ops,
+        _allocations(span, items, table),
+        matcher,
+    )
     return edit._replace(defines=frozenset(value.name for op in ops for value in op.results))

@@ -46,7 +46,7 @@ class _Hoisting:
             behaviour = table[op.name]
             allocates = "allocates" in behaviour.flags
             shareable = not freed if allocates else behaviour.movable or op in kept
-            if not shareable or op.regions or not self.stuck.isdisjoint(self._awaited[op]):
+            if not shareable or not self.stuck.isdisjoint(self._awaited[op]):
                 self.stuck.add(op)
             freed = freed or any(table[inner.name].operand("frees") is not None for inner in op.walk())
 
@@ -102,7 +102,7 @@ def _before_check(
     kept = {item.op for item in items if item.op}
     hoisting, frees = _Hoisting(span, kept, base.dependences, base.table), base.program.frees
     hoisting.require(early)
-    hoisting.prefer(value for op in span for value in op.results if escapes(value, span))
+    hoisting.prefer(value for op in span if not op.regions for value in op.results if escapes(value, span))
     # Affine ops accept only symbols that are defined at the top of a function.
     if any(dialect_of(inner.name) == "affine" for op in span for inner in op.walk()):
         hoisting.require(_symbols(span, base.table))
@@ -152,7 +152,7 @@ def versioned(
     if yielded:
         header = f"{', '.join(out.renamed.values())} = {header} -> ({types})"
     lines = [
-        *(out.document.text([op]) for op in before),
+        *(line for op in before for line in splice.verbatim(op, renaming=False)),
         *(line for item in items for line in item.preamble),
         *out.preamble,
         *out.lines,

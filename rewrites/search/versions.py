@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import dropwhile, product
+from itertools import product
 
 from eggfuse.analysis.dependences import Dependences
 from eggfuse.frontend.ir import Op, Type, Value
@@ -85,10 +85,10 @@ class _RegionFacts:
 
     @cached_property
     def _late(self) -> set[Op]:
-        """The ops that have to wait for the first loop, or for a later op with regions."""
+        """The ops that have to wait for a loop."""
         late = {statement.top for statement in self._program.statements if statement.axes}
-        for op in dropwhile(lambda op: op not in late, self._program.ops):
-            if op.regions or not late.isdisjoint(self._dependences.awaited[op]):
+        for op in self._program.ops:
+            if not late.isdisjoint(self._dependences.awaited[op]):
                 late.add(op)
         return late
 

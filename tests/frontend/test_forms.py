@@ -147,6 +147,8 @@ def outline(module):
             return [evaluate(result, [number[value] for value in part.operands]) for result in part.results]
         if isinstance(part, ir.ConstantForm | ir.GlobalForm):
             return part[0]
+        if isinstance(part, ir.LoopForm):
+            part = part._replace(numbered=False)
         if isinstance(part, tuple):
             return [plain(each) for each in part]
         return number[part] if isinstance(part, Value) else part
