@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from eggfuse.alternatives.candidates import Candidate
+from eggfuse.alternatives.fingerprints import originals
 from eggfuse.alternatives.graphs import dependence_graph, egraph, leader
-from eggfuse.alternatives.likeness import originals
 from eggfuse.alternatives.listing import Alternative, Breakdown, Code, LoopTree, RegionListing
-from eggfuse.alternatives.numbering import Menu
+from eggfuse.alternatives.numbering import RegionRanking
+from eggfuse.alternatives.ranking import Priced
 from eggfuse.cost.sizes import expected
 from eggfuse.cost.target import Target
 from eggfuse.frontend.ir import FunctionForm
@@ -22,17 +22,17 @@ from eggfuse.model.statement import COPY, Statement
 from eggfuse.remarks.applied import arrays, rules_of
 
 
-def region_listing(menu: Menu, candidates: Iterable[Candidate]) -> RegionListing:
-    program, source = menu.region.base.program, menu.document.module.source
+def region_listing(ranking: RegionRanking, candidates: Iterable[Priced]) -> RegionListing:
+    program, source = ranking.region.base.program, ranking.document.module.source
     tops = [statement.top for statement in program.statements if statement.axes]
     function = next(op.form for op in ancestors(tops[0]) if isinstance(op.form, FunctionForm))
     return RegionListing(
         f"@{function.symbol.removeprefix('@')}",
         source.place(min(op.start for op in tops)).line,
         source.place(max(op.end for op in tops) - 1).line,
-        _alternative(menu, menu.written),
-        tuple(_alternative(menu, candidate) for candidate in candidates),
-        egraph(menu),
+        _alternative(ranking, ranking.written),
+        tuple(_alternative(ranking, candidate) for candidate in candidates),
+        egraph(ranking),
     )
 
 
@@ -42,10 +42,10 @@ def breakdown(compute: float, traffic: Iterable[float], checks: float, total: fl
     return Breakdown(total, compute, levels, checks, max(round(compute + sum(levels) + checks - total, 1), 0))
 
 
-def _alternative(menu: Menu, candidate: Candidate) -> Alternative:
-    choice, cost, target = candidate.choice, candidate.cost, menu.region.base.time.target
+def _alternative(ranking: RegionRanking, candidate: Priced) -> Alternative:
+    choice, cost, target = candidate.choice, candidate.cost, ranking.region.base.time.target
     plan, rate = choice.proof.plan, target.gigahertz
-    trees = _Trees(menu, plan).of([node for node in plan.nodes if isinstance(node, Loop)])
+    trees = _Trees(ranking, plan).of([node for node in plan.nodes if isinstance(node, Loop)])
     return Alternative(
         breakdown(
             cost.compute / rate,
@@ -55,11 +55,11 @@ def _alternative(menu: Menu, candidate: Candidate) -> Alternative:
         ),
         _temporary_bytes(plan, target),
         dict(sorted(rules_of(choice).items())),
-        str(candidate.detour) if candidate.detour else None,
+        candidate.change.name if candidate.change else None,
         bool(choice.emitted and choice.emitted.tests),
         choice.emitted is None,
         tuple(tree for tree in trees if isinstance(tree, LoopTree)),
-        dependence_graph(menu, plan),
+        dependence_graph(ranking, plan),
     )
 
 
@@ -76,8 +76,8 @@ def _temporary_bytes(plan: Plan, target: Target) -> int:
 
 
 class _Trees:
-    def __init__(self, menu: Menu, plan: Plan) -> None:
-        self._menu, self._originals = menu, originals(plan)
+    def __init__(self, ranking: RegionRanking, plan: Plan) -> None:
+        self._menu, self._originals = ranking, originals(plan)
 
     def of(self, nodes: Sequence[Node]) -> Iterator[LoopTree | Code]:
         for is_loop, run in groupby(nodes, lambda node: isinstance(node, Loop)):

@@ -60,7 +60,7 @@ def dependences(graph: DependenceGraph) -> Markup:
 class _Row(NamedTuple):
     top: float
     bottom: float
-    gaps: list[float]  # the middle of the free space on either side of each box
+    gaps: list[float]  # where edges can pass it: between its boxes, and beside them
 
 
 def _layout(classes: tuple[EClass, ...]) -> tuple[dict[int, tuple[float, float]], list[_Row], float]:
@@ -82,7 +82,12 @@ def _layout(classes: tuple[EClass, ...]) -> tuple[dict[int, tuple[float, float]]
             row, top = layer[start : start + PER_ROW], rows[-1].bottom + LAYER_GAP if rows else 2
             gaps = [(width - len(row) * pitch) / 2 + n * pitch for n in range(len(row) + 1)]
             places |= {k: (gaps[n] + pitch / 2, top) for n, k in enumerate(row)}
-            rows.append(_Row(top, top + max(_height(classes[k]) for k in row), gaps))
+            beside = [
+                x
+                for x in range(BOX_GAP, width - BOX_GAP, BOX_GAP)
+                if abs(x - width / 2) > gaps[-1] - width / 2 + BOX_GAP
+            ]
+            rows.append(_Row(top, top + max(_height(classes[k]) for k in row), [*gaps, *beside]))
     return places, rows, width
 
 

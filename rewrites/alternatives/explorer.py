@@ -43,9 +43,9 @@ def run(source: Source, options: Options, top: int) -> Exploration:
         for region, choice in composed[0].choices:
             sweep.remarks.record(region, choice, reasons=False)
         regions, columns = [], []
-        for menu, column in zip(numbering.menus, zip(*rows, strict=True), strict=True):
+        for ranking, column in zip(numbering.rankings, zip(*rows, strict=True), strict=True):
             used = list(dict.fromkeys(column))
-            regions.append(region_listing(menu, used))
+            regions.append(region_listing(ranking, used))
             columns.append([used.index(candidate) for candidate in column])
     choices = [tuple(column[k] for column in columns) for k in range(len(rows))]
     parts = [[region.alternatives[k] for region, k in zip(regions, row, strict=True)] for row in choices]

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
-from eggfuse.alternatives.likeness import originals
+from eggfuse.alternatives.fingerprints import originals
 from eggfuse.alternatives.listing import Arc, DependenceGraph, EClass, EGraph, ENode, Vertex
-from eggfuse.alternatives.numbering import Menu
+from eggfuse.alternatives.numbering import RegionRanking
 from eggfuse.model.plan import Plan
 from eggfuse.model.schedule import Loop, Node, chains
 from eggfuse.model.statement import Statement
@@ -29,7 +29,7 @@ def _groups(nodes: Sequence[Node]) -> Iterator[Loop]:
             yield from _groups(inner) if wraps else [loop]
 
 
-def dependence_graph(menu: Menu, plan: Plan) -> DependenceGraph:
+def dependence_graph(ranking: RegionRanking, plan: Plan) -> DependenceGraph:
     original = originals(plan)
     writes: dict[tuple[int, int, bool], dict[str, None]] = {}
     for group, loop in enumerate(_groups(plan.nodes)):
@@ -37,7 +37,7 @@ def dependence_graph(menu: Menu, plan: Plan) -> DependenceGraph:
             for part in statement.parts:
                 source = original[part.key[0]]
                 written = [b.name for b, slot in source.slots if slot.written and not b.cell]
-                key = (menu.line(source), group, part is not statement.parts[-1])
+                key = (ranking.line(source), group, part is not statement.parts[-1])
                 writes.setdefault(key, {}).update(dict.fromkeys(written))
     vertices = [Vertex(line, tuple(w), group, again) for (line, group, again), w in writes.items()]
     shown = vertices[:MOST_VERTICES]
@@ -45,9 +45,9 @@ def dependence_graph(menu: Menu, plan: Plan) -> DependenceGraph:
     for k, vertex in enumerate(shown):
         places[vertex.line].append(k)
     kinds: dict[tuple[int, int], Literal["flow", "order", "alias"]] = {}
-    for edge in menu.region.base.dependences.edges:
+    for edge in ranking.region.base.dependences.edges:
         if edge.relation and edge.source.axes and edge.sink.axes:
-            pair = menu.line(edge.source), menu.line(edge.sink)
+            pair = ranking.line(edge.source), ranking.line(edge.sink)
             if not edge.aliased:
                 kinds[pair] = "flow" if edge.relation.flow or kinds.get(pair) == "flow" else "order"
             elif edge.buffers and plan.program.assumptions.overlap(*edge.buffers):
@@ -61,9 +61,9 @@ def dependence_graph(menu: Menu, plan: Plan) -> DependenceGraph:
     return DependenceGraph(tuple(shown), tuple(arcs), len(vertices) - len(shown))
 
 
-def egraph(menu: Menu) -> EGraph:
+def egraph(ranking: RegionRanking) -> EGraph:
     """Of the search that found the best schedule. Classes and nodes that it uses are the last to be cut."""
-    choice, base = menu.candidates[0].choice, menu.region.base
+    choice, base = ranking.candidates[0].choice, ranking.region.base
     extracted = {frozenset(n.bands): n for n in choice.proof.plan.nodes if isinstance(n, Loop)}
     offered: dict[frozenset[Statement], list[Candidate]] = defaultdict(list)
     for group in choice.trace.classes:
@@ -95,7 +95,7 @@ def egraph(menu: Menu) -> EGraph:
         )
 
     classes = tuple(
-        EClass(menu.lines(members), nodes(members), tuple(map(kept.index, _parts(members, kept))))
+        EClass(ranking.lines(members), nodes(members), tuple(map(kept.index, _parts(members, kept))))
         for members in kept
     )
     return EGraph(classes, base.hot, len(offered) - len(kept))

@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from eggfuse.alternatives.candidates import Candidate, as_input, candidate, candidates
-from eggfuse.alternatives.detours import Sidetrack
-from eggfuse.alternatives.likeness import Nests
+from eggfuse.alternatives.fingerprints import Nests
+from eggfuse.alternatives.ranking import Priced, as_input, priced, ranked
+from eggfuse.alternatives.side_searches import SideSearches
 from eggfuse.emit.document import Document
 from eggfuse.emit.region import emit
 from eggfuse.frontend.source import InputError
@@ -22,14 +22,14 @@ if TYPE_CHECKING:
     from eggfuse.optimizer import Sweep
 
 
-class Menu(NamedTuple):
-    """What one region can become."""
+class RegionRanking(NamedTuple):
+    """The schedules of one region, the best first."""
 
     document: Document
     region: Region
     nests: Nests
-    candidates: list[Candidate]
-    written: Candidate
+    candidates: list[Priced]
+    written: Priced
 
     def line(self, statement: Statement) -> int:
         """Where its nest starts."""
@@ -47,23 +47,27 @@ class Composed(NamedTuple):
 class Numbering:
     def __init__(self, sweep: Sweep) -> None:
         self._sweep = sweep
-        self.menus: list[Menu] = []
-        sidetrack = Sidetrack(sweep.session)
+        self.rankings: list[RegionRanking] = []
+        searches = SideSearches(sweep.session)
         for document, region, best in sweep.decisions():
             nests = Nests(region.base)
-            found = candidates(sidetrack, region, nests, best)
-            written = candidate(region, nests, as_input(region)) if best.emitted else found[0]
-            self.menus.append(Menu(document, region, nests, found, written))
-        depth = max((len(menu.candidates) for menu in self.menus), default=1)
+            found = ranked(searches, region, nests, best)
+            written = priced(region, nests, as_input(region)) if best.emitted else found[0]
+            self.rankings.append(RegionRanking(document, region, nests, found, written))
+        depth = max((len(ranking.candidates) for ranking in self.rankings), default=1)
         first, *others = (
-            [menu.candidates[min(k, len(menu.candidates) - 1)] for menu in self.menus] for k in range(depth)
+            [ranking.candidates[min(k, len(ranking.candidates) - 1)] for ranking in self.rankings]
+            for k in range(depth)
         )
         if any(best.choice.emitted for best in first):
-            others.append([menu.written for menu in self.menus])
-        self.schedules = [first, *sorted(others, key=self._hot_cycles)]  # each has a candidate for each menu
+            others.append([ranking.written for ranking in self.rankings])
+        self.schedules = [
+            first,
+            *sorted(others, key=self._hot_cycles),
+        ]  # each has a candidate for each ranking
 
-    def _hot_cycles(self, schedule: list[Candidate]) -> float:
-        return sum(c.cost.total for m, c in zip(self.menus, schedule, strict=True) if m.region.base.hot)
+    def _hot_cycles(self, schedule: list[Priced]) -> float:
+        return sum(c.cost.total for r, c in zip(self.rankings, schedule, strict=True) if r.region.base.hot)
 
     def compose(self, number: int) -> Composed:
         """Each region is printed anew, as its text depends on the regions inside it and on names taken."""
@@ -75,11 +79,17 @@ class Numbering:
                 f"`eggfuse explore` finds {there} for this file"
             )
         session, choices = self._sweep.session, []
-        documents = {old: Document(old.module) for old in dict.fromkeys(m.document for m in self.menus)}
-        for menu, picked in zip(self.menus, self.schedules[number - 1], strict=True):
-            choice, document, program = picked.choice, documents[menu.document], menu.region.base.program
-            emitted = choice.emitted and emit(choice.proof, menu.region.baseline, document, session.options)
+        documents = {old: Document(old.module) for old in dict.fromkeys(r.document for r in self.rankings)}
+        for ranking, picked in zip(self.rankings, self.schedules[number - 1], strict=True):
+            choice, document, program = (
+                picked.choice,
+                documents[ranking.document],
+                ranking.region.base.program,
+            )
+            emitted = choice.emitted and emit(
+                choice.proof, ranking.region.baseline, document, session.options
+            )
             if emitted:
                 document.apply(emitted.edit, program.ops[0].parent)
-            choices.append((menu.region, choice._replace(emitted=emitted)))
+            choices.append((ranking.region, choice._replace(emitted=emitted)))
         return Composed(self._sweep.text(documents), choices)

@@ -51,8 +51,12 @@ INTEGER = {
     "math.ctpop": "{ua}.bit_count()",
     "math.ctlz": "{bits} - {ua}.bit_length()",
     "math.cttz": "({a} & -{a}).bit_length() - 1 if {a} else {bits}",
+    "math.ipowi": "pow({a}, {b}, 1 << {bits}) if {b} >= 0 else quotient(1, {a}) ** -{b}",
     "complex.eq": "int({a} == {b})",
     "complex.neq": "int({a} != {b})",
+    "_carry": "{ua} + {ub} >> {source_bits}",
+    "_signed_high": "{a} * {b} >> {bits}",
+    "_unsigned_high": "{ua} * {ub} >> {bits}",
 }
 # Where these do not hold the result is poison, which is as good as uninitialised.
 DOMAINS = {
@@ -131,7 +135,20 @@ LIBM = {
     "arith.minnumf": "fmin",
     "vector.fma": "fma",
 }
-TESTS = {"math.isnan": "{a} != {a}", "math.isinf": "np.isinf({a})", "math.isfinite": "np.isfinite({a})"}
+TESTS = {
+    "math.isnan": "{a} != {a}",
+    "math.isinf": "np.isinf({a})",
+    "math.isfinite": "np.isfinite({a})",
+    "math.isnormal": "np.finfo(type({a})).tiny <= abs({a}) < np.inf",
+}
+# Ops with two results, each of which is that of another op. Those that MLIR does not have are marked `_`.
+PAIRS = {
+    "arith.addui_extended": ("arith.addi", "_carry"),
+    "arith.mulsi_extended": ("arith.muli", "_signed_high"),
+    "arith.mului_extended": ("arith.muli", "_unsigned_high"),
+    "math.sincos": ("math.sin", "math.cos"),
+}
+
 RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 UNORDERED = "{a} != {a} or {b} != {b}"
 INTEGER_PREDICATES = {
@@ -233,7 +250,7 @@ def expression(name: str, operands: Sequence[str], source: Type, result: Type, f
     bits = source.bits or INDEX_BITS
     fields: dict[str, object] = dict(zip("abc", operands, strict=False))
     fields |= {f"u{letter}": f"({operand} & {(1 << bits) - 1})" for letter, operand in fields.items()}
-    fields["bits"] = result.bits or INDEX_BITS
+    fields |= {"bits": result.bits or INDEX_BITS, "source_bits": bits}
     value, defined = _template(name, len(operands), source, result, flags), domain(name, flags)
     return (f"({value}) if {defined} else None" if defined else value).format(**fields)
 

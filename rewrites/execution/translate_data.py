@@ -51,6 +51,11 @@ def _arithmetic(out: Writer, op: Op) -> None:
         out.defined.add(op.results[0])
 
 
+def _pair(out: Writer, op: Op) -> None:
+    for result, name in zip(op.results, arithmetic.PAIRS[op.name], strict=True):
+        out.emit(f"{out.name(result)} = {out.compute(name, op.operands, type_of(result))}")
+
+
 def _select(out: Writer, op: Op) -> None:
     choice = "None if {0} is None else {1} if {0} else {2}"
     if type_of(op.operands[0]).kind == "vector":
@@ -202,6 +207,7 @@ def _statement(out: Writer, op: Op) -> None:
 
 DATA_OPS: dict[str, Callable[[Writer, Op], None]] = {
     **dict.fromkeys(arithmetic.OPS, _arithmetic),
+    **dict.fromkeys(arithmetic.PAIRS, _pair),
     **dict.fromkeys(STATEMENTS, _statement),
     **dict.fromkeys(
         ("arith.constant", "index.constant", "index.bool.constant", "complex.constant"), _constant

@@ -128,3 +128,14 @@ def test_the_rows_of_strips_count_as_temporaries():
     assert "overlap-vectors" in best.rules
     [rows] = re.findall(r"memref\.alloca?\(.*memref<1x(\d+)xf32>", best.text)
     assert best.temporary_bytes == 4 * int(rows)
+
+
+def schedules_of(name):
+    [path] = ROOT.glob(f"benchmarks/workloads/*/{name}.mlir")
+    found = explore(path.read_text(), top=100)
+    return [(s, found.regions[0].alternatives[s.choices[0]]) for s in found.schedules]
+
+
+def test_plain_fusion_of_rows_is_listed_beside_faster_schedules():
+    plain = [a for _, a in schedules_of("ml-softmax") if len(a.loops) == 1 and not a.loops[0].marks]
+    assert plain

@@ -33,8 +33,13 @@ def integer_cases(type):
     for name, template in arithmetic.INTEGER.items():
         if name.startswith("arith") and "b}" in template:
             yield type, type, f"{operands}%r = {name} %p, %q : {type}"
+        elif name == "math.ipowi":
+            continue  # LLVM's lowering needs a pass of its own
         elif name.startswith("math"):
             yield type, type, f"{operands}%r = {name} %p : {type}"
+    yield type, "i1", f"{operands}%low, %r = arith.addui_extended %p, %k : {type}, i1"
+    for sign in "su":
+        yield type, type, f"{operands}%low, %r = arith.mul{sign}i_extended %p, %k : {type}"
     for predicate in arithmetic.INTEGER_PREDICATES:
         yield type, "i1", f"{operands}%r = arith.cmpi {predicate}, %p, %y : {type}"
     for name, result in (
@@ -61,6 +66,7 @@ def other_cases():
     for result in ("f16", "bf16"):
         yield "f32", result, f"%r = arith.truncf %x : f32 to {result}"
     yield "f32", "i32", "%r = arith.bitcast %x : f32 to i32"
+    yield "f32", "f32", "%s, %r = math.sincos %x : f32"
     yield "f32", "f32", "%r = math.fma %x, %y, %x : f32"
     yield "index", "index", "%p = index.sub %x, %y\n%r = index.maxu %p, %y"
     for name in ("add", "sub", "mul"):

@@ -67,6 +67,20 @@ def test_a_broken_promise_gives_poison(op, left, expected):
     assert result_of("i8", constants, f"%r = arith.{op} : i8") == expected
 
 
+def test_what_vector_code_uses_besides_accesses():
+    lanes, mask = "vector<2xi8>", "vector<2xi1>"
+    ops = [
+        f"%x = arith.constant dense<[-3, 2]> : {lanes}\n%k = arith.constant 3 : i8",
+        f"%wide = vector.broadcast %k : i8 to {lanes}\n%cubes = math.ipowi %x, %wide : {lanes}",
+        f"%poison = arith.shli %x, %x : {lanes}\n%on = arith.cmpi sgt, %x, %cubes : {lanes}",
+        f"%chosen = arith.select %on, %cubes, %poison : {mask}, {lanes}",
+        f"%any = vector.reduction <or>, %on : {mask} into i1\n%last = vector.extract %chosen[1] : i8 from {lanes}",
+        f"%first = vector.extract %chosen[0] : i8 from {lanes}\n%flag = arith.extui %any : i1 to i8",
+        "%r = vector.from_elements %first, %last, %flag : vector<3xi8>",
+    ]
+    assert result_of("vector<3xi8>", *ops) == [-27, 8, 1]
+
+
 def with_weights(data, index=0):
     blob = np.array(data, np.float32).tobytes().hex()
     return f"""memref.global "private" constant @w : memref<2xf32> = dense_resource<w_torch.float32>

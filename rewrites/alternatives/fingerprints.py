@@ -49,7 +49,7 @@ class Nests:
         return self.share(statement) >= HOT
 
 
-class Likeness(NamedTuple):
+class Fingerprint(NamedTuple):
     """Neither counts tiny loops, the order of siblings, shifts, storage or runtime checks."""
 
     outline: Hashable  # the tree of hot loops: their axes and strips, and whether work is repeated
@@ -61,7 +61,7 @@ def originals(plan: Plan) -> dict[int, Statement]:
     return {statement.order: statement for statement in plan.variant.split.statements}
 
 
-def likeness(plan: Plan, nests: Nests) -> Likeness:
+def fingerprint(plan: Plan, nests: Nests) -> Fingerprint:
     original = originals(plan)
 
     def bag(items: Iterable[Hashable]) -> Hashable:
@@ -82,7 +82,7 @@ def likeness(plan: Plan, nests: Nests) -> Likeness:
         code = bag(copies.elements()) if detailed else max(copies.values(), default=0)
         return (code, bag(loops)) if own or loops else None
 
-    return Likeness(described(plan.nodes, HOT, False), described(plan.nodes, NOTICEABLE, True))
+    return Fingerprint(described(plan.nodes, HOT, False), described(plan.nodes, NOTICEABLE, True))
 
 
 def shaping_rules(plan: Plan, nests: Nests) -> list[str]:
