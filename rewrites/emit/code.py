@@ -8,10 +8,12 @@ from types import UnionType
 from typing import NamedTuple, TypeAlias
 
 from eggfuse.frontend.ir import LoopForm, Op, Type, Value
-from eggfuse.model.affine import ZERO, Affine
+from eggfuse.model.affine import ZERO, Affine, tightened
 from eggfuse.model.bounds import Range
-from eggfuse.model.memory import Buffer
+from eggfuse.model.memory import Buffer, Origin, Provenance, new_cells
 from eggfuse.model.statement import PARALLEL, Attributes
+
+ANYWHERE = Buffer("", Origin("", Provenance.UNKNOWN), None, ())  # the storage of a place that is not followed
 
 
 class Unprintable(Exception):
@@ -63,7 +65,7 @@ def unset(type: Type) -> Literal:
 
 
 Operand: TypeAlias = Temp | Value | Affine
-PlaceKey: TypeAlias = tuple[tuple[Affine, ...], Type]
+PlaceKey: TypeAlias = tuple[tuple[Affine, ...], Type, tuple[int, ...] | None, Operand | None]
 
 
 class Place(NamedTuple):
@@ -75,19 +77,25 @@ class Place(NamedTuple):
     view: Type | None = None  # the memref's type, unless it is an array
     op: Op | None = None  # the load, store or copy that it comes from
     operands: tuple[Operand, ...] | None = None  # the subscripts as the input computes them
+    reach: tuple[int, ...] | None = None  # of a vector that we made: from its first element to its last
+    mask: Operand | None = None  # the lanes that are accessed; a load gives anything in the others
 
     @property
     def key(self) -> PlaceKey:
         """Equal for accesses to the same elements of one storage."""
-        return self.element, self.type
+        return self.element, self.type, self.reach, self.mask
+
+    def _reach(self) -> tuple[int, ...]:
+        """A vector of the input may lie along any dimension of the storage."""
+        widest = max((lanes or 1 for lanes in self.type.shape or ()), default=1)
+        return (widest - 1,) * len(self.element) if self.reach is None else self.reach
 
     def is_apart_from(self, other: Place) -> bool:
         """Whether the two certainly share no element of their storage."""
-        if self.type != other.type or self.storage is not other.storage:
+        if self.storage is not other.storage or (self.type != other.type and not (self.reach or other.reach)):
             return False
-        widest = max((lanes or 1 for lanes in self.type.shape or ()), default=1)
-        pairs = zip(self.element, other.element, strict=True)
-        return any(a.terms == b.terms and abs(a.constant - b.constant) >= widest for a, b in pairs)
+        spans = zip(self.element, self._reach(), other.element, other._reach(), strict=True)
+        return any(a.terms == b.terms and not -m <= a.constant - b.constant <= n for a, m, b, n in spans)
 
 
 class Read(NamedTuple):
@@ -112,6 +120,14 @@ class Compute(NamedTuple):
     inputs: Mapping[Value, Operand]
     results: Mapping[Value, Temp]
     pure: bool
+    text: str | None = None  # of an op that is not the input's
+
+
+class Bind(NamedTuple):
+    """From here on, expressions can name an index value as a variable."""
+
+    variable: str
+    source: Operand
 
 
 class Reduce(NamedTuple):
@@ -169,14 +185,22 @@ class For:
     def parallel(self) -> bool:
         return self.kind in PARALLEL
 
+    def runs_if(self) -> list[Affine]:
+        """The constraints, each `>= 0`, under which it has an iteration."""
+        spans = (last - first for d in self.dimensions for first in d.range.lower for last in d.range.upper)
+        return [tightened(span) for span in spans if span.terms or span.constant < 0]
+
 
 @dataclass(eq=False, slots=True)
 class If:
     constraints: Sequence[Affine]  # each `>= 0`
     body: list[Instruction]
+    condition: Operand | None = None  # an `i1` that is tested in their place
 
 
-Instruction: TypeAlias = Read | Write | Assign | Compute | Reduce | Export | Allocate | Release | For | If
+Instruction: TypeAlias = (
+    Read | Write | Assign | Compute | Bind | Reduce | Export | Allocate | Release | For | If
+)
 
 
 def walk(code: Iterable[Instruction]) -> Iterator[Instruction]:
@@ -184,6 +208,39 @@ def walk(code: Iterable[Instruction]) -> Iterator[Instruction]:
         yield instruction
         if isinstance(instruction, For | If):
             yield from walk(instruction.body)
+
+
+def new_cell(name: str, type: Type) -> tuple[Array, Place]:
+    """An array of one element, which `scalarize` makes a variable."""
+    array = Array(new_cells(name, type, ()), ())
+    return array, Place(array, (), type, array, ())
+
+
+def used_by(step: Instruction) -> Sequence[object]:
+    """The operands of the step itself, without those in its body. Loop bounds and guards name none."""
+    if isinstance(step, Compute):
+        return list(step.inputs.values())
+    if isinstance(step, Read | Write):
+        place, value = step.place, step.value if isinstance(step, Write) else None
+        return value, place.memref, place.mask, *(place.operands or place.subscripts)
+    if isinstance(step, Assign | Bind | Export):
+        return [step.source]
+    if isinstance(step, Reduce):
+        return [step.value]
+    return [step.condition] if isinstance(step, If) else ()
+
+
+def defined_by(step: Instruction) -> Sequence[object]:
+    if isinstance(step, Compute):
+        return list(step.results.values())
+    return step[:1] if isinstance(step, Read | Assign | Bind | Allocate) else ()
+
+
+def has_other_effects(step: Instruction) -> bool:
+    """Whether it may touch memory that no place of it stands for."""
+    if isinstance(step, Read | Write):
+        return step.place.storage is ANYWHERE
+    return isinstance(step, Reduce) or (isinstance(step, Compute) and not step.pure)
 
 
 def carried_by(step: For | If) -> list[Variable]:

@@ -10,7 +10,6 @@ from eggfuse.analysis.dependences import Overlaps
 from eggfuse.emit.code import (
     Array,
     Assign,
-    Compute,
     For,
     If,
     Instruction,
@@ -20,6 +19,7 @@ from eggfuse.emit.code import (
     Read,
     Temp,
     Write,
+    has_other_effects,
 )
 from eggfuse.emit.registers import MOST_REGISTERS, rivals_of
 from eggfuse.model.memory import Buffer
@@ -79,7 +79,7 @@ def forward(code: Sequence[Instruction], overlaps: Overlaps) -> list[Instruction
         if isinstance(step, For | If):
             step.body = forward(step.body, overlaps)
             memory.forget()
-        elif isinstance(step, Compute) and not step.pure:
+        elif has_other_effects(step):
             memory.forget()
         elif isinstance(step, Write):
             if known := memory.at(step.place):

@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from eggfuse.analysis.dependences import Overlaps
 from eggfuse.check.proof import Proof
 from eggfuse.emit import registers
-from eggfuse.emit.code import Allocate, Array, Instruction, Read, Release, Write, count
+from eggfuse.emit.code import Allocate, Array, For, Instruction, Read, Release, Write, count, walk
 from eggfuse.emit.document import escapes
 from eggfuse.emit.forwarding import forward
+from eggfuse.emit.invariants import hoist, share
 from eggfuse.emit.lower import Lowering
 from eggfuse.emit.promotion import promote
+from eggfuse.emit.vectors.loops import Vectorizer
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Plan
@@ -31,6 +33,7 @@ class Item:
     code: list[Instruction] = field(default_factory=list)
     nest: Loop | None = None  # that the code stands for
     rules: tuple[str, ...] = ()  # about registers, that changed the code
+    has_vectors: bool = False
     # What printing fills in, as `Writer` has it:
     preamble: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
@@ -93,7 +96,14 @@ def _forward(item: Item, overlaps: Overlaps) -> None:
             item.rules += item.nest.forwarded
 
 
-def arrange(proof: Proof) -> list[Item]:
+def _vectorize(item: Item, vectorizer: Vectorizer, overlaps: Overlaps, table: OpTable) -> None:
+    if any(isinstance(step, For) and step.vector for step in walk(item.code)):
+        item.code, item.has_vectors = vectorizer.vectorize(item.code), True
+        if item.nest and item.nest.promoted:
+            item.code = share(hoist(item.code, overlaps, table))
+
+
+def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
     """Lower each node that is rewritten, and give its values their storage."""
     plan, program = proof.plan, proof.plan.program
     evicted = _evicted(plan)
@@ -108,6 +118,7 @@ def arrange(proof: Proof) -> list[Item]:
             items.append(
                 Item(None, statements, lowering.lower(node), node if isinstance(node, Loop) else None)
             )
+            _vectorize(items[-1], vectorizer, overlaps, table)
             _promote(items[-1], overlaps)
         elif items and items[-1].op is top:
             items[-1].statements += statements
@@ -121,6 +132,8 @@ def arrange(proof: Proof) -> list[Item]:
     registers.scalarize([item.code for item in lowered])
     for item in lowered:
         _forward(item, overlaps)
+        if item.has_vectors:
+            item.code = share(item.code)
         item.code = registers.hoist_arrays(registers.sweep(item.code, set()))
     return items
 

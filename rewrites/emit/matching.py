@@ -11,6 +11,7 @@ from eggfuse.emit.code import (
     Allocate,
     Array,
     Assign,
+    Bind,
     Compute,
     Dimension,
     Export,
@@ -100,6 +101,8 @@ class Matcher:
                 _require(stored and self._are([stored], [step.value]), "a stored value")
             elif isinstance(step, Assign):
                 known[step.target] = self._value(step.source)
+            elif isinstance(step, Bind):
+                self.terms.bind(step.variable, self._value(step.source))
             elif isinstance(step, For):
                 self._loop(step, _next(ops))
             elif isinstance(step, If):
@@ -147,7 +150,8 @@ class Matcher:
         form = op.form
         if not isinstance(form, AccessForm):
             raise Misprint(f"{op.name} stands where a load or a store was planned")
-        _require(form.type == place.type and not (form.mask or form.permutation), "the type of an access")
+        _require(form.type == place.type and form.permutation is None, "the type of an access")
+        _require(self._are([form.mask] if form.mask else [], [place.mask] if place.mask else []), "a mask")
         _require(self.terms.of(form.memref) == self._value(place.memref), "the memref of an access")
         found = self.terms.applied(form.index)
         is_copied = place.operands and not op.name.startswith("affine.")
@@ -240,13 +244,16 @@ class Matcher:
         left, right = map(self.terms.of, op.operands)
         return [left - right if op.form.predicate == "sge" else right - left]
 
-    def _guard(self, guard: If, op: Op) -> None:
+    def _tested(self, op: Op) -> Sequence[Affine]:
         if isinstance(op.form, ConditionForm) and not any(op.form.equalities):
-            found = self.terms.applied(op.form.constraints) or ()
+            return self.terms.applied(op.form.constraints) or ()
+        return self._constraints(op.operands[0]) if op.name == "scf.if" else ()
+
+    def _guard(self, guard: If, op: Op) -> None:
+        if guard.condition:
+            _require(op.name == "scf.if" and self._are(op.operands, [guard.condition]), "a guard")
         else:
-            _require(op.name == "scf.if", "a guard")
-            found = tuple(self._constraints(op.operands[0]))
-        _require(_same_set(found, self.terms.indices(tuple(guard.constraints))), "a guard")
+            _require(_same_set(self._tested(op), self.terms.indices(tuple(guard.constraints))), "a guard")
         carried, otherwise = carried_by(guard), op.regions[1][0].ops if len(op.regions) > 1 else ()
         self._block((), otherwise, carried)
         self._block(guard.body, op.regions[0][0].ops, carried)

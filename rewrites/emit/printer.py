@@ -11,6 +11,7 @@ from eggfuse.emit.code import (
     Allocate,
     Array,
     Assign,
+    Bind,
     Compute,
     Export,
     For,
@@ -29,9 +30,10 @@ from eggfuse.emit.code import (
 )
 from eggfuse.emit.roles import KEEP_DIMENSIONS, symbols_of
 from eggfuse.emit.syntax import dialect_of, location
-from eggfuse.emit.writer import Writer
+from eggfuse.emit.writer import Atom, Writer
 from eggfuse.frontend.ir import AccessForm, Application, Value
 from eggfuse.frontend.text import attribute_dictionary
+from eggfuse.frontend.types import BOOLEAN, with_element
 from eggfuse.lift.origins import home
 from eggfuse.model.affine import Affine, constant
 
@@ -73,12 +75,14 @@ class Printer:
             if isinstance(step, Compute):
                 self._compute(step)
             elif isinstance(step, Read):
-                out.bound[step.result] = out.define(step.result.hint, self._access("load", "", step.place))
+                out.bound[step.result] = out.define(step.result.hint, self._access(step.place))
             elif isinstance(step, Write):
-                out.line(self._access("store", f"{out.name(step.value)}, ", step.place))
+                out.line(self._access(step.place, out.name(step.value)))
             elif isinstance(step, Assign):
                 out.bound[step.target] = out.name(step.source)
                 self._forwarded.add(step.target)
+            elif isinstance(step, Bind):
+                out.atoms[step.variable] = Atom(out.name(step.source), "neither")
             elif isinstance(step, For):
                 self._loop(step)
             elif isinstance(step, If):
@@ -96,7 +100,7 @@ class Printer:
         out = self._out
         self._check_dialect(step)
         mapping = {value.name: self._operand(value, operand) for value, operand in step.inputs.items()}
-        names = out.copy(step.ops, mapping, list(step.results))
+        names = out.copy(step.ops, mapping, list(step.results), step.text)
         out.bound.update(zip(step.results.values(), names, strict=True))
 
     def _operand(self, value: Value, operand: Operand) -> str:
@@ -120,8 +124,8 @@ class Printer:
     def _only_affine_loops(self) -> bool:
         return all(loop.dialect == "affine" for loop in self._around)
 
-    def _access(self, verb: str, value: str, place: Place) -> str:
-        out, memref = self._out, place.memref
+    def _access(self, place: Place, stored: str = "") -> str:
+        out, memref, verb = self._out, place.memref, "store" if stored else "load"
         type = self._allocator.type(memref) if isinstance(memref, Array) else place.view
         assert type is not None
         vector = place.type != type.element
@@ -129,15 +133,20 @@ class Printer:
             affine = dialect_of(place.op.name) == "affine"
         else:
             affine = bool(self._around) and self._only_affine_loops()
-        if affine and out.is_affine(place.subscripts):
+        if affine and not place.mask and out.is_affine(place.subscripts):
             op = f"affine.vector_{verb}" if vector else f"affine.{verb}"
             subscripts = map(out.inline, place.subscripts)
         else:
             op = f"vector.{verb}" if vector else f"memref.{verb}"
             subscripts = map(out.name, place.operands or place.subscripts)
-        types = f"{type.text}, {place.type.text}" if vector else type.text
+        address, lanes = f"{out.name(memref)}[{', '.join(subscripts)}]", place.type.text
         where = location(out.document.module, [place.op])
-        return f"{op} {value}{out.name(memref)}[{', '.join(subscripts)}] : {types}{where}"
+        if place.mask:
+            operands = f"{address}, {out.name(place.mask)}, {stored or out.unset(place.type)}"
+            types = f"{type.text}, {with_element(place.type, BOOLEAN).text}, {lanes}"
+            return f"vector.masked{verb} {operands} : {types}{'' if stored else f' into {lanes}'}{where}"
+        types = f"{type.text}, {lanes}" if vector else type.text
+        return f"{op} {stored and f'{stored}, '}{address} : {types}{where}"
 
     def _close(self, header: int, carried: Sequence[Variable], trailer: str = "") -> None:
         """End an op whose results are the carried variables. They are named last, as MLIR defines them."""
@@ -157,7 +166,9 @@ class Printer:
         out, carried = self._out, carried_by(guard)
         unchanged = [out.name(v) for v in carried]
         results = f" -> ({_types(carried)})" if carried else ""
-        if self._only_affine_loops() and out.is_affine(guard.constraints):
+        if guard.condition:
+            dialect, condition = "scf", out.name(guard.condition)
+        elif self._only_affine_loops() and out.is_affine(guard.constraints):
             header, constraints, operands = out.applied(guard.constraints)
             inequalities = ", ".join(f"{constraint} >= 0" for constraint in constraints)
             dialect, condition = "affine", f"affine_set<{header} : ({inequalities})>{operands}"
@@ -177,7 +188,7 @@ class Printer:
     def _condition(self, constraints: Sequence[Affine]) -> str:
         out, tests = self._out, []
         for constraint in constraints:
-            sign = 1 if constraint.terms[0][1] > 0 else -1
+            sign = -1 if constraint.terms and constraint.terms[0][1] < 0 else 1
             left, right = Affine(constraint.terms, 0) * sign, constant(-sign * constraint.constant)
             predicate = "sge" if sign > 0 else "sle"
             compare = f"arith.cmpi {predicate}, {out.name(left)}, {out.name(right)} : index"

@@ -17,6 +17,7 @@ from eggfuse.emit.names import Names, is_used_ahead, stem
 from eggfuse.emit.printer import Printer
 from eggfuse.emit.readback import read_back
 from eggfuse.emit.splice import Splice
+from eggfuse.emit.vectors.loops import Vectorizer
 from eggfuse.emit.versioning import Baseline, versioned
 from eggfuse.emit.writer import Writer
 from eggfuse.frontend.ir import LoopForm, Op
@@ -30,6 +31,7 @@ class Emitted(NamedTuple):
     loops_saved: int
     tests: int  # comparisons in its runtime check
     register_rules: Mapping[Node, tuple[str, ...]]  # those that did forward or promote something in a nest
+    scalar: Mapping[Op, str]  # why the vector mark could not be followed, by a loop of the input
 
 
 def _count_loops(ops: Iterable[Op]) -> int:
@@ -67,7 +69,8 @@ def _print(items: Sequence[Item], splice: Splice, out: Writer, options: Options)
 def emit(proof: Proof, baseline: Baseline, document: Document, options: Options) -> Emitted | None:
     """None if nothing changes. Raises `Unprintable`, or `Violation` if the text does not pass its check."""
     base, table = baseline.program, baseline.table
-    program, arranged = proof.plan.program, arrange(proof)
+    vectorizer = Vectorizer(document, table)
+    program, arranged = proof.plan.program, arrange(proof, vectorizer, table)
     kept = {item.op for item in arranged}
     gone = [op for op in program.ops if op not in kept]
     if None not in kept and not proof.plan.variant.recomputations:
@@ -98,4 +101,5 @@ def emit(proof: Proof, baseline: Baseline, document: Document, options: Options)
         edit = read_back(edit, splice.span, planned, program, document, table, versioned=bool(check.tests))
     except Misprint as fault:
         raise Violation(f"was printed wrongly ({fault})", splice.span[0], ()) from None
-    return Emitted(edit, loops_saved, check.tests, register_rules)
+    scalar = {loop.origins[0]: reason for loop, reason in vectorizer.refused}
+    return Emitted(edit, loops_saved, check.tests, register_rules, scalar)

@@ -12,7 +12,6 @@ from eggfuse.emit.code import (
     Array,
     Assign,
     Compute,
-    Export,
     For,
     If,
     Instruction,
@@ -25,7 +24,9 @@ from eggfuse.emit.code import (
     Unprintable,
     Variable,
     Write,
+    used_by,
 )
+from eggfuse.emit.made import result_of, selection
 from eggfuse.model.memory import Buffer
 from eggfuse.model.schedule import common_prefix
 
@@ -39,6 +40,11 @@ def rivals_of(storage: Buffer | Array, overlaps: Overlaps) -> Sequence[Buffer]:
 
 def fit_registers(places: Sequence[Place]) -> bool:
     return len(places) <= MOST_REGISTERS and all(a.is_apart_from(b) for a, b in combinations(places, 2))
+
+
+def _whole(place: Place) -> PlaceKey:
+    """A variable holds all the lanes, whatever the mask."""
+    return place._replace(mask=None).key if place.mask else place.key
 
 
 def _is_parallel(step: For | If) -> bool:
@@ -63,7 +69,7 @@ def _survey(code: Sequence[Instruction], around: tuple[For | If, ...], usages: d
             place = step.total if isinstance(step, Reduce) else step.place
             if isinstance(place, Place) and isinstance(place.storage, Array):
                 usage = usages[place.storage]
-                usage.places[place.key] = place
+                usage.places[_whole(place)] = place
                 usage.home = around if usage.home is None else around[: common_prefix(around, usage.home)]
                 loops = around[usage.depth : len(around) - isinstance(step, Reduce)]
                 if not isinstance(step, Read) and any(map(_is_parallel, loops)):
@@ -79,7 +85,7 @@ def _variables(array: Array, usage: _Usage) -> dict[PlaceKey, Variable] | None:
     # A loop inside the allocation has to carry the values from one iteration to the next.
     around = usage.home or ()
     home = [*around[: usage.depth], *takewhile(lambda outer: isinstance(outer, If), around[usage.depth :])]
-    return {place.key: Variable(array.buffer.name, place.type, home) for place in places}
+    return {_whole(place): Variable(array.buffer.name, place.type, home) for place in places}
 
 
 def scalarize(items: Sequence[list[Instruction]]) -> None:
@@ -92,7 +98,7 @@ def scalarize(items: Sequence[list[Instruction]]) -> None:
     }
 
     def variable(place: Place) -> Variable | None:
-        return variables[place.storage][place.key] if place.storage in variables else None
+        return variables[place.storage][_whole(place)] if place.storage in variables else None
 
     def rewritten(code: Sequence[Instruction]) -> list[Instruction]:
         result: list[Instruction] = []
@@ -102,7 +108,13 @@ def scalarize(items: Sequence[list[Instruction]]) -> None:
             elif isinstance(step, Read) and (found := variable(step.place)):
                 step = Assign(step.result, found)
             elif isinstance(step, Write) and (found := variable(step.place)):
-                step = Assign(found, step.value)
+                value = step.value
+                if step.place.mask:
+                    old = Temp(found.hint)
+                    merged = selection(step.place.mask, value, old, found.type.text)
+                    result += [Assign(old, found), merged]
+                    value = result_of(merged)
+                step = Assign(found, value)
             elif isinstance(step, Reduce) and isinstance(step.total, Place):
                 if not (found := variable(step.total)):
                     raise Unprintable("a parallel reduction would have to go through memory")
@@ -122,7 +134,7 @@ def _is_dead(step: Instruction, used: set[object]) -> bool:
     if not (isinstance(step, Compute) and step.pure and used.isdisjoint(step.results.values())):
         return False
     op = step.ops[0]
-    return not op.attributes and any(result.users for result in op.results)
+    return step.text is not None or (not op.attributes and any(result.users for result in op.results))
 
 
 def sweep(code: Sequence[Instruction], used: set[object]) -> list[Instruction]:
@@ -133,14 +145,7 @@ def sweep(code: Sequence[Instruction], used: set[object]) -> list[Instruction]:
             continue
         if isinstance(step, For | If):
             step.body = sweep(step.body, used)
-        elif isinstance(step, Compute):
-            used.update(step.inputs.values())
-        elif isinstance(step, Assign | Export):
-            used.add(step.source)
-        elif isinstance(step, Read | Write):
-            used.update((step.place.memref, *(step.place.operands or ())))
-        if isinstance(step, Write | Reduce):
-            used.add(step.value)
+        used.update(used_by(step))
         kept.append(step)
     return kept[::-1]
 

@@ -64,6 +64,7 @@ class Terms:
         self.known: dict[object, Affine] = {}
         self._table, self._parameters = table, parameters
         self._numbers = count()
+        self._variables: dict[str, Affine] = {}
         self._computed: dict[Hashable, Affine] = {}
         self._indices: dict[tuple[Affine, ...], tuple[Affine, ...]] = {}
         for printed, value in same.items():
@@ -72,6 +73,9 @@ class Terms:
         for parameter in parameters.values():
             if parameter.value and parameter.extent_of:  # it may be printed either way
                 self._computed[self._extent(*parameter.extent_of)] = self.of(parameter.value)
+
+    def bind(self, name: str, value: Affine) -> None:
+        self._variables[name] = value
 
     def new(self) -> Affine:
         return Affine(((f"x{next(self._numbers)}", 1),), 0)
@@ -139,7 +143,9 @@ class Terms:
         if (found := self._indices.get(expressions)) is None:
             names = {name for e in expressions for name in e.variables() if name in self._parameters}
             values = {name: self._parameter(self._parameters[name]) for name in names}
-            found = self._indices[expressions] = tuple([e.substitute(values) for e in expressions])
+            found = self._indices[expressions] = tuple(
+                [e.substitute(self._variables | values) for e in expressions]
+            )
         return found
 
     def index(self, expression: Affine) -> Affine:

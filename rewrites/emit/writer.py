@@ -11,7 +11,7 @@ from eggfuse.emit.code import Array, Operand, Temp, Variable, unset
 from eggfuse.emit.document import Document, lies_within
 from eggfuse.emit.names import Names, names_in, stem
 from eggfuse.emit.syntax import definition, spelled, template
-from eggfuse.frontend.ir import ConstantForm, Op, Value
+from eggfuse.frontend.ir import ConstantForm, Op, Type, Value
 from eggfuse.frontend.text import rename
 from eggfuse.lift.origins import home
 from eggfuse.model.affine import Affine, Quotient, variable, variables_of
@@ -104,9 +104,12 @@ class Writer:
             self.used.add(operand)
             return self.renamed.get(operand, operand.name)
         if isinstance(operand, Variable) and operand not in self.bound:
-            return self.hoist(operand.type, "%unset", definition(unset(operand.type)))
+            return self.unset(operand.type)
         found = operand if isinstance(operand, Affine) else self.bound[operand]
         return found if isinstance(found, str) else self.extremum("apply", [found])
+
+    def unset(self, type: Type) -> str:
+        return self.hoist(type, "%unset", definition(unset(type)))
 
     def constant(self, number: int) -> str:
         if number in self._constants:
@@ -198,9 +201,15 @@ class Writer:
             found = self._computed[-1][text] = self.define("%index", text)
         return found
 
-    def copy(self, ops: Sequence[Op], mapping: dict[str, str], defined: Sequence[Value] = ()) -> list[str]:
-        """Print ops of the input with the names in `mapping` replaced, and return those of `defined`."""
-        text = self.document.text(ops)
+    def copy(
+        self,
+        ops: Sequence[Op],
+        mapping: dict[str, str],
+        defined: Sequence[Value] = (),
+        text: str | None = None,
+    ) -> list[str]:
+        """Print ops, or `text` for them, with the names in `mapping` replaced. Returns those of `defined`."""
+        text = text or self.document.text(ops)
         own = [stem(value.name) for value in defined]
         if len(ops) > 1 or (ops and ops[0].regions):
             free = {stem(name) for name in mapping}

@@ -1,0 +1,1 @@
+"""The vector mark: loops whose iterations become the lanes of `vector` ops."""

@@ -1,0 +1,107 @@
+"""Loads and stores in a vector loop: broadcast, contiguous, gathered, or else one lane at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from eggfuse.emit.code import ANYWHERE, Array, Operand, Place, Read, Temp, Write
+from eggfuse.emit.made import made
+from eggfuse.emit.vectors.lanes import Lanes, StaysScalar, in_lane, stride
+from eggfuse.frontend.ir import Op, Type
+from eggfuse.frontend.types import BOOLEAN, INDEX
+from eggfuse.model.affine import ZERO, Affine
+
+WHOLE_BYTES = (8, 16, 32, 64)  # a vector packs elements of any other number of bits closer than a memref does
+
+
+def unplanned(op: Op, memref: Operand, view: Type, subscripts: Sequence[Operand]) -> Place:
+    """The place of an access that lifting could not follow."""
+    assert view.element is not None
+    affine = tuple(subscript for subscript in subscripts if isinstance(subscript, Affine))
+    if len(affine) == len(subscripts):
+        return Place(ANYWHERE, (), view.element, memref, affine, view, op)
+    return Place(ANYWHERE, (), view.element, memref, (), view, op, tuple(subscripts))
+
+
+def _subscripts(place: Place) -> Sequence[Operand]:
+    return place.operands or place.subscripts
+
+
+def _is_along_row(lanes: Lanes, place: Place) -> bool:
+    """Whether the lanes differ only in their last subscript, and memory lies there as in a vector."""
+    *outer, last = _subscripts(place) or (ZERO,)
+    dense = place.view is None or (place.view.strides or (None,))[-1] == 1
+    return (
+        lanes.varies(last) and not any(map(lanes.varies, outer)) and dense and place.type.bits in WHOLE_BYTES
+    )
+
+
+def _lane(lanes: Lanes, place: Place, k: int) -> Place:
+    return place._replace(
+        element=tuple(in_lane(e, k) for e in place.element),
+        subscripts=tuple(in_lane(e, k) for e in place.subscripts),
+        operands=place.operands and tuple(lanes.lane(operand, k, INDEX) for operand in place.operands),
+    )
+
+
+def _contiguous(lanes: Lanes, place: Place) -> Place | None:
+    """The place of the whole vector, if its lanes lie side by side."""
+    if not (_is_along_row(lanes, place) and isinstance(last := _subscripts(place)[-1], Affine)):
+        return None
+    if stride(last) != 1:
+        return None
+    first = _lane(lanes, place, 0)._replace(type=lanes.type(place.type), mask=lanes.mask.bits)
+    reach = tuple(step * (lanes.width - 1) for e in place.element if (step := stride(e)) is not None)
+    if len(reach) < len(place.element) or min(reach, default=0) < 0:
+        return first._replace(storage=ANYWHERE, element=())
+    return first._replace(reach=reach)
+
+
+def _indexed(lanes: Lanes, place: Place) -> tuple[str, str, list[Operand]] | None:
+    """For a gather or a scatter: its address and mask, their types, and the operands in them."""
+    if not (place.storage is ANYWHERE and _is_along_row(lanes, place)):
+        return None
+    assert place.view is not None and not isinstance(place.memref, Array)
+    *outer, last = _subscripts(place)
+    start = ", ".join(f"%i{k}" for k in range(len(outer) + 1))
+    types = ", ".join(type.text for type in (place.view, *map(lanes.type, (INDEX, BOOLEAN, place.type))))
+    mask = lanes.mask.bits or lanes.literal("true", BOOLEAN, "%all")
+    return f"%m[{start}] [%o], %on", types, [place.memref, *outer, ZERO, lanes.vector(last, INDEX), mask]
+
+
+def load(lanes: Lanes, place: Place, hint: str) -> Operand:
+    def read(source: Place) -> list[Temp]:
+        lanes.code.append(step := Read(Temp(hint), source))
+        return [step.result]
+
+    if not any(map(lanes.varies, _subscripts(place))):
+        return lanes.once(lambda: read(place), [place.type])[0]
+    type = lanes.type(place.type)
+    if whole := _contiguous(lanes, place):
+        lanes.vectors.update(result := read(whole))
+        return result[0]
+    if indexed := _indexed(lanes, place):
+        address, types, operands = indexed
+        zero = lanes.literal("0.0" if place.type.kind == "float" else "0", place.type, "%unset")
+        text = f"%gathered = vector.gather {address}, %else : {types} into {type.text}"
+        return lanes.add(made(text, *operands, zero, pure=False))
+    return lanes.one_by_one(lambda k: read(_lane(lanes, place, k)), [place.type])[0]
+
+
+def store(lanes: Lanes, place: Place, value: Operand) -> None:
+    def write(k: int) -> Sequence[Operand]:
+        lanes.code.append(Write(lanes.lane(value, k, place.type), _lane(lanes, place, k)))
+        return ()
+
+    lanes.type(place.type)
+    strides = [stride(e) for e in place.element]
+    if isinstance(place.storage, Array) and lanes.width > 1 and (None in strides or not any(strides)):
+        raise StaysScalar(f"its iterations take turns in the storage of {place.storage.buffer.name}")
+    if whole := _contiguous(lanes, place):
+        lanes.code.append(Write(lanes.vector(value, place.type), whole))
+    elif indexed := _indexed(lanes, place):
+        address, types, operands = indexed
+        stored = lanes.vector(value, place.type)
+        lanes.code.append(made(f"vector.scatter {address}, %v : {types}", *operands, stored, pure=False))
+    else:
+        lanes.one_by_one(write, ())
