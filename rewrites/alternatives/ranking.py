@@ -63,11 +63,11 @@ def ranked(searches: SideSearches, region: Region, nests: Nests, best: Choice) -
         RuleChange(f"without {rule}", frozenset([rule])) for rule in shaping_rules(best.proof.plan, nests)
     ]
     for change in (*omissions[: limits.omissions], *(BIASES if region.base.hot else ())):
-        others = len(_distinct(region, found, first, written))
+        known = len(_distinct(region, found, first, written))
         wanted = next(count for effort, count in WANTED_BY_EFFORT if spent <= effort)
-        if others >= (min(wanted, ENOUGH) if change in BIASES else wanted):
+        if known >= (min(wanted, ENOUGH) if change in BIASES else wanted):
             break
-        found += search(limits if others < ENOUGH < wanted else NARROW, change)
+        found += search(limits if known < ENOUGH < wanted else NARROW, change)
         spent += searches.solved(change)
     changes = textbook(region.base.session.ruleset) if region.base.hot and region.base.thorough else []
     familiar = [each for change in changes for each in search(NARROW, change)]

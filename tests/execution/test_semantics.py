@@ -74,7 +74,8 @@ def test_what_vector_code_uses_besides_accesses():
         f"%wide = vector.broadcast %k : i8 to {lanes}\n%cubes = math.ipowi %x, %wide : {lanes}",
         f"%poison = arith.shli %x, %x : {lanes}\n%on = arith.cmpi sgt, %x, %cubes : {lanes}",
         f"%chosen = arith.select %on, %cubes, %poison : {mask}, {lanes}",
-        f"%any = vector.reduction <or>, %on : {mask} into i1\n%last = vector.extract %chosen[1] : i8 from {lanes}",
+        f"%any = vector.reduction <or>, %on : {mask} into i1",
+        f"%last = vector.extract %chosen[1] : i8 from {lanes}",
         f"%first = vector.extract %chosen[0] : i8 from {lanes}\n%flag = arith.extui %any : i1 to i8",
         "%r = vector.from_elements %first, %last, %flag : vector<3xi8>",
     ]
