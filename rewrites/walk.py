@@ -31,7 +31,7 @@ class Walk:
         self.given_up: list[tuple[Op, str]] = []
         self._session = session
         self._table = session.ruleset.ops
-        self._origins = Origins(module, self._table, session.options.assume_noalias)
+        self._origins = Origins(module, self._table, session.options.assume_noalias, session.options.only)
         self._visited: set[Block] = set()
         self._function: Op | None = None  # of the latest region
         self._reserve, self._budget = RESERVE, Budget(0)

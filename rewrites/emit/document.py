@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eggfuse.emit.names import names_in, stem
+from eggfuse.emit.names import FunctionNames, names_in, stem
 from eggfuse.frontend.ir import Block, FunctionForm, Module, Op, Value
 
 LONGEST_LOOKBACK = 400  # characters; a whole file can be on one line
@@ -53,7 +53,7 @@ class Document:
         self._edits: list[Edit] = []
         self._block_names: dict[Block, set[str]] = {}
         self._block_values: dict[Block, dict[str, Value]] = {}
-        self._function_names: dict[Op, set[str]] = {}
+        self._function_names: dict[Op, FunctionNames] = {}
 
     def apply(self, edit: Edit, block: Block) -> None:
         first, last = bisect_left(self._edits, (edit.start,)), bisect_left(self._edits, (edit.end,))
@@ -123,11 +123,11 @@ class Document:
             self._block_names.update(dict.fromkeys(_siblings(block), shared))
         return [self._block_names[block], *(self.visible_names(block.parent.parent) if block.parent else ())]
 
-    def function_names(self, block: Block) -> set[str]:
+    def function_names(self, block: Block) -> FunctionNames:
         op = block.parent
         assert op is not None
         while not isinstance(op.form, FunctionForm) and op.parent.parent:
             op = op.parent.parent
         if op not in self._function_names:
-            self._function_names[op] = set(names_in(self._source[op.start : op.end]))
+            self._function_names[op] = FunctionNames(names_in(self._source[op.start : op.end]))
         return self._function_names[op]

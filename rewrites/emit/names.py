@@ -26,10 +26,25 @@ def is_used_ahead(value: Value) -> bool:
     return isinstance(value.owner, Op) and any(user.start < value.owner.start for user in value.users)
 
 
+class FunctionNames(set[str]):
+    """Every name in a function. Names are only ever added."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        super().__init__(names)
+        self._taken: Counter[str] = Counter()
+
+    def first_free_suffix(self, base: str) -> int:
+        while f"{base}_{self._taken[base] + 1}" in self:
+            self._taken[base] += 1
+        return self._taken[base] + 1
+
+
 class Names:
     """A name in the region's own block must be new to the whole function, since later loops may define it."""
 
-    def __init__(self, visible: Iterable[set[str]], in_function: set[str], released: Iterable[str]) -> None:
+    def __init__(
+        self, visible: Iterable[set[str]], in_function: FunctionNames, released: Iterable[str]
+    ) -> None:
         """`released` are the names of values whose definitions are being rewritten."""
         self.created: set[str] = set()
         self._visible = list(visible)
@@ -57,7 +72,7 @@ class Names:
         outermost = early or len(self._scopes) == 1
         everywhere = early or (outermost and name not in self._released)
         while self.is_taken(name) or (everywhere and (name in self._in_function or name in self.created)):
-            self._suffixes[base] += 1
+            self._suffixes[base] = max(self._suffixes[base] + 1, self._in_function.first_free_suffix(base))
             name, everywhere = f"{base}_{self._suffixes[base]}", True
         self._scopes[0 if outermost else -1].add(name)
         self._open.add(name)

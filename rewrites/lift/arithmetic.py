@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from eggfuse.frontend.ir import Application, Binary, Dim, Expr, Op, Value
-from eggfuse.model.affine import Affine, constant
+from eggfuse.model.affine import Affine, Quotient, constant
 from eggfuse.ruleset.ops import OpTable
 
 LARGEST_FACTOR = 1 << 40  # above it, arithmetic that is exact here could wrap around in 64 bits
 MOST_TEXT = 400  # in an expression; nested divisions double it each time
+MOST_NESTED = 2  # divisions of a sum that has a quotient in it; isl takes seconds over three
 
 # The affine operator that each op is. The second table holds only for a dividend that is not negative.
 OPERATORS = {
@@ -59,6 +60,16 @@ def extremum(application: Application, position: int) -> Extremum | None:
     return None
 
 
+def _nesting(expression: Affine) -> int:
+    """How deep its divisions nest. The quotient of a lone quotient is a single division."""
+    depth = 0
+    for atom, _ in expression.terms:
+        if isinstance(atom, Quotient):
+            inner = _nesting(atom.dividend)
+            depth = max(depth, inner if inner and [f for _, f in atom.dividend.terms] == [1] else inner + 1)
+    return depth
+
+
 def combine(operator: str, left: Affine | None, right: Affine | None) -> Affine | None:
     """None if the result is not affine, or too large to be trusted."""
     if left is None or right is None:
@@ -80,7 +91,9 @@ def combine(operator: str, left: Affine | None, right: Affine | None) -> Affine 
     else:
         result = left // right.constant if operator == "floordiv" else left % right.constant
     tame = all(abs(factor) < LARGEST_FACTOR and len(atom) < MOST_TEXT for atom, factor in result.terms)
-    return result if tame and abs(result.constant) < LARGEST_FACTOR else None
+    return (
+        result if tame and abs(result.constant) < LARGEST_FACTOR and _nesting(result) <= MOST_NESTED else None
+    )
 
 
 def evaluate(expression: Expr, operands: Sequence[Affine | None]) -> Affine | None:

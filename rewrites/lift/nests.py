@@ -37,7 +37,7 @@ class NestLifter:
     def lift(self) -> tuple[list[Draft], list[Op]]:
         """The statements, and the ops whose blocks are regions of their own."""
         top = self._indices.nest = self._top
-        if not self._loop(top, ()):
+        if not (self._origins.may_change(top) and self._loop(top, ())):
             self._steps.add(top, self._open(()))
         elif top.results:
             cells = self._steps.cells

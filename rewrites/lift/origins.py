@@ -20,6 +20,7 @@ from eggfuse.frontend.ir import (
     Value,
 )
 from eggfuse.model.memory import Origin, Provenance
+from eggfuse.passes import Pass
 from eggfuse.ruleset.ops import OpTable
 
 DEEPEST_CALL = 24
@@ -63,8 +64,10 @@ def _may_branch_back(op: Op) -> bool:
 class Origins:
     """Escape analysis ignores the order of ops: memory that escapes anywhere has escaped everywhere."""
 
-    def __init__(self, module: Module, table: OpTable, assume_noalias: bool) -> None:
-        self.module, self.table = module, table
+    def __init__(
+        self, module: Module, table: OpTable, assume_noalias: bool, only: Pass | None = None
+    ) -> None:
+        self.module, self.table, self._only = module, table, only
         self.world = Origin("whatever an unknown op can reach", Provenance.WORLD)
         self.callees = Origin("whatever an external function can reach", Provenance.CALLEES)
         self.exit = Origin("the end of the program", Provenance.EXIT)
@@ -74,6 +77,10 @@ class Origins:
         self._symbols: dict[Block, dict[str, Op]] = {}
         self._summaries: dict[Op, Summary | None] = {}
         self._calls_in_progress = 0
+
+    def may_change(self, nest: Op) -> bool:
+        """Whether the nest that starts there is lifted as one: a named pass leaves other loops whole."""
+        return self._only is None or self._only.covers(nest, ancestors(nest))
 
     def viewed(self, value: Value) -> Value | None:
         """The memref that `value` is a view of."""

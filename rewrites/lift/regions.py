@@ -55,7 +55,12 @@ def lift(
         elif freed := _privately_freed(op, origins):
             frees[op] = freed
             continue
-        elif op.name == COPY and behaviour.known and (copy := as_nest(op, views, assumptions)):
+        elif (
+            op.name == COPY
+            and behaviour.known
+            and origins.may_change(op)
+            and (copy := as_nest(op, views, assumptions))
+        ):
             drafts = [copy]
         else:
             drafts, inner = NestLifter(op, origins, views, added).lift()
