@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from eggfuse.authoring.check import RuleCheck as RuleCheck
     from eggfuse.authoring.check import check_rules as check_rules
     from eggfuse.batch import optimize_files as optimize_files
+    from eggfuse.compiler.function import Function as Function
+    from eggfuse.compiler.function import compile as compile
     from eggfuse.execution.compare import Verdict as Verdict
     from eggfuse.execution.compare import verify as verify
     from eggfuse.frontend.source import InputError as InputError
@@ -36,6 +38,8 @@ _HOMES = {
     "Source": "frontend.source",
     "Result": "optimizer",
     "optimize": "optimizer",
+    "compile": "compiler.function",
+    "Function": "compiler.function",
     "Note": "report",
     "Remark": "report",
     "Report": "report",

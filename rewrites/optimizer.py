@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple, Unpack
 
 from eggfuse.cost.target import load_target
@@ -44,6 +45,16 @@ def prepare(options: Options) -> Session:
         unused |= rewrites.difference(job.fusing, job.helping)
     ruleset = without(everything, frozenset(unused))
     return Session(ruleset, load_target(options.target, everything), options)
+
+
+def read(source: Source, options: Options) -> tuple[Source, Options]:
+    """The loops that are to be optimized, and the options that are left to apply to them."""
+    if not options.lower:
+        return source, options
+
+    from eggfuse.lowering.loops import lowered
+
+    return lowered(source, options.split_input_file), replace(options, lower=False)
 
 
 @contextmanager
@@ -95,7 +106,7 @@ class Sweep:
 @exclusively()
 def run(source: Source, options: Options, *, reasons: bool = True) -> Result:
     """Without `reasons`, the report does not say why loops stayed apart, which takes time to find out."""
-    sweep = Sweep(source, options)
+    sweep = Sweep(*read(source, options))
     with without_collection():
         if options.pick == 1:
             for _, region, choice in sweep.decisions():

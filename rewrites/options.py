@@ -16,6 +16,7 @@ class Options:
     """Files are held as text, so options can be hashed and sent to another machine."""
 
     split_input_file: bool | str = False  # a string is the marker
+    lower: bool = False
     assume_noalias: bool = False
     runtime_checks: bool = True
     rules: tuple[Source, ...] = ()
@@ -35,6 +36,7 @@ class Settings(TypedDict, total=False):
     """The keyword arguments of the Python API. Files are given by path, or as a `Source`."""
 
     split_input_file: bool | str
+    lower: bool
     assume_noalias: bool
     runtime_checks: bool
     rules: Sequence[str | Path | Source]

@@ -51,6 +51,11 @@ class Report:
         return [remark for remark in self.remarks if remark.kind == "warning"]
 
     @property
+    def notices(self) -> list[Remark]:
+        """What is said unasked: the warnings, and that nothing changed for want of `--lower`."""
+        return self.warnings + [r for r in self.remarks if r.cause == "level" and not self.rules][:1]
+
+    @property
     def missed(self) -> list[Remark]:
         return [remark for remark in self.remarks if remark.kind == "missed"]
 

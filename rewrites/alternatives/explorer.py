@@ -15,7 +15,7 @@ from eggfuse.alternatives.numbering import Numbering
 from eggfuse.alternatives.page import page
 from eggfuse.frontend.source import Source
 from eggfuse.lock import exclusively
-from eggfuse.optimizer import Sweep, without_collection
+from eggfuse.optimizer import Sweep, read, without_collection
 from eggfuse.options import Options, Settings, options_from
 
 
@@ -35,6 +35,7 @@ class Exploration(Listing):
 
 @exclusively()
 def run(source: Source, options: Options, top: int) -> Exploration:
+    source, options = read(source, options)
     sweep = Sweep(source, options)
     with without_collection():
         numbering = Numbering(sweep)
@@ -54,7 +55,7 @@ def run(source: Source, options: Options, top: int) -> Exploration:
         for k, label in enumerate(labels(parts))
     ]
     written = _schedule(0, source.text, (), [region.written for region in regions], AS_WRITTEN)
-    warnings = tuple(dict.fromkeys(sweep.report.warnings))
+    warnings = tuple(dict.fromkeys(sweep.report.notices))
     return Exploration(source, tuple(schedules), len(numbering.schedules), written, tuple(regions), warnings)
 
 

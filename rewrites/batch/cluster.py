@@ -15,9 +15,10 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, Self
 
-from eggfuse.batch.job import Job, Outcome, build
+from eggfuse.batch.job import Job, Outcome
 from eggfuse.batch.pool import Pool
 from eggfuse.batch.worker import Limits, Worker
+from eggfuse.fingerprint import build
 from eggfuse.frontend.source import InputError, Source
 
 CONNECT_SECONDS = 10

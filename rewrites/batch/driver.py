@@ -10,10 +10,11 @@ from pathlib import Path
 from eggfuse.batch.cluster import cluster_pool
 from eggfuse.batch.folder import OutputFolder, claim
 from eggfuse.batch.inputs import check_outputs, find_inputs
-from eggfuse.batch.job import Job, Optimize, Outcome, digest
+from eggfuse.batch.job import Job, Optimize, Outcome
 from eggfuse.batch.pool import Pool, cores, local_pool, outcomes
 from eggfuse.batch.records import Record
 from eggfuse.batch.worker import Limits
+from eggfuse.fingerprint import digest
 from eggfuse.frontend.source import InputError, Source
 from eggfuse.options import Options
 from eggfuse.report import Report

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from eggfuse.batch.job import digest
 from eggfuse.batch.records import RESULTS, Record, read_records
 from eggfuse.files import write_atomically
+from eggfuse.fingerprint import digest
 from eggfuse.frontend.source import InputError
 
 # Stays after the run, and so also marks the folder as output.

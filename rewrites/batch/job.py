@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
-from dataclasses import dataclass, replace
-from functools import cache
-from importlib import import_module, metadata
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from eggfuse import __version__
-from eggfuse.frontend.source import Source, encode
+from eggfuse.fingerprint import fingerprint
+from eggfuse.frontend.source import Source
 from eggfuse.options import Options
 from eggfuse.report import Report
 
@@ -52,17 +48,19 @@ class Optimize:
         from eggfuse import optimizer
 
         optimizer.prepare(self.options)
+        if self.options.lower:
+            from eggfuse.execution.toolchain import path_of
+
+            path_of("mlir-opt")
 
     def fingerprint(self) -> str:
-        """Rule and target files count by their text, so it does not matter how their paths are spelled."""
-        rules = tuple(Source("", file.text) for file in self.options.rules)
-        target = self.options.target and Source("", self.options.target.text)
-        return digest(repr((build(), replace(self.options, rules=rules, target=target), self.verify)))
+        return fingerprint(self.options, self.verify)
 
     def __call__(self, source: Source) -> Outcome:
         from eggfuse import optimizer
 
-        text, report = optimizer.run(source, self.options, reasons=False)
+        source, options = optimizer.read(source, self.options)
+        text, report = optimizer.run(source, options, reasons=False)
         if text == source.text:
             return Outcome("unchanged", text, report)
         if not self.verify:
@@ -80,20 +78,3 @@ class Optimize:
             error = f"{source.name}: error: the optimized program gives other results: {verdict.message}"
             return Outcome("different", None, report, error, verdict.status, verdict.message)
         return Outcome("optimized", text, report, None, verdict.status, verdict.message)
-
-
-def digest(content: str | bytes) -> str:
-    return hashlib.sha256(encode(content) if isinstance(content, str) else content).hexdigest()
-
-
-@cache
-def build() -> str:
-    """Names the installed optimizer. The version alone would miss an edited built-in rule."""
-    contents = {
-        digest(path.read_bytes())
-        for package in ("eggfuse", "eggfuse.frontend", "eggfuse.rules")
-        for path in Path(next(iter(import_module(package).__path__))).rglob("[!.]*")
-        if path.suffix in (".py", ".egg", ".toml", ".lark")
-    }
-    libraries = ", ".join(f"{name} {metadata.version(name)}" for name in ("egglog", "islpy"))
-    return f"eggfuse {__version__}+{digest(''.join(sorted(contents)))[:12]} ({libraries})"

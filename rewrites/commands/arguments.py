@@ -7,9 +7,13 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from eggfuse.frontend.source import InputError, Source, decode
 from eggfuse.options import Options
+
+if TYPE_CHECKING:
+    from eggfuse.report import Remark
 
 
 def positive(text: str) -> int:
@@ -33,10 +37,17 @@ def refuse_overwriting(outputs: Iterable[str | Path], inputs: Iterable[Source | 
             raise InputError(f"{path}:1:1: error: this is an input, and is not overwritten")
 
 
+def print_notices(remarks: Iterable[Remark]) -> None:
+    for remark in remarks:
+        kind = "warning" if remark.kind == "warning" else "remark"
+        print(f"{remark.place}: {kind}: {remark.message}", file=sys.stderr)
+
+
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("optimizer options").add_argument
     add("--split-input-file", action="store_true", help="treat the pieces between `// -----` as files")
     add("--split-marker", metavar="MARKER", help="the same with another marker, as --split-input-file=MARKER")
+    add("--lower", action="store_true", help="first lower linalg, tosa, StableHLO and tensors to loops")
     add("--assume-noalias", action="store_true", help="promise that arguments and globals never overlap")
     add("--no-runtime-checks", action="store_true", help="never test overlap or extents at run time")
     add("--rules", action="append", default=[], metavar="FILE", help="add a rule file (repeatable)")
@@ -54,6 +65,7 @@ def respell(words: Iterable[str]) -> Iterator[str]:
 def read_options(arguments: argparse.Namespace) -> Options:
     return Options(
         split_input_file=arguments.split_marker or arguments.split_input_file,
+        lower=arguments.lower,
         assume_noalias=arguments.assume_noalias,
         runtime_checks=not arguments.no_runtime_checks,
         rules=tuple(map(Source.read, arguments.rules)),

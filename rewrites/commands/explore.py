@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from eggfuse.commands.arguments import (
     add_input,
     add_options,
     positive,
+    print_notices,
     read_input,
     read_options,
     refuse_overwriting,
@@ -55,8 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     from eggfuse.alternatives import explorer, terminal
 
     found = explorer.run(source, options, arguments.top)
-    for warning in found.warnings:
-        print(f"{warning.place}: warning: {warning.message}", file=sys.stderr)
+    print_notices(found.warnings)
     if arguments.measure:
         from eggfuse.alternatives.measure import measured
 

@@ -16,6 +16,7 @@ from eggfuse.frontend.source import InputError
 # Each module has `add_arguments(parser)` and `run(arguments) -> int`.
 COMMANDS = {
     "opt": "optimize the loops of an MLIR file",
+    "compile": "lower, optimize and compile a program to a shared library with a C header",
     "explain": "say what is done to each loop, and why the rest stay apart",
     "explore": "list the cheapest legal schedules",
     "verify": "run two programs on the same data and compare them",

@@ -15,6 +15,7 @@ from eggfuse.commands.arguments import (
     add_input,
     add_options,
     positive,
+    print_notices,
     read_input,
     read_options,
     refuse_overwriting,
@@ -64,17 +65,17 @@ def _write(name: str, text: str) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     options = read_options(arguments)
-    passes = upstream.configure(options, arguments.passes)
+    passes = upstream.configure(replace(options, lower=False), arguments.passes)
     passes[-1:] = [replace(last, pick=arguments.pick) for last in passes[-1:]]
     source = read_input(arguments.file)
     _check_outputs(arguments.output, arguments.report, source, options)
 
     from eggfuse import optimizer
 
+    source, options = optimizer.read(source, options)
     reasons = bool(arguments.report) or sys.stderr.isatty()
     text, report = optimizer.run_in_sequence(source, passes, reasons=reasons)
-    for warning in report.warnings:
-        print(f"{warning.place}: warning: {warning.message}", file=sys.stderr)
+    print_notices(report.notices)
     if arguments.verify and text != source.text:
         from eggfuse.execution.compare import verify
 

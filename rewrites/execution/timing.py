@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import math
-import re
 import time
 from collections.abc import Mapping
 from functools import partial
@@ -22,7 +21,7 @@ from eggfuse.execution.program import Program, programs
 from eggfuse.frontend.parser import parse
 from eggfuse.frontend.source import InputError, Source
 
-BACK_END = ("-O3", "-march=native", "-fveclib=libmvec", "-lmvec")
+BACK_END = (*toolchain.FOR_HOST, "-fveclib=libmvec", "-lmvec")
 POLLY = ("-mllvm", "-polly")
 TOLERANCE = 1e-4  # vector and scalar libm round differently, and versions vectorize differently
 SLOWEST = 20  # times the reference, and a second; a version that takes longer is left out
@@ -37,15 +36,6 @@ class Build(NamedTuple):
 class Timings(NamedTuple):
     seconds: dict[str, float]  # the median CPU time of a call
     failures: dict[str, str]  # why each of the other versions was left out
-
-
-def _mark_noalias(ir: str, symbol: str) -> str:
-    """Timed calls get distinct arguments, and every version is told so."""
-
-    def mark(header: re.Match[str]) -> str:
-        return re.sub(r"\bptr (?=%)", "ptr noalias ", header[1]) + " noinline"
-
-    return re.sub(rf'(?m)^(define .* @"?{re.escape(symbol)}"?\([^)]*\))', mark, ir)
 
 
 def _race(
@@ -90,7 +80,7 @@ def time_programs(
             library = Path(folder, f"{number}.so")
             try:
                 call = Call.of(program.functions[symbol].parameters, sizes)
-                ir = _mark_noalias(toolchain.lower(build.text), symbol)
+                ir = toolchain.mark_noalias(toolchain.lower(build.text), symbol)  # the arguments are distinct
                 toolchain.link(ir, library, (*BACK_END, *build.flags))
                 start = time.monotonic()
                 found = in_child(partial(call_once, library, program, symbol, call), patience)

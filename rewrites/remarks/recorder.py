@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from eggfuse.frontend.ir import LoopForm, Module, Op
 from eggfuse.frontend.source import Source
 from eggfuse.lift.origins import ancestors
+from eggfuse.lowering.needs import needs_lowering
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.applied import applied, dropped, rules_of
 from eggfuse.remarks.reason import Reason, Setting
@@ -27,6 +28,12 @@ class Remarks:
 
     def read(self, module: Module) -> None:
         self._modules.append(module)
+        if not self._session.options.only and (op := next(filter(needs_lowering, module.walk()), None)):
+            reason = Reason(
+                "level", "only loops on memrefs are optimized; `--lower` makes them", "add `--lower`"
+            )
+            subject = f"`{op.name}` and ops like it are left alone"
+            self._report.remarks.append(reason.remark(self._source.place(op.start), subject))
 
     def given_up(self, op: Op, clause: str) -> None:
         reason = Reason(

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from eggfuse import fingerprint
 from eggfuse.batch import job, read_records
 from eggfuse.batch.folder import claim
 from eggfuse.frontend.source import InputError, Source
@@ -66,7 +67,7 @@ def test_the_fingerprint_covers_options_rules_and_build(monkeypatch):
     prints = [each.fingerprint() for each in different]
     assert len(set(prints)) == len(different)
     assert job.Optimize(replace(rules, rules=(Source("./r.egg", "one"),))).fingerprint() == prints[-1]
-    monkeypatch.setattr(job, "build", lambda: "eggfuse 99")
+    monkeypatch.setattr(fingerprint, "build", lambda: "eggfuse 99")
     assert job.Optimize(rules).fingerprint() not in prints
 
 
@@ -75,7 +76,7 @@ def test_the_build_covers_built_in_rules(tmp_path, monkeypatch):
     builds = set()
     for text in ("one", "two"):
         (tmp_path / "fuse.egg").write_text(text)
-        builds.add(job.build.__wrapped__())
+        builds.add(fingerprint.build.__wrapped__())
     assert len(builds) == 2
 
 

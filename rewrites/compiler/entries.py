@@ -1,0 +1,158 @@
+"""The functions that a library exports, and the program lowered around them.
+
+Each gets an *entry*: a new function that calls it, and is all that stays public. An entry has a name that C
+can spell, and tells bufferization that the caller's tensors are not to be overwritten.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from eggfuse.compiler.signature import ELEMENTS, Operand, Signature
+from eggfuse.execution.program import Program, programs
+from eggfuse.frontend.ir import Op, Type
+from eggfuse.frontend.parser import parse
+from eggfuse.frontend.source import Source
+from eggfuse.frontend.types import memref_of
+from eggfuse.lift.origins import Origins
+from eggfuse.lowering.loops import from_stablehlo, run_passes, to_linalg, to_loops
+from eggfuse.model.memory import Origin, Provenance
+from eggfuse.options import Options
+from eggfuse.ruleset.loader import load
+
+_GENERATED_CHECK = re.compile(r'(?m)^( *cf\.assert %\S+, ")ERROR: Runtime op verification failed(.*)".*\n')
+_OF_SIZES = re.compile(r"input/output operand|offset \d+ is out-of-bounds|_slice runs out-of-bounds")
+
+
+class Lowered(NamedTuple):
+    loops: Source
+    signatures: list[Signature]
+
+
+def entry_name(number: int) -> str:
+    return f"eggfuse_entry{number}"
+
+
+def _program(source: Source) -> Program:
+    found = [program for program in programs(parse(source)) if program.entries()]
+    if len(found) != 1:
+        raise source.error(
+            0, "public functions stand in several modules" if found else "no function is public"
+        )
+    return found[0]
+
+
+def _chosen(source: Source, program: Program, function: str | None, every: bool) -> list[str]:
+    public = program.entries()
+    if function is None and (every or len(public) == 1):
+        return public
+    if (function or "main") not in public:
+        problem = f"there is no public function @{function}" if function else "name the `function` to compile"
+        raise source.error(0, f"{problem}; there are: {', '.join(public)}")
+    return [function or "main"]
+
+
+def _operand(source: Source, function: Op, type: Type) -> Operand:
+    if type.text in ELEMENTS and ELEMENTS[type.text].scalar:
+        return Operand(type.text, type.text)
+    if type.element and type.element.text in ELEMENTS and type.shape is not None:
+        plain = memref_of(type.shape, type.element).text
+        if type.text in (plain, plain.replace("memref", "tensor", 1)):
+            return Operand(type.text, type.element.text, type.shape)
+        if type.strides is not None and not type.space:
+            return Operand(type.text, type.element.text, type.shape, type.strides, type.offset or 0)
+    raise source.error(
+        function.start,
+        f"cannot pass a `{type.text}`: a compiled function takes and returns integers, f32, f64, "
+        "and ranked tensors and strided memrefs of numbers",
+    )
+
+
+def _signature(source: Source, program: Program, symbol: str, assume_noalias: bool) -> Signature:
+    op, form = program.symbols[symbol], program.functions[symbol]
+    parameters = [
+        _operand(source, op, type)._replace(distinct=type.kind == "memref" and (promised or assume_noalias))
+        for type, promised in zip(form.parameters, form.noalias, strict=True)
+    ]
+    return Signature(symbol, tuple(parameters), tuple(_operand(source, op, type) for type in form.results))
+
+
+def _entry(program: Program, symbol: str, number: int) -> str:
+    form = program.functions[symbol]
+    takes, gives = (", ".join(type.text for type in types) for types in (form.parameters, form.results))
+    attributes = [
+        " {bufferization.writable = false}" if type.kind == "tensor" else " {llvm.noalias}" * promised
+        for type, promised in zip(form.parameters, form.noalias, strict=True)
+    ]
+    declared = ", ".join(f"%a{k}: {type.text}{attributes[k]}" for k, type in enumerate(form.parameters))
+    passed = ", ".join(f"%a{k}" for k in range(len(form.parameters)))
+    results = ", ".join(f"%r{k}" for k in range(len(form.results)))
+    callee = "".join(f"\\{byte:02X}" for byte in symbol.encode())
+    return (
+        f" func.func @{entry_name(number)}({declared}) -> ({gives}) attributes {{llvm.emit_c_interface}} {{ "
+        f'{results and results + " = "}func.call @"{callee}"({passed}) : ({takes}) -> ({gives}) '
+        f"func.return {results and f'{results} : {gives}'} }}"
+    )
+
+
+def _checking_sizes(source: Source) -> Source:
+    """With assertions that run-time sizes fit the ops on whole arrays. Single accesses are not checked."""
+
+    def reworded(check: re.Match[str]) -> str:
+        return f'{check[1]}the sizes of the arguments do not fit together"\n' * bool(
+            _OF_SIZES.search(check[2])
+        )
+
+    checked = run_passes(source, ["generate-runtime-verification{verbose-level=0}"])
+    folding = ["resolve-shaped-type-result-dims", "canonicalize", "cse"]
+    return Source(
+        source.name, run_passes(Source(source.name, _GENERATED_CHECK.sub(reworded, checked)), folding)
+    )
+
+
+def _written(function: Op, origins: Origins) -> Iterator[int]:
+    """The positions of the arguments that it may store to."""
+    arguments = function.regions[0][0].arguments
+    for op in function.walk():
+        for target, write in origins.touched(op) if op is not function else ():
+            origin = target if isinstance(target, Origin) else origins.of(target)
+            if write and origin.value in arguments:
+                yield arguments.index(origin.value)
+            elif write and origin.provenance in (Provenance.UNKNOWN, Provenance.CALLEES, Provenance.WORLD):
+                yield from range(len(arguments))
+
+
+def _with_writes(loops: Source, signatures: Sequence[Signature], options: Options) -> Iterator[Signature]:
+    program = _program(loops)
+    origins = Origins(program.module, load(options.rules).ops, False)
+    for number, signature in enumerate(signatures):
+        written = set(_written(program.symbols[entry_name(number)], origins))
+        parameters = [
+            parameter._replace(written=k in written and parameter.type.startswith("memref"))
+            for k, parameter in enumerate(signature.parameters)
+        ]
+        yield signature._replace(parameters=tuple(parameters))
+
+
+def lower_entries(source: Source, options: Options, function: str | None, *, every: bool) -> Lowered:
+    """For `function`, or else for `every` public one, or else for the only one or `main`."""
+    program = _program(source)
+    symbols = _chosen(source, program, function, every)
+    signatures = [_signature(source, program, symbol, options.assume_noalias) for symbol in symbols]
+    if (converted := from_stablehlo(source)) is not source:
+        source, program = converted, _program(converted)
+    for symbol, variable in program.globals.items():
+        if variable.type.element and variable.type.element.kind == "memref":
+            raise source.error(program.symbols[symbol].start, "a global cannot keep a memref between calls")
+    # On the last line of a function, so that every other op keeps its place.
+    end = program.symbols[symbols[0]].end
+    entries = "".join(_entry(program, symbol, number) for number, symbol in enumerate(symbols))
+    exported = ",".join(map(entry_name, range(len(symbols))))
+    wrapped = Source(source.name, source.text[:end] + entries + source.text[end:])
+    linalg = to_linalg(wrapped, [f"symbol-privatize{{exclude={exported}}}"])
+    if any(None in (p.shape or ()) for signature in signatures for p in signature.parameters):
+        linalg = _checking_sizes(linalg)
+    loops = Source(f"{source.name} (lowered)", to_loops(linalg))
+    return Lowered(loops, list(_with_writes(loops, signatures, options)))

@@ -1,0 +1,70 @@
+"""Building a shared library: lower, optimize, and hand the loops to LLVM."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from eggfuse import optimizer
+from eggfuse.compiler import interface
+from eggfuse.compiler.entries import entry_name, lower_entries
+from eggfuse.compiler.signature import Signature, c_name, must_not_overlap
+from eggfuse.execution import toolchain
+from eggfuse.frontend.source import Source
+from eggfuse.lock import exclusively
+from eggfuse.options import Options
+from eggfuse.report import Report
+
+_STRIDED_COPY = re.compile(
+    r"memref\.copy (%\S+), (%\S+) : (?=.*strided)(memref<[^*\n]*>) to (memref<[^*\n]*>)"
+)
+
+
+class Library(NamedTuple):
+    binary: bytes
+    header: str
+    report: Report
+
+
+def _has_distinct_arguments(signature: Signature) -> bool:
+    """Whether no element that is written through one argument can be reached through another."""
+    arrays = [parameter for parameter in signature.parameters if parameter.shape is not None]
+    return all(must_not_overlap(a, b) for a, b in combinations(arrays, 2) if a.written or b.written)
+
+
+def _llvm(loops: str, signatures: list[Signature]) -> str:
+    # MLIR's runtime library would copy these an element at a time, and would have to be installed.
+    ir = toolchain.lower(_STRIDED_COPY.sub(r"linalg.copy ins(\1 : \3) outs(\2 : \4)", loops), exposed=False)
+    for number, signature in enumerate(signatures):
+        if _has_distinct_arguments(signature):
+            ir = toolchain.mark_noalias(ir, entry_name(number))
+    return ir.replace("void @puts(", "void @eggfuse_fail(")  # how a failed assertion begins
+
+
+@exclusively()
+def build(source: Source, options: Options, prefix: str, function: str | None, *, every: bool) -> Library:
+    """Its C names start with `prefix`. `lower_entries` says which functions it has."""
+    for tool in toolchain.TOOLS:
+        toolchain.path_of(tool)
+    if options.split_input_file:
+        raise source.error(0, "a library is made of one module, so its file cannot be split")
+    loops, signatures = lower_entries(source, options, function, every=every)
+    names = [c_name(prefix, signature.name) for signature in signatures]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise source.error(0, f"two functions would both be `{twice}` in C")
+    text, report = optimizer.run(loops, replace(options, lower=False), reasons=False)
+    with TemporaryDirectory(prefix="eggfuse-") as folder:
+        glue, exports, library = (Path(folder, name) for name in ("glue.c", "exports", "library.so"))
+        glue.write_text(interface.implementation(prefix, signatures), "utf-8")
+        exports.write_text(f"{{ global: {'; '.join(names)}; *__signature; local: *; }};", "utf-8")
+        linking = f"-Wl,--wrap=malloc,--wrap=calloc,--wrap=free,--no-undefined,--version-script={exports}"
+        try:
+            flags = [*toolchain.FOR_HOST, "-fno-strict-aliasing", str(glue), linking]
+            toolchain.link(_llvm(text, signatures), library, flags)
+        except toolchain.ToolFailed as failure:
+            raise source.error(0, f"cannot compile it: {failure}") from None
+        return Library(library.read_bytes(), interface.header(prefix, signatures), report)

@@ -1,0 +1,21 @@
+"""Which ops stand above the level of loops on memrefs."""
+
+from __future__ import annotations
+
+from eggfuse.frontend.ir import LoopForm, Op
+
+HLO = frozenset({"stablehlo", "chlo", "vhlo"})
+_DIALECTS = HLO | {"linalg", "tosa"}
+
+
+def dialect(op: Op) -> str:
+    return op.name.partition(".")[0]
+
+
+def has_tensors(op: Op) -> bool:
+    return any(value.type and value.type.kind == "tensor" for value in (*op.results, *op.operands))
+
+
+def needs_lowering(op: Op) -> bool:
+    """Whether it is, or hides, a loop that the optimizer can only see after `--lower`."""
+    return dialect(op) in _DIALECTS or (isinstance(op.form, LoopForm) and has_tensors(op))
