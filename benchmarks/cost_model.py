@@ -24,9 +24,9 @@ from eggfuse.cost.target import Target
 from eggfuse.execution.timing import Build, time_programs
 from eggfuse.frontend.source import Source
 from eggfuse.model.schedule import Loop, Node
-from eggfuse.optimizer import Sweep, prepare
 from eggfuse.options import Options
 from eggfuse.search.plans import Analysis
+from eggfuse.sweep import Sweep, prepare
 
 FIGURES = (
     *("scatter_factor", "lone_stream", "restart_bytes", "unhidden_moves", "unhidden_misses", "load", "store"),

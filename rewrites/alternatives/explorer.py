@@ -15,8 +15,8 @@ from eggfuse.alternatives.numbering import Numbering
 from eggfuse.alternatives.page import page
 from eggfuse.frontend.source import Source
 from eggfuse.lock import exclusively
-from eggfuse.optimizer import Sweep, read, without_collection
 from eggfuse.options import Options, Settings, options_from
+from eggfuse.sweep import Sweep, read, without_collection
 
 
 class Exploration(Listing):

@@ -7,7 +7,7 @@ that has no more stays at its last. The input is one more schedule, and comes af
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from eggfuse.alternatives.fingerprints import Nests
 from eggfuse.alternatives.ranking import Priced, as_input, priced, ranked
@@ -17,9 +17,7 @@ from eggfuse.emit.region import emit
 from eggfuse.frontend.source import InputError
 from eggfuse.model.statement import Statement
 from eggfuse.region import Choice, Region
-
-if TYPE_CHECKING:
-    from eggfuse.optimizer import Sweep
+from eggfuse.sweep import Sweep
 
 
 class RegionRanking(NamedTuple):
