@@ -32,7 +32,8 @@ def _rewritten(item: Item) -> Iterator[Affine]:
 def clamp(item: Item, out: Writer) -> None:
     """Have `out` print this item with all of its parameters clamped, or with none."""
     out.atoms, clamped = {}, out.program.clamped
-    if not clamped or clamped.isdisjoint(variables_of(_rewritten(item))):
+    # The masks of vector code are rewritten bounds too.
+    if not clamped or (not item.has_vectors and clamped.isdisjoint(variables_of(_rewritten(item)))):
         return
     for parameter in sorted(clamped & set().union(*(s.shape.domain.parameters for s in item.statements))):
         name, role = out.atom(parameter)

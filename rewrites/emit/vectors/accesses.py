@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from eggfuse.emit.code import ANYWHERE, Array, Operand, Place, Read, Temp, Write
+from eggfuse.emit.code import ANYWHERE, Array, Operand, Place, Read, Temp, Write, unset
 from eggfuse.emit.made import made
+from eggfuse.emit.syntax import definition
 from eggfuse.emit.vectors.lanes import Lanes, StaysScalar, in_lane, stride
 from eggfuse.frontend.ir import Op, Type
 from eggfuse.frontend.types import BOOLEAN, INDEX
@@ -82,7 +83,7 @@ def load(lanes: Lanes, place: Place, hint: str) -> Operand:
         return result[0]
     if indexed := _indexed(lanes, place):
         address, types, operands = indexed
-        zero = lanes.literal("0.0" if place.type.kind == "float" else "0", place.type, "%unset")
+        zero = lanes.add(made(f"%unset = {definition(unset(type))}"))
         text = f"%gathered = vector.gather {address}, %else : {types} into {type.text}"
         return lanes.add(made(text, *operands, zero, pure=False))
     return lanes.one_by_one(lambda k: read(_lane(lanes, place, k)), [place.type])[0]

@@ -1,0 +1,265 @@
+"""Loops with the vector mark: which ops they become, and that the bits stay the same."""
+
+import re
+
+import pytest
+
+from eggfuse import optimize
+from support.programs import assert_same, kernel, loops, optimized
+from support.rules import FUSION, only, rule_file
+
+RUNS = ("19,9", "8,1", "3,4", "5,0", "0,0")
+WIDE = re.compile(r"arith\.\w+f [^\n]*vector<")
+
+
+def settings(form, wish="prefer"):
+    """No other rule rearranges the loops."""
+    rule = rule_file(f'(rule ((= n (Built k x)) (outermost x)) (({wish} n {form})) :name "lanes")')
+    off = only(*FUSION, "contract", "forward-stores", "promote-reductions")
+    return {"rules": [rule], "disabled_rules": off}
+
+
+def sunk(width=8, index="i"):
+    return f'(Vectorize (Index x "%{index}") {width})'
+
+
+def in_place(width=8):
+    """The vector loop stays outside the loops in its body, and its last strip is not cut off."""
+    return f'(For "serial" (Strip x {width}) (For "vector" (Point x {width}) (Inside x)))'
+
+
+def vectorized(nests, form=None, **types):
+    text = optimized(kernel(nests, runs=RUNS, **types), **settings(form or sunk())).text
+    assert "vector<" in text, text
+    return text
+
+
+def reason(nests, form=None, **types):
+    program = kernel(nests, runs=RUNS, **types)
+    result = optimized(program, **settings(form or sunk()))
+    assert not WIDE.search(result.text)
+    return " ".join(remark.message for remark in result.report.remarks if remark.cause == "scalar")
+
+
+def innermost_body(text):
+    """Of the first loop that carries vectors."""
+    return re.search(r"(?ms)^( +)[^\n]*iter_args[^\n]*vector<[^\n]*\n(.*?)^\1\}", text)[2]
+
+
+def body(*lines, over="0..n", kind="affine.for"):
+    return "\n    ".join([f"{kind} i in {over}:", *lines])
+
+
+LOAD = "%a = affine.load %x[%i] : type(x)"
+NEGATED = "%r = arith.negf %a : f32"
+STORE = "affine.store %r, %y[%i] : type(y)"
+PLAIN = {"x": "?xf32", "y": "?xf32"}
+
+
+@pytest.mark.parametrize("kind", ["affine.for", "scf.for", "scf.parallel"])
+@pytest.mark.parametrize("form", [sunk(), in_place(), sunk(3), in_place(5)])
+def test_contiguous_and_broadcast_accesses_stay_in_bounds(kind, form):
+    text = vectorized(f"{kind} i in 1..n: y[i] = x[i - 1] * z[0] + x[i]", form)
+    assert WIDE.search(text)
+    assert "vector.maskedstore" in text
+    assert "vector.from_elements" not in text
+
+
+def test_a_whole_loop_of_any_constant_length():
+    text = vectorized("affine.for i in 0..13: y[i] = x[i] * 2", '(Mark "vector" x)')
+    assert "vector<13xf32>" in text
+    assert not loops(text)
+
+
+@pytest.mark.parametrize("subscript", ["2 * i", "20 - i", "i // 2", "(i + 1) % 3"])
+def test_strided_accesses(subscript):
+    assert "vector.from_elements" in vectorized(f"affine.for i in 0..19: y[3 * i] = x[{subscript}] * 2", x="40xf32")
+
+
+def test_a_loop_with_a_step():
+    assert WIDE.search(vectorized("affine.for i in 1..n step 2: y[i] = x[i] * 2"))
+
+
+def test_a_memref_whose_last_stride_is_not_one():
+    text = vectorized("affine.for i in 0..16: y[i] = x[i] * 2", x="16xf32, strided<[2]>")
+    assert not re.search(r"vector.load %x", text)
+    assert "vector_store" in text
+
+
+def test_a_memory_space_is_kept():
+    assert "memref<16xf32, 1>, vector<8xf32>" in vectorized(
+        "affine.for i in 0..16: y[i] = x[i] * 2", x="16xf32, 1"
+    )
+
+
+@pytest.mark.parametrize("element", ["i1", "i4", "i24"])
+def test_elements_that_a_vector_would_pack_are_moved_one_by_one(element):
+    nest = body(LOAD, f"%r = arith.addi %a, %a : {element}", STORE, over="0..19")
+    text = vectorized(nest, x=f"19x{element}", y=f"19x{element}")
+    assert f"vector<8x{element}>" in text
+    assert not re.search(r"vector.(masked)?(load|store)", text)
+
+
+def test_gathers_and_scatters():
+    nest = body(
+        "%k = affine.load %z[%i] : type(z)",
+        "%c7 = arith.constant 7 : i32",
+        "%low = arith.andi %k, %c7 : i32",
+        "%j = arith.index_cast %low : i32 to index",
+        "%r = memref.load %x[%j] : type(x)",
+        "%s = memref.load %v[%j, %j] : type(v)",
+        "%t = arith.addf %r, %s : f32",
+        "affine.store %t, %y[%i] : type(y)",
+    )
+    assert "vector.gather" in vectorized(nest, x="8xf32", v="8x8xf32", y="?xf32", z="?xi32")
+    nest = body(
+        LOAD, "affine.if affine_set<(d) : (d - 2 >= 0)>(%i) {", "affine.store %a, %y[%i * 2] : type(y)", "}"
+    )
+    assert "vector.scatter" in vectorized(nest, **PLAIN)
+
+
+def test_flags_attributes_comparisons_and_casts():
+    nest = body(
+        LOAD,
+        "%k = arith.index_cast %i : index to i32",
+        "%f = arith.sitofp %k : i32 to f32",
+        '%g = "arith.mulf"(%a, %f) {tag = 1 : i32} : (f32, f32) -> f32',
+        "%h = arith.addf %g, %a fastmath<nsz> : f32",
+        "%less = arith.cmpf olt, %h, %a : f32",
+        "%e = math.absf %h : f32",
+        "%r = arith.select %less, %e, %a : f32",
+        STORE,
+    )
+    text = vectorized(nest, **PLAIN)
+    assert "{tag = 1 : i32} : (vector<8xf32>, vector<8xf32>) -> vector<8xf32>" in text
+    assert "fastmath<nsz> : vector<8xf32>" in text
+    assert ": vector<8xi1>, vector<8xf32>" in text
+
+
+def test_an_op_without_a_vector_form_runs_in_each_lane():
+    nest = body("%k = affine.min affine_map<(d) -> (d, 5)>(%i)", "%r = memref.load %x[%k] : type(x)", STORE)
+    assert "vector.gather" in vectorized(nest, x="6xf32", y="?xf32")
+
+
+def test_no_division_runs_in_a_lane_that_is_off():
+    nest = body(
+        LOAD,
+        "%zero = arith.constant 0 : i32",
+        "%one = arith.constant 1 : i32",
+        "%b = arith.andi %a, %one : i32",
+        "%set = arith.cmpi ne, %b, %zero : i32",
+        "%r = scf.if %set -> i32 {",
+        "  %q = arith.divui %a, %b : i32",
+        "  scf.yield %q : i32",
+        "} else {",
+        "  scf.yield %one : i32",
+        "}",
+        STORE,
+    )
+    assert not re.search("divui.*vector", vectorized(nest, x="?xi32", y="?xi32"))
+
+
+def test_no_uniform_load_runs_unless_some_lane_is_on():
+    nest = body(
+        "affine.if affine_set<(d) : (d - 100 >= 0)>(%i) {",
+        "  %r = affine.load %x[100] : type(x)",
+        f"  {STORE}",
+        "}",
+    )
+    assert "vector.reduction <or>" in vectorized(nest, **PLAIN)
+
+
+def test_a_guarded_access_is_masked():
+    nest = body(
+        "%r = affine.if affine_set<(d)[n] : (d - 1 >= 0, n - d >= 0)>(%i)[%m] -> f32 {",
+        "  %a = affine.load %x[%i - 1] : type(x)",
+        "  affine.yield %a : f32",
+        "} else {",
+        "  %b = affine.load %x[%i + 1] : type(x)",
+        "  affine.yield %b : f32",
+        "}",
+        STORE,
+    )
+    text = vectorized(nest, **PLAIN)
+    assert "vector.maskedload" in text
+    assert "gather" not in text
+
+
+@pytest.mark.parametrize("form", [sunk(), in_place()])
+def test_a_total_is_carried_by_a_loop_of_any_length(form):
+    inside = innermost_body(vectorized("affine.for i in 0..n, j in 0..m: y[i] += x[j, i] * z[i]", form))
+    assert len(re.findall("load", inside)) == 1
+    assert "store" not in inside
+
+
+@pytest.mark.parametrize("form", [sunk(), in_place()])
+def test_a_value_that_an_inner_loop_carries_needs_no_memory(form):
+    nest = body(
+        LOAD,
+        "%r = affine.for %j = 0 to %m iter_args(%s = %a) -> f32 {",
+        "  %b = affine.load %z[%j, %i] : type(z)",
+        "  %t = arith.addf %s, %b : f32",
+        "  affine.yield %t : f32",
+        "}",
+        STORE,
+    )
+    text = vectorized(nest, form, z="?x?xf32", **PLAIN)
+    assert "alloc" not in text
+    assert WIDE.search(innermost_body(text))
+
+
+def test_each_lane_has_its_own_temporary():
+    nests = """
+        affine.for i in 0..n:
+            affine.for j in 0..70: t[i, j] = x[j, i] * 2
+            affine.for j in 0..70: y[j, i] = t[i, 69 - j] + t[i, j]; x[j, i] = 0
+    """
+    assert "memref<1x70x8xf32>" in vectorized(nests, in_place())
+
+
+def test_an_inner_loop_whose_bounds_differ_between_lanes():
+    assert WIDE.search(vectorized("affine.for i in 0..n, j in i..m: y[i] += x[j, i]", in_place()))
+    assert WIDE.search(vectorized("affine.for i in 0..n, j in 0..i: y[i] += x[j, i]", in_place()))
+
+
+TRIANGLE = "affine.for i in 1..n, j in 0..i: y[i] += sqrt(x[i, j] * x[j, i]) * z[j]"
+def test_a_mask_does_not_overflow():
+    nests = "affine.for %i = max affine_map<()[s] -> (s, 0)>()[%n] to 7 {\n" + "\n".join([LOAD, NEGATED, STORE, "}"])
+    program = kernel(nests, runs=("3", str(-(2**63)), str(2**63 - 1)), x="7xf32", y="7xf32")
+    assert "vector.maskedstore" in optimized(re.sub(r"dims=\d+", "", program), **settings('(Mark "vector" x)')).text
+
+
+PRODUCT = "affine.for i in 0..12, j in 0..32, k in 0..m: c[i, j] += a[i, k] * b[k, j]"
+TILE = """(For "serial" (Div (Index x "%i") 6) (For "serial" (Div (Index x "%j") 32) (For "serial" (Index x "%k")
+    (For "unrolled" (Mod (Index x "%i") 6) (For "unrolled" (Mod (Div (Index x "%j") 16) 2)
+    (For "vector" (Mod (Index x "%j") 16) (Inside x)))))))"""
+
+
+def test_a_register_tile_loads_each_operand_once():
+    inside = innermost_body(vectorized(PRODUCT, TILE))
+    counts = [len(re.findall(op, inside)) for op in ("vector_load", r"\.load", "broadcast", "mulf", "store")]
+    assert counts == [2, 6, 6, 12, 0]
+
+
+def test_nothing_leaves_a_loop_that_may_overwrite_it():
+    program = kernel("affine.for i in 0..8, j in 0..m: y[i] += x[i] * 2; x[i] = z[j, i]", runs=RUNS)
+    assert WIDE.search(optimized(program, **settings(sunk())).text)
+
+
+def test_a_loop_that_stays_scalar_says_why():
+    assert "cut it into strips" in reason("affine.for i in 0..n: y[i] = x[i] * 2", '(Mark "vector" x)')
+    nest = body(LOAD, "%r = complex.neg %a : complex<f32>", STORE, over="0..16")
+    assert "complex<f32>" in reason(nest, x="16xcomplex<f32>", y="16xcomplex<f32>")
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize(
+    ("nests", "form"),
+    [
+        (PRODUCT, TILE),
+        ("affine.for i in 1..n, j in 0..i: y[i] += sqrt(x[i, j] * x[j, i]) * z[j]", in_place()),
+    ],
+)
+def test_llvm_gives_the_same_bits(nests, form):
+    program = kernel(nests, runs=RUNS)
+    assert_same(program, optimize(program, **settings(form)).text, native=True)
