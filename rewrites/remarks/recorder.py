@@ -11,6 +11,7 @@ from eggfuse.lowering.needs import needs_lowering
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.applied import applied, dropped, rules_of
 from eggfuse.remarks.reason import Reason, Setting
+from eggfuse.remarks.scalar import scalar_loops
 from eggfuse.remarks.unlifted import Census
 from eggfuse.report import Remark, Report
 from eggfuse.ruleset.loader import built_in_sources, load
@@ -52,7 +53,7 @@ class Remarks:
             report.loops_after -= emitted.loops_saved
             report.runtime_checks += emitted.tests > 0
             report.rules += rules_of(choice)
-            report.remarks += dropped(setting, choice)
+            report.remarks += [*dropped(setting, choice), *scalar_loops(setting, choice)]
         report.cost_before += round(before / self._session.target.gigahertz, 1)
         report.cost_after += round(after / self._session.target.gigahertz, 1)
         if reasons:

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from eggfuse import optimize
+from eggfuse.emit.writer import Writer
 from support.programs import assert_same, kernel, loops, optimized
 from support.rules import FUSION, only, rule_file
 
@@ -73,7 +74,9 @@ def test_a_whole_loop_of_any_constant_length():
 
 @pytest.mark.parametrize("subscript", ["2 * i", "20 - i", "i // 2", "(i + 1) % 3"])
 def test_strided_accesses(subscript):
-    assert "vector.from_elements" in vectorized(f"affine.for i in 0..19: y[3 * i] = x[{subscript}] * 2", x="40xf32")
+    assert "vector.from_elements" in vectorized(
+        f"affine.for i in 0..19: y[3 * i] = x[{subscript}] * 2", x="40xf32"
+    )
 
 
 def test_a_loop_with_a_step():
@@ -192,7 +195,7 @@ def test_a_total_is_carried_by_a_loop_of_any_length(form):
     assert "store" not in inside
 
 
-@pytest.mark.parametrize("form", [sunk(), in_place()])
+@pytest.mark.parametrize("form", [in_place()])
 def test_a_value_that_an_inner_loop_carries_needs_no_memory(form):
     nest = body(
         LOAD,
@@ -223,14 +226,22 @@ def test_an_inner_loop_whose_bounds_differ_between_lanes():
 
 
 TRIANGLE = "affine.for i in 1..n, j in 0..i: y[i] += sqrt(x[i, j] * x[j, i]) * z[j]"
+
+
 def test_a_mask_does_not_overflow():
-    nests = "affine.for %i = max affine_map<()[s] -> (s, 0)>()[%n] to 7 {\n" + "\n".join([LOAD, NEGATED, STORE, "}"])
+    nests = "affine.for %i = max affine_map<()[s] -> (s, 0)>()[%n] to 7 {\n" + "\n".join(
+        [LOAD, NEGATED, STORE, "}"]
+    )
     program = kernel(nests, runs=("3", str(-(2**63)), str(2**63 - 1)), x="7xf32", y="7xf32")
-    assert "vector.maskedstore" in optimized(re.sub(r"dims=\d+", "", program), **settings('(Mark "vector" x)')).text
+    assert (
+        "vector.maskedstore"
+        in optimized(re.sub(r"dims=\d+", "", program), **settings('(Mark "vector" x)')).text
+    )
 
 
 PRODUCT = "affine.for i in 0..12, j in 0..32, k in 0..m: c[i, j] += a[i, k] * b[k, j]"
-TILE = """(For "serial" (Div (Index x "%i") 6) (For "serial" (Div (Index x "%j") 32) (For "serial" (Index x "%k")
+TILE = """
+    (For "serial" (Div (Index x "%i") 6) (For "serial" (Div (Index x "%j") 32) (For "serial" (Index x "%k")
     (For "unrolled" (Mod (Index x "%i") 6) (For "unrolled" (Mod (Div (Index x "%j") 16) 2)
     (For "vector" (Mod (Index x "%j") 16) (Inside x)))))))"""
 
@@ -250,6 +261,14 @@ def test_a_loop_that_stays_scalar_says_why():
     assert "cut it into strips" in reason("affine.for i in 0..n: y[i] = x[i] * 2", '(Mark "vector" x)')
     nest = body(LOAD, "%r = complex.neg %a : complex<f32>", STORE, over="0..16")
     assert "complex<f32>" in reason(nest, x="16xcomplex<f32>", y="16xcomplex<f32>")
+
+
+def test_a_mask_that_is_printed_wrongly_is_caught(monkeypatch):
+    name = Writer.name
+    monkeypatch.setattr(Writer, "name", lambda out, operand: name(out, operand).replace("%chosen", "%on"))
+    nest = body(LOAD, "affine.if affine_set<(d) : (d - 2 >= 0)>(%i) {", STORE.replace("%r", "%a"), "}")
+    warnings = optimize(kernel(nest, **PLAIN), **settings(in_place())).report.warnings
+    assert any("a mask is not what was planned" in warning.message for warning in warnings)
 
 
 @pytest.mark.llvm

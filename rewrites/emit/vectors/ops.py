@@ -75,7 +75,10 @@ class Ops:
             lanes.type(type)
         typed = list(zip(operands, (value.type for value in op.operands), strict=True))
         if not op.name.startswith(ELEMENTWISE) or (fails and lanes.mask.bits):
-            return lanes.one_by_one(lambda k: self._copy(op, [lanes.lane(o, k, t) for o, t in typed]), types)
+            with lanes.into(lanes.code, lanes.mask if fails else Mask()):
+                return lanes.one_by_one(
+                    lambda k: self._copy(op, [lanes.lane(o, k, t) for o, t in typed]), types
+                )
         text = widened(self._document.text([op]), lanes.width)
         (wide,) = parse_fragment(text, self._document.module, op.parent).body.ops
         lanes.add(step := made(text, *(lanes.vector(*each) for each in typed), op=wide))
