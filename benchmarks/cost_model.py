@@ -25,7 +25,7 @@ from eggfuse.execution.timing import Build, time_programs
 from eggfuse.frontend.source import Source
 from eggfuse.model.schedule import Loop, Node
 from eggfuse.options import Options
-from eggfuse.search.plans import Analysis
+from eggfuse.search.analysis import Analysis
 from eggfuse.sweep import Sweep, prepare
 
 FIGURES = (

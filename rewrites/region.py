@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
+from eggfuse.check.memory import Unbounded
 from eggfuse.check.proof import Proof, prove
 from eggfuse.check.violation import Violation
 from eggfuse.cost.objectives import Cost
@@ -20,13 +21,14 @@ from eggfuse.lift.regions import lift
 from eggfuse.model.plan import Plan, Variant
 from eggfuse.model.program import Assumptions, Program
 from eggfuse.model.schedule import Loop, Node, statements_of
+from eggfuse.ruleset.loader import without
+from eggfuse.search.analysis import Analysis
 from eggfuse.search.completion import complete
 from eggfuse.search.levels import Trace
-from eggfuse.search.plans import Analysis, Proposal, propose
+from eggfuse.search.plans import Proposal, propose
 from eggfuse.search.session import Session
 from eggfuse.search.versions import assumptions
 
-CHECKED = 1.02  # a second copy of the code has to be better by this much
 CHECKED_LOOPS = 0.3  # in loops, for a small region: less than one
 AS_WRITTEN = 1 + 1e-9  # the input loses a tie, whatever the rounding
 AT_STAKE = 0.05  # of a large region's time, before it is scheduled a second time under assumptions
@@ -80,20 +82,38 @@ class Region:
             yield self._as_written()
 
     def _proved(self, count: int) -> Iterator[Choice]:
-        """A rule that the checker catches is retired, and the search starts again without it."""
+        """A rule that the checker catches is retired, and the search starts again without it.
+
+        It also starts again, and keeps nests whole, if parts of one would pass on too many values.
+        """
+        base = self.base
         while True:
             ruleset = self._session.ruleset
-            for proposal in self._proposals(count):
-                if choice := self._realize(proposal):
+            for proposal in self._proposals(base, count):
+                try:
+                    choice = self._realize(proposal)
+                except Unbounded as reason:
+                    self.unprintable.append(str(reason))
+                    if base is self.base:
+                        break
+                    continue
+                if choice:
                     yield choice
                 elif self._session.ruleset is not ruleset:
                     break
             else:
                 return
+            if self._session.ruleset is ruleset or base is not self.base:
+                base = replace(self.base, session=self._session_without("Distribute"))
+
+    def _session_without(self, term: str) -> Session:
+        session = self._session
+        makers = frozenset(name for name, rule in session.ruleset.rules.items() if term in rule.makes())
+        return Session(without(session.ruleset, makers), session.target, session.options)
 
     def _as_written(self) -> Choice:
         base, program = self.base, self.base.program
-        plan = Plan(Variant(program, program, program), base.written, {}, frozenset(program.ops))
+        plan = Plan(Variant(program, program), base.written, {}, frozenset(program.ops))
         return Choice(prove(plan, base.dependences, self._session.policies), base, None, Trace())
 
     def cost(self, analysis: Analysis, nodes: Sequence[Node], tests: int = 0) -> Cost:
@@ -110,27 +130,29 @@ class Region:
             sum(cost.hidden for cost in costs),
         )
 
-    def _proposals(self, count: int) -> list[Proposal]:
-        base, program = self.base, self.base.program
+    def _proposals(self, base: Analysis, count: int) -> list[Proposal]:
+        program = base.program
         proposals = propose(base, base, count)
         if base.thorough or self._worth_assuming():
             for assumed in assumptions(self._session, program, base.dependences):
-                proposals += self._behind_check(assumed, count)
+                proposals += self._behind_check(base, assumed, count)
         level = base.outermost(base)
         loops = [node for node in base.written if isinstance(node, Loop)]
         cost = sum(level.problem.objective.price(loop, {}, level.caches) for loop in loops)
-        variant = Variant(program, program, program)
+        variant = Variant(program, program)
         proposals.append(Proposal(cost * AS_WRITTEN, variant, base, base.written, Trace()))
         return sorted(proposals, key=lambda proposal: proposal.cost)
 
-    def _behind_check(self, assumed: Assumptions, count: int) -> Iterator[Proposal]:
-        base, program = self.base, self.base.program
+    def _behind_check(self, base: Analysis, assumed: Assumptions, count: int) -> Iterator[Proposal]:
+        program = base.program
         read = lift(program.ops, self._origins, self._document.added, assumed, program.parameters)
         # Runs that pass the check and runs that fail it can alternate, and must agree on what is scratch.
         analysis = base.variant(replace(read, confined=read.confined & program.confined))
         check = (len(assumed.distinct) + len(assumed.equal)) * self._session.target.check
         for proposal in propose(base, analysis, count):
-            cost = proposal.cost * CHECKED + check if base.hot else proposal.cost + CHECKED_LOOPS
+            cost = (
+                proposal.cost / base.target.check_gain + check if base.hot else proposal.cost + CHECKED_LOOPS
+            )
             yield proposal._replace(cost=cost)
 
     def _worth_assuming(self) -> bool:

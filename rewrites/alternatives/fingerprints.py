@@ -12,7 +12,7 @@ from eggfuse.frontend.ir import Op
 from eggfuse.model.plan import Plan
 from eggfuse.model.schedule import Loop, Node, loops_in
 from eggfuse.model.statement import Statement
-from eggfuse.search.plans import Analysis
+from eggfuse.search.analysis import Analysis
 
 HOT, NOTICEABLE = 0.04, 0.005  # of the work of a region's heaviest nest
 
@@ -58,7 +58,7 @@ class Fingerprint(NamedTuple):
 
 def originals(plan: Plan) -> dict[int, Statement]:
     """By the first half of a part's key."""
-    return {statement.order: statement for statement in plan.variant.split.statements}
+    return {statement.order: statement for statement in plan.variant.lifted.statements}
 
 
 def fingerprint(plan: Plan, nests: Nests) -> Fingerprint:
@@ -90,6 +90,7 @@ def shaping_rules(plan: Plan, nests: Nests) -> list[str]:
     rules = Counter(
         rule for loop, _ in loops_in(plan.nodes) if any(map(nests.is_hot, loop.bands)) for rule in loop.rules
     )
-    rules.update(r for step in plan.variant.recomputations if nests.is_hot(step.producer) for r in step.rules)
-    rules.update(plan.variant.strips.rules if plan.variant.strips else ())
+    for change in plan.variant.changes:
+        if change.term[0] != "Split" and any(map(nests.is_hot, change.statements)):
+            rules.update(change.rules)
     return sorted(rules, key=rules.__getitem__)

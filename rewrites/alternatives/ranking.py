@@ -80,7 +80,7 @@ def ranked(searches: SideSearches, region: Region, nests: Nests, best: Choice) -
 
 def as_input(region: Region) -> Choice:
     program = region.base.program
-    plan = Plan(Variant(program, program, program), region.base.written, {}, frozenset(program.ops))
+    plan = Plan(Variant(program, program), region.base.written, {}, frozenset(program.ops))
     return Choice(Proof(plan, {}, ()), region.base, None, Trace())
 
 

@@ -141,7 +141,8 @@ class Overlaps:
 
     def __init__(self, program: Program) -> None:
         self._overlap = program.assumptions.overlap
-        uses = [(buffer, slot.written) for s in program.statements for buffer, slot in s.slots]
+        accessing = [statement for statement in program.statements if statement.top not in program.frees]
+        uses = [(buffer, slot.written) for s in accessing for buffer, slot in s.slots]
         self._written = {buffer for buffer, written in uses if written}
         self._groups: dict[Origin | tuple[Provenance, bool], list[Buffer]] = defaultdict(list)
         self._known: dict[Buffer, list[Buffer]] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Sequence
-from itertools import combinations, groupby
+from itertools import combinations
 from typing import NamedTuple
 
 import islpy as isl
@@ -56,6 +56,7 @@ class Enclosure(NamedTuple):
 
     levels: Sequence[Collection[Loop]]  # outermost first. A level has several where a loop's range is cut
     uses: tuple[Use, ...]
+    sample: Use  # one of them, with all its loops
 
     def can_slide(self, depth: int) -> bool:
         """Whether a window can move along that level: it is one sequential loop in each loop around it."""
@@ -94,23 +95,11 @@ def enclosure(buffer: Buffer, accessors: Iterable[Statement], leaves: Leaves) ->
         for s, chain in members
         for pattern in patterns_on(s, buffer)
     ]
-    return Enclosure(levels, tuple(dict.fromkeys(uses)))
+    return Enclosure(levels, tuple(dict.fromkeys(uses)), uses[0]._replace(path=path_of(*members[0])))
 
 
 def reads_of(buffer: Buffer, accessors: Iterable[Statement]) -> set[tuple[Domain, Pattern]]:
     return {(s.shape.domain, p) for s in accessors for p in patterns_on(s, buffer) if not p.write}
-
-
-def live_ranges(buffer: Buffer, accessors: Sequence[Statement]) -> list[list[Statement]]:
-    """A new range starts at each nest that, without reading, writes every element that is ever read."""
-    reads = reads_of(buffer, accessors)
-    ranges: list[list[Statement]] = [[]]
-    for _, group in groupby(accessors, lambda statement: statement.top):
-        first, *others = group
-        if ranges[-1] and not others and 0 < len(reads) <= MOST_FOOTPRINTS and defines(first, buffer, reads):
-            ranges.append([])
-        ranges[-1] += [first, *others]
-    return ranges
 
 
 def defines(statement: Statement, buffer: Buffer, reads: Iterable[tuple[Domain, Pattern]]) -> bool:
@@ -138,20 +127,24 @@ def _steady_part(subscript: Affine, outer: Sequence[str]) -> Affine:
 
 
 @question
-def privatized(uses: tuple[Use, ...], depth: int, extents: tuple[Affine, ...]) -> Fold:
-    """A box around what one iteration of the `depth` outermost loops touches."""
+def privatized(uses: tuple[Use, ...], sample: Use, depth: int, extents: tuple[Affine, ...]) -> Fold:
+    """A box around what one iteration of the `depth` outermost loops touches, without gaps of one width."""
     outer, rank = names("t", depth), len(extents)
     points = union(use.elements(depth) for use in uses).wrap().flatten()
-    bases, sizes = [], []
+    sides = []
     for k, extent in enumerate(extents):
-        subscript = (uses[0].pattern.index[k] or ZERO).substitute(counters(uses[0].domain, uses[0].path))
+        subscript = (sample.pattern.index[k] or ZERO).substitute(counters(sample.domain, sample.path))
         base = _steady_part(subscript, outer)
         offsets = points.apply(relation([*outer, *names("v", rank)], [variable(f"v{k}") - base], ()))
         low, high = (0, 0) if offsets.is_empty() else bounds_of(offsets, 0)
-        smaller = depth and high - low + 1 < (math.inf if extent.terms else extent.constant)
-        bases.append(base + int(low) if smaller else ZERO)
-        sizes.append(constant(int(high - low + 1)) if smaller else extent)
-    return Fold(depth, tuple(bases), tuple(sizes))
+        if not (depth and high - low + 1 < (math.inf if extent.terms else extent.constant)):
+            sides.append((ZERO, extent, 1))
+            continue
+        anyhow = offsets.project_out(isl.dim_type.param, 0, offsets.dim(isl.dim_type.param))
+        stride = anyhow.get_stride(0).to_python() if high - low > 1 else 1
+        sides.append((base + int(low), constant(int(high - low) // stride + 1), stride))
+    bases, sizes, strides = zip(*sides, strict=True) if sides else ((), (), ())
+    return Fold(depth, bases, sizes, strides)
 
 
 @question
@@ -167,6 +160,10 @@ def window(uses: tuple[Use, ...], fold: Fold) -> tuple[int, int] | None:
         low, high = bounds_of(later, depth + 1 + k)
         slices = min(-low, high) + 1
         scalar = not positions_of(use.pattern.index[k] for use in uses)
-        if scalar and 2 * slices <= (MOST_SLICES if extent.terms else extent.constant):
+        if (
+            scalar
+            and fold.strides[k] == 1
+            and 2 * slices <= (MOST_SLICES if extent.terms else extent.constant)
+        ):
             return k, int(slices)
     return None

@@ -34,10 +34,12 @@ def _holds_its_elements(uses: tuple[Use, ...], fold: Fold, extents: Index) -> bo
     owned = union(use.elements(fold.depth) for use in uses)
     points, outer = owned.wrap().flatten(), names("t", fold.depth)
     for k, (base, extent) in enumerate(zip(fold.base, fold.extents, strict=True)):
-        if k == fold.window or (base, extent) == (ZERO, extents[k]):
+        stride = fold.strides[k]
+        if stride == 1 and (k == fold.window or (base, extent) == (ZERO, extents[k])):
             continue
         offset = variable(f"v{k}") - base
-        box = relation([*outer, *names("v", len(extents))], (), [offset, extent - 1 - offset]).domain()
+        inside = [offset, (extent - 1) * stride - offset, -(offset % stride)]
+        box = relation([*outer, *names("v", len(extents))], (), inside).domain()
         steady = base.variables() <= {*outer, *parameters_of([base])}
         if not (steady and points.is_subset(box)):
             return False

@@ -9,13 +9,9 @@ from eggfuse.analysis.dependences import Dependences
 from eggfuse.check.attributes import AttributeCheck, Decision
 from eggfuse.check.folds import check_folds
 from eggfuse.check.instances import check_instances
+from eggfuse.check.memory import check_memory
 from eggfuse.check.order import check_dependences
-from eggfuse.check.storage import (
-    check_packings,
-    check_recomputations,
-    check_splits,
-    check_strips,
-)
+from eggfuse.check.variants import check_variant
 from eggfuse.model.plan import Plan
 from eggfuse.model.schedule import Loop, leaves
 from eggfuse.model.statement import Attributes
@@ -31,15 +27,14 @@ class Proof(NamedTuple):
 
 
 def prove(plan: Plan, dependences: Dependences, policies: Policies) -> Proof:
-    """`dependences` are those of `plan.program`. Raises `Violation`."""
-    check_splits(plan.variant)
-    check_packings(plan.variant)
-    check_recomputations(plan.variant)
-    check_strips(plan.variant)
+    """`dependences` are those of `plan.program`. Raises `Violation` or `Unbounded`."""
+    check_variant(plan.variant, plan.untouched)
     check_instances(plan.program.statements, plan.nodes)
     check_dependences(dependences.edges, plan.nodes, policies)
     check_folds(plan.program, plan.folds, leaves(plan.nodes))
+    check_memory(plan)
     outcome = AttributeCheck(plan.nodes, policies)
-    for step in plan.variant.recomputations:
-        outcome.recompute(step.producer, step.rules)
+    credit = {statement: change.rules for change in plan.variant.changes for statement in change.statements}
+    for statement in plan.variant.dropped:
+        outcome.recompute(statement, credit.get(statement, ()))
     return Proof(plan, outcome.attributes, list(outcome.decisions))

@@ -52,6 +52,10 @@ class Target:
     clear_gain: float
     local_gain: float
     some_gain: float
+    recompute_gain: float
+    tile_gain: float
+    check_gain: float
+    pack_gain: float
     ops: Mapping[str, tuple[float, ...]]
 
     def together(self, arithmetic: float, traffic: float) -> float:

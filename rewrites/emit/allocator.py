@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 from eggfuse.emit.code import Array, Unprintable
 from eggfuse.emit.syntax import location
@@ -19,13 +20,20 @@ STACK_BUDGET = 16384  # for one region
 _ALIGNED = {"alignment": "64 : i64"}
 
 
+@lru_cache(1)
+def _may_recur(function: Op) -> bool:
+    return any("call" in op.name or "invoke" in op.name for op in function.walk())
+
+
 def _runs_once(op: Op) -> bool:
-    """At most once in each call of its function."""
+    """At most once in each call of a function that cannot be entered again before it returns."""
     block = op.parent
     while block.parent and block.parent.name in ("scf.if", "affine.if"):
         block = block.parent.parent
     owner = block.parent
-    return owner is not None and isinstance(owner.form, FunctionForm) and block is owner.regions[0][0]
+    if owner is None or not isinstance(owner.form, FunctionForm):
+        return False
+    return block is owner.regions[0][0] and not _may_recur(owner)
 
 
 def _bytes(array: Array) -> float:

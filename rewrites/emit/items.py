@@ -41,43 +41,26 @@ class Item:
     early_uses: set[Value] = field(default_factory=set)
 
 
-def _lifetimes(plan: Plan, buffers: Collection[Buffer]) -> dict[Buffer, tuple[int, int]]:
-    """The first and the last of the plan's nodes that touch each."""
-    places: dict[Buffer, list[int]] = {buffer: [] for buffer in buffers}
-    for k, node in enumerate(plan.nodes if places else ()):
-        for statement in statements_of(node):
-            for buffer in (
-                places.keys() & statement.buffers if statement.top not in plan.program.frees else ()
-            ):
-                places[buffer].append(k)
-    return {buffer: (min(found), max(found)) for buffer, found in places.items()}
-
-
-def _evicted(plan: Plan) -> list[Buffer]:
-    """Live ranges of a split buffer take turns in its allocation. These are live while another has it."""
-    split = {buffer.first for buffer in plan.program.accessors if buffer.first}
-    versions = [b for b in plan.program.accessors if (b.first or b) in split and b not in plan.folds]
-    busy: dict[Buffer, int] = {}
-    evicted = []
-    for buffer, (first, last) in sorted(_lifetimes(plan, versions).items(), key=lambda entry: entry[1]):
-        if busy.get(buffer.first or buffer, -1) < first:
-            busy[buffer.first or buffer] = last
-        else:
-            evicted.append(buffer)
-    return evicted
-
-
-def _outer_arrays(plan: Plan, evicted: Sequence[Buffer], untouched: Collection[Op]) -> dict[Buffer, Array]:
+def _outer_arrays(plan: Plan) -> dict[Buffer, Array]:
     """The new storage that is allocated outside every loop."""
+    arrays = {buffer: Array(buffer, fold.extents) for buffer, fold in plan.folds.items() if not fold.depth}
     cells = [
-        buffer
+        (buffer,)
         for buffer, accessors in plan.program.accessors.items()
-        if buffer.cell and buffer not in plan.folds and accessors[0].top not in untouched
+        if buffer.cell and buffer not in plan.folds and accessors[0].top not in plan.untouched
     ]
-    whole = {buffer: Array(buffer, tuple(filter(None, buffer.extents))) for buffer in (*evicted, *cells)}
-    return whole | {
-        buffer: Array(buffer, fold.extents) for buffer, fold in plan.folds.items() if not fold.depth
-    }
+    for tenants in (*(allocation.tenants for allocation in plan.allocations), *cells):
+        arrays |= dict.fromkeys(tenants, Array(tenants[0], tuple(filter(None, tenants[0].extents))))
+    return arrays
+
+
+def _lifetimes(plan: Plan, arrays: Mapping[Buffer, Array]) -> dict[Array, tuple[int, int]]:
+    """The first and the last of the plan's nodes that touch each."""
+    found: dict[Array, tuple[int, int]] = {}
+    for buffer, array in arrays.items():
+        ends = (*plan.lifetime(buffer), *found.get(array, ()))
+        found[array] = min(ends), max(ends)
+    return found
 
 
 def _promote(item: Item, overlaps: Overlaps) -> None:
@@ -106,15 +89,13 @@ def _vectorize(item: Item, vectorizer: Vectorizer, overlaps: Overlaps, table: Op
 def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
     """Lower each node that is rewritten, and give its values their storage."""
     plan, program = proof.plan, proof.plan.program
-    evicted = _evicted(plan)
-    untouched = plan.untouched - {s.top for buffer in evicted for s in program.accessors[buffer]}
-    arrays = _outer_arrays(plan, evicted, untouched)
+    arrays = _outer_arrays(plan)
     lowering, overlaps = Lowering(proof, arrays), Overlaps(program)
     items: list[Item] = []
     at_node = []
     for node in plan.nodes:
         statements, top = list(statements_of(node)), top_of(node)
-        if top not in untouched:
+        if top not in plan.untouched:
             items.append(
                 Item(None, statements, lowering.lower(node), node if isinstance(node, Loop) else None)
             )
@@ -125,9 +106,9 @@ def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
         else:
             items.append(Item(top, statements))
         at_node.append(items[-1])
-    for buffer, (first, last) in _lifetimes(plan, arrays).items():
-        at_node[first].code.insert(0, Allocate(arrays[buffer]))
-        at_node[last].code.append(Release(arrays[buffer]))
+    for array, (first, last) in _lifetimes(plan, arrays).items():
+        at_node[first].code.insert(0, Allocate(array))
+        at_node[last].code.append(Release(array))
     lowered = [item for item in items if item.code]
     registers.scalarize([item.code for item in lowered])
     for item in lowered:

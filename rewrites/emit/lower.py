@@ -176,7 +176,7 @@ def _in_fold(
         return index
     folded = []
     for k, (subscript, base, size) in enumerate(zip(index, fold.base, fold.extents, strict=True)):
-        offset = subscript - base.substitute(values)
+        offset = (subscript - base.substitute(values)) // fold.strides[k]
         if size == constant(1):
             offset = ZERO
         elif k == fold.window:

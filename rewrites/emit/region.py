@@ -73,7 +73,7 @@ def emit(proof: Proof, baseline: Baseline, document: Document, options: Options)
     program, arranged = proof.plan.program, arrange(proof, vectorizer, table)
     kept = {item.op for item in arranged}
     gone = [op for op in program.ops if op not in kept]
-    if None not in kept and not proof.plan.variant.recomputations:
+    if None not in kept and not gone:
         return None
     block = program.ops[0].parent
     released = [stem(value.name) for op in gone for value in op.results if not is_used_ahead(value)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from eggfuse.analysis.strips import is_cut
 from eggfuse.emit.region import Emitted
 from eggfuse.frontend.ir import Op
 from eggfuse.model.memory import Buffer
@@ -15,8 +14,15 @@ from eggfuse.model.schedule import Loop, Node, as_written, loops_in, statements_
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.reason import Setting
 from eggfuse.report import Remark
+from eggfuse.variants.tiling import TILE_INDEX
 
 MOST_NOTES = 8
+_STORAGE = {
+    "Recompute": "this nest is recomputed where it is read",
+    "Drop": "nothing reads what this stores in {}, so that is dropped",
+    "Rotate": "{} is a roll, and is filled by one copy whose subscript wraps around",
+    "Piecewise": "this nest is cut where the pieces of {} meet",
+}
 
 
 def _buffers(node: Node) -> dict[Buffer, None]:
@@ -37,18 +43,16 @@ def rules_of(choice: Choice) -> Counter[str]:
         return Counter()
     changed = [node for node in plan.nodes if top_of(node) not in plan.untouched]
     statements = [statement for node in changed for statement in statements_of(node)]
-    statements += [step.producer for step in variant.recomputations]
-    touched = {buffer for statement in statements for buffer in statement.buffers}
-    tops = {statement.top for statement in statements}
-    rewritten = {axis.op for s in variant.split.statements if s.top in tops for axis in s.axes}
+    tops = {statement.top for statement in (*statements, *variant.dropped)}
+    originals = [statement for statement in variant.lifted.statements if statement.top in tops]
+    touched = {buffer for statement in originals for buffer in statement.buffers}
+    rewritten = {axis.op for statement in originals for axis in statement.axes}
 
     rules = Counter(rule for node in changed for rule in _rules_in(plan, emitted, node))
-    rules.update(rule for step in variant.recomputations for rule in step.rules)
-    rules.update(rule for buffer, own in variant.split_rules.items() if buffer in touched for rule in own)
+    rules.update(rule for change in variant.changes if change.buffer in touched for rule in change.rules)
+    rules.update(rule for allocation in plan.allocations for rule in allocation.rules)
     rules.update({decision.rule for decision in choice.proof.decisions if decision.op in rewritten})
     rules.update(plan.rules)
-    rules.update(rule for packing in variant.packings for rule in packing.rules)
-    rules.update(variant.strips.rules if variant.strips else ())
     rules.update(plan.program.assumptions.rules if emitted.tests else ())
     return rules
 
@@ -62,9 +66,7 @@ def dropped(setting: Setting, choice: Choice) -> Iterator[Remark]:
 
 def is_over_strips(variant: Variant, loop: Loop) -> bool:
     """Whether it is the loop over overlapping strips, which the input does not have."""
-    return variant.strips is not None and all(
-        band.axis == 0 and is_cut(statement, variant.strips.margins) for statement, band in loop.bands.items()
-    )
+    return bool(variant.of_kind("ComputeAt")) and all(axis.name == TILE_INDEX for axis in loop.axes())
 
 
 def arrays(plan: Plan) -> list[Buffer]:
@@ -93,8 +95,8 @@ def _change(variant: Variant, nest: Loop, others: int) -> str:
 def _gain(region: Region, choice: Choice, nest: Loop, orders: list[int]) -> str:
     """Against the statements that it stands for. A producer that others recompute too counts for none."""
     plan = choice.proof.plan
-    before = as_written(plan.variant.split.statements[order] for order in orders)
-    old = region.cost(region.analysis_of(plan.variant.split), before).total
+    before = as_written(plan.variant.lifted.statements[order] for order in orders)
+    old = region.cost(region.analysis_of(plan.variant.lifted), before).total
     new = region.cost(choice.analysis, [nest]).total
     if not (old and new) or 0.95 < old / new < 1.05:
         return ", predicted as fast as before"
@@ -111,38 +113,43 @@ def _shrinkage(shrunk: Collection[Buffer], nest: Loop) -> str:
     return f"; smaller storage for {', '.join(names[:MOST_NOTES])}{more}"
 
 
-def _storage(setting: Setting, variant: Variant) -> Iterator[Remark]:
-    for step in variant.recomputations:
-        readers = dict.fromkeys(reader.op for reader, _ in step.consumers)
-        notes = tuple(setting.note(op, "recomputed here") for op in readers)[:MOST_NOTES]
-        message = "this nest is recomputed where it is read"
-        yield Remark("applied", setting.place(step.producer.op), message, step.rules, notes=notes)
-    for packing in variant.packings:
-        source, copy = packing.old.buffer.name, packing.new.buffer.name
-        message = f"{source} is read here with a stride, so it is first transposed into {copy}"
-        yield Remark("applied", setting.place(packing.old.op), message, packing.rules)
+def _storage(setting: Setting, plan: Plan) -> Iterator[Remark]:
+    for change in plan.variant.changes:
+        op, name = change.statements[0].op, change.buffer.name
+        message = _STORAGE.get(change.term[0], "").format(name)
+        if change.load:
+            op, copy = change.load.op, change.load.buffer.name
+            message = f"{name} is read here with a stride, so it is first transposed into {copy}"
+        readers = list(dict.fromkeys(reader.op for reader in change.readers))[:MOST_NOTES]
+        notes = tuple(setting.note(reader, "recomputed here") for reader in readers)
+        if message:
+            yield Remark("applied", setting.place(op), message, change.rules, notes=notes)
+    for (first, *others), rules in plan.allocations:
+        for buffer in others:
+            place = setting.place(plan.program.accessors[buffer][0].op)
+            message = f"{buffer.name} takes over the memory of {first.name}"
+            yield Remark("applied", place, message, tuple(dict.fromkeys(rules)))
 
 
 def _nests(setting: Setting, region: Region, choice: Choice, emitted: Emitted) -> Iterator[Remark]:
     plan = choice.proof.plan
-    packs = {packing.copy.order for packing in plan.variant.packings}  # remarked on as storage
     nests = [node for node in plan.nodes if isinstance(node, Loop) and top_of(node) not in plan.untouched]
-    code = {nest: {part.key[0] for statement in nest.bands for part in statement.parts} for nest in nests}
+    own = {nest: [part for s in nest.bands for part in s.parts if not part.added] for nest in nests}
+    code = {nest: {key[0] for part in own[nest] for key in (part.key, *part.also)} for nest in nests}
     copies = Counter(order for orders in code.values() for order in orders)
-    packed = {packing.new.buffer for packing in plan.variant.packings}
+    packed = {change.load.buffer for change in plan.variant.changes if change.load}
     shrunk = {buffer for buffer in arrays(plan) if buffer in plan.folds} - packed
     policies: dict[Op, list[str]] = defaultdict(list)
     for decision in choice.proof.decisions:
         policies[decision.op].append(decision.rule)
-    for nest in (nest for nest in nests if not code[nest] <= packs):
+    for nest in filter(code.get, nests):  # a packed copy is remarked on as storage
         first, *others = sorted({statement.op for statement in nest.bands}, key=lambda op: op.start)
         message = _change(plan.variant, nest, len(others))
         if region.base.hot:
             message += _gain(region, choice, nest, sorted(k for k in code[nest] if copies[k] == 1))
         message += _shrinkage(shrunk, nest)
-        strips = plan.variant.strips
-        cut = strips.rules if strips and any(is_cut(s, strips.margins) for s in nest.bands) else ()
-        rules = [*cut, *_rules_in(plan, emitted, nest)]
+        tiles = plan.variant.of_kind("ComputeAt") if is_over_strips(plan.variant, nest) else ()
+        rules = [*(rule for change in tiles for rule in change.rules), *_rules_in(plan, emitted, nest)]
         rules += [rule for s in nest.bands for axis in s.axes for rule in policies.get(axis.op, ())]
         notes = tuple(setting.note(op, "fused from here") for op in others[:MOST_NOTES])
         yield Remark("applied", setting.place(first), message, tuple(dict.fromkeys(rules)), notes=notes)
@@ -163,7 +170,7 @@ def _runtime_check(setting: Setting, region: Region, assumed: Assumptions, emitt
 def applied(setting: Setting, region: Region, choice: Choice) -> Iterator[Remark]:
     plan, emitted = choice.proof.plan, choice.emitted
     assert emitted is not None
-    yield from _storage(setting, plan.variant)
+    yield from _storage(setting, plan)
     yield from _nests(setting, region, choice, emitted)
     if emitted.tests:
         yield _runtime_check(setting, region, plan.program.assumptions, emitted)

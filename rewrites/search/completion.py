@@ -13,8 +13,11 @@ from eggfuse.model.plan import Plan
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Loop, Node, as_written, layout, statements_of, top_of
 from eggfuse.model.statement import Statement
+from eggfuse.search.allocation import allocations
+from eggfuse.search.analysis import Analysis
+from eggfuse.search.buffers import Offers
 from eggfuse.search.folding import folds
-from eggfuse.search.plans import Analysis, Proposal
+from eggfuse.search.plans import Proposal
 from eggfuse.search.shaping import finished
 from eggfuse.search.terms import rules_for
 
@@ -71,12 +74,17 @@ def complete(base: Analysis, proposal: Proposal) -> Plan:
     level = proposal.analysis.outermost(base)
     nodes = tuple([finished(level, n) if isinstance(n, Loop) else n for n in proposal.nodes])
     proposal = proposal._replace(nodes=nodes)
-    untouched = _untouched(program, proposal.nodes)
+    untouched = _untouched(program, proposal.nodes) - {
+        statement.top for statement in proposal.variant.dropped
+    }
     loops = [node for node in proposal.nodes if isinstance(node, Loop)]
 
     # Cold code is not worth rewriting just to save memory.
-    foldable = [loop for loop in loops if base.hot or top_of(loop) not in untouched]
-    folded = folds(session, program, foldable, base.target if base.hot else None)
+    if_hot = Offers(session, wishes_only=not base.hot)
+    rewritten = [loop for loop in loops if base.hot or top_of(loop) not in untouched]
+    folded = folds(Offers(session), program, rewritten, base.target if base.hot else None)
+    if not base.hot and (if_hot.wanted("Private") or if_hot.wanted("Window")):
+        folded |= folds(if_hot, program, [loop for loop in loops if top_of(loop) in untouched], None)
     untouched -= {program.accessors[buffer][0].top for buffer in folded if not buffer.cell}
 
     unit_nests = _unit_nests(program, proposal.nodes, untouched)
@@ -96,4 +104,9 @@ def complete(base: Analysis, proposal: Proposal) -> Plan:
             marked[loop] = replace(loop, forwarded=forwarded, promoted=promoted)
     untouched -= set(map(top_of, marked))
     nodes = tuple([marked.get(node, node) for node in proposal.nodes])
-    return Plan(proposal.variant, nodes, folded, frozenset(untouched), unwrapping if unwrapped else ())
+    plan = Plan(proposal.variant, nodes, folded, frozenset(untouched), unwrapping if unwrapped else ())
+    given = allocations(if_hot, plan)
+    moved = {
+        s.top for allocation in given for buffer in allocation.tenants for s in program.accessors[buffer]
+    }
+    return replace(plan, untouched=plan.untouched - moved, allocations=given) if given else plan

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from eggfuse.analysis import lifetimes
 from eggfuse.cost import sizes
 from eggfuse.cost.target import Target
+from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import constant
 from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Fold
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Node, leaves
-from eggfuse.search.session import Session
+from eggfuse.ruleset.signature import Wish
+from eggfuse.search.buffers import BufferFacts, Offers, place_of
+from eggfuse.search.terms import Term
 
 MOST_USES = 200  # of one buffer; the analysis compares every pair
 WORTH_ALLOCATING = 64  # instances that share one allocation inside a parallel loop
 
 
 @dataclass
-class _FoldFacts:
-    buffer: Buffer
+class _FoldFacts(BufferFacts):
     around: lifetimes.Enclosure
     target: Target | None  # None for cold code
     device: bool
@@ -31,7 +33,9 @@ class _FoldFacts:
     def fold(self, depth: int) -> Fold:
         """The part that one iteration of `depth` outer loops uses."""
         extents = tuple(filter(None, self.buffer.extents))
-        return lifetimes.privatized(self.around.uses, max(0, min(depth, len(self.around.levels))), extents)
+        return lifetimes.privatized(
+            self.around.uses, self.around.sample, max(0, min(depth, len(self.around.levels))), extents
+        )
 
     @cached_property
     def deepest(self) -> Fold:
@@ -79,23 +83,34 @@ def _instances(use: lifetimes.Use, depth: int, target: Target) -> float:
     return math.prod(sizes.spans(use.domain, use.path[:depth], target).values())
 
 
-def _smallest(session: Session, facts: _FoldFacts) -> Fold | None:
+def _obstacle(facts: _FoldFacts, term: Term) -> str:
+    if term[0] == "Private":
+        return "" if term[2] <= facts.private_depth() else "iterations of those loops share its elements"
+    return "" if facts.window and term[2] >= facts.window[1] else "more of it is live at once"
+
+
+def _smallest(offers: Offers, facts: _FoldFacts, op: Op) -> Fold | None:
+    """A window is smaller than any private part, but a wish goes first."""
+    options = offers.all(facts, "Window", "Private")
+    for option in sorted(options, key=lambda option: (not option.wish.insists, option.term[0] != "Window")):
+        kind, _, number = option.term
+        if option.wish is not Wish.UNION and (why := _obstacle(facts, option.term)):
+            offers.session.refuse(option, op, why)
+        elif kind == "Window" and facts.window and number > 0:
+            offers.session.grant(option, op)
+            dimension, extents = facts.window[0], list(facts.deepest.extents)
+            extents[dimension] = constant(number)
+            return facts.deepest._replace(extents=tuple(extents), window=dimension, rules=option.rules)
+        elif kind == "Private" and (option.wish.insists or not facts.buffer.cell):
+            offers.session.grant(option, op)
+            return facts.fold(number)._replace(rules=option.rules)
     # A cell was a value in the input, and needs no rule to be one again.
-    found = facts.deepest if facts.buffer.cell else None
-    for option in session.storages(facts):
-        match option.term:
-            case ("Private", _, depth) if found is None:
-                found = facts.fold(depth)._replace(rules=option.rules)
-            case ("Window", _, slices) if facts.window and slices > 0:
-                dimension, extents = facts.window[0], list(facts.deepest.extents)
-                extents[dimension] = constant(slices)
-                found = facts.deepest._replace(extents=tuple(extents), window=dimension, rules=option.rules)
-    return found
+    return facts.deepest if facts.buffer.cell and not offers.wishes_only else None
 
 
 def folds(
-    session: Session, program: Program, nodes: Sequence[Node], target: Target | None
-) -> Mapping[Buffer, Fold]:
+    offers: Offers, program: Program, nodes: Sequence[Node], target: Target | None
+) -> dict[Buffer, Fold]:
     """For the temporaries that one of `nodes` has to itself. `target` is None for cold code."""
     placed = leaves(nodes)
     found = {}
@@ -108,7 +123,9 @@ def folds(
         passes_values = buffer.cell or {use.pattern.write for use in uses} == {False, True}
         if not (passes_values and 0 < len(uses) <= MOST_USES):
             continue
-        fold = _smallest(session, _FoldFacts(buffer, around, target, program.device))
+        fold = _smallest(
+            offers, _FoldFacts(buffer, around, target, program.device), place_of(buffer, accessors[0].op)
+        )
         if fold and (buffer.cell or fold.extents != buffer.extents):
             found[buffer] = fold
     return found

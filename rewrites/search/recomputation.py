@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from eggfuse.analysis.dataflow import MOST_READERS, Dataflow, recomputing, solve_for_counters
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import PredictedTime
 from eggfuse.model.memory import Access
-from eggfuse.model.plan import Recomputation, Variant
+from eggfuse.model.plan import Variant
 from eggfuse.model.program import Program
 from eggfuse.model.statement import Statement
+from eggfuse.search.buffers import BufferFacts, Offers, place_of
 from eggfuse.search.session import Session
-from eggfuse.search.terms import rules_for
+from eggfuse.variants import cutting
+from eggfuse.variants.recomputation import MOST_READERS, Dataflow, Loads, recomputing, solve_for_counters
 
 MOST_STEPS = 600  # in a statement that recomputes others
 
@@ -31,90 +30,116 @@ COPIES, FREE, THRIFTY, EAGER = Appetite(0, only_copies=True), Appetite(0), Appet
 
 
 @dataclass
-class _ProducerFacts:
+class _ProducerFacts(BufferFacts):
     flow: Dataflow
-    producer: Statement
-    store: Access
-    readers: Sequence[Statement]
-    exact: bool  # the readers are all that see the stored values, and they see no others
+    statement: Statement  # the producer
+    loads: Loads
+    exact: bool  # these are all that see the stored values, and they see no others
 
     @cached_property
     def rewritten(self) -> list[Statement]:
-        return [recomputing(reader, self.producer, self.store) for reader in self.readers]
+        return [recomputing(reader, self.statement, loads) for reader, loads in self.loads.items()]
 
     def pure_producer(self) -> bool:
-        return self.flow.only_store(self.producer) is not None
+        return self.flow.only_store(self.statement) is not None
 
     def read_back(self) -> bool:
         return self.exact
 
     def stays_parallel(self) -> bool:
-        return all(reader.parallel >= self.producer.parallel for reader in self.readers if reader.axes)
+        return all(reader.parallel >= self.statement.parallel for reader in self.loads if reader.axes)
 
     def inputs_unchanged(self) -> bool:
-        return not self.flow.overwriter(self.producer, self.readers, self.rewritten)
+        return not self.flow.overwriter(self.statement, list(self.loads), self.rewritten)
+
+    def obstacle(self) -> str:
+        if not self.pure_producer():
+            return "its producer does more than compute each element once"
+        if not self.exact:
+            return "its readers also find values that another nest stores"
+        if not self.inputs_unchanged():
+            return "what its producer reads is overwritten before the last use"
+        return "" if self.stays_parallel() else "it would move parallel work into a sequential loop"
 
 
 def _facts(program: Program, flow: Dataflow, producer: Statement) -> _ProducerFacts | None:
-    """None if there is no term to build: no element of a temporary leads back to one instance of it."""
+    """None if there is no term to build: no element that only we see leads back to one instance of it."""
     store = next((access for access in producer.accesses if access.write), None)
-    if store is None or store.buffer not in program.temporaries:
+    if store is None or not store.plain or producer.parts[-1].added:
+        return None
+    temporary = store.buffer in program.temporaries
+    if not (temporary or store.buffer.origin.allocation):
         return None
     if solve_for_counters(producer, store, store.pattern.index) is None:
         return None
-    readers = flow.readers(producer, store)
-    exact = readers is not None
-    if readers is None:
-        readers = _next_loaders(program, flow, producer, store)
-    return _ProducerFacts(flow, producer, store, readers, exact) if readers else None
+    exact = flow.loads(producer, store)
+    loads = _next_loads(flow, producer, store) if exact is None and temporary else exact
+    return _ProducerFacts(store.buffer, flow, producer, loads, exact is not None) if loads else None
 
 
-def _next_loaders(program: Program, flow: Dataflow, producer: Statement, store: Access) -> list[Statement]:
-    """Later statements that load elements of the same buffer, whichever values they find there."""
-    accessors = program.accessors[store.buffer]
-    first = bisect_right(accessors, producer.order, key=lambda statement: statement.order)
-    loaders = []
-    for accessor in accessors[first : first + MOST_READERS]:
-        statement = flow.statements[accessor.order]
-        loads = [a for a in statement.accesses if a.buffer is store.buffer and not a.write]
+def _next_loads(flow: Dataflow, producer: Statement, store: Access) -> Loads:
+    """Later loads of elements of the same buffer, whichever values they find there."""
+    found = {}
+    for statement in flow.later_users(producer, store.buffer)[:MOST_READERS]:
+        loads = [access for access in statement.accesses_to(store.buffer) if not access.write]
         if loads and all(load.type == store.type and None not in load.pattern.index for load in loads):
-            loaders.append(statement)
-    return loaders
+            found[statement] = loads
+    return found
 
 
 def _policies_allow(session: Session, producer: Statement) -> bool:
     return not any(session.policies.conflict("recompute", [axis.header.attributes]) for axis in producer.axes)
 
 
-def _pays(session: Session, time: PredictedTime, appetite: Appetite, facts: _ProducerFacts) -> bool:
-    """Judged as if no loops fused. Whole schedules are compared afterwards."""
-    producer, target, tolerance = facts.producer, time.target, session.options.compute_tolerance
-    if any(sum(len(part.steps) for part in reader.parts) > MOST_STEPS for reader in facts.rewritten):
-        return False
-    before = sum(time.alone(statement, ()) for statement in (producer, *facts.readers))
-    extra = sum(time.alone(statement, ()) for statement in facts.rewritten) - before
-    if tolerance is not None and extra > tolerance * before:
-        return False
-    stored = sizes.footprint(producer.shape, (), target)[producer.buffers.index(facts.store.buffer)].bytes
-    saved = stored * (target.write_factor + len(facts.readers)) * sum(target.miss_cycles_per_byte)
-    return extra <= appetite.eagerness * saved
+def _alone(time: PredictedTime, statement: Statement) -> float:
+    """As it will run once its range is cut where subscripts wrap around."""
+    return time.alone(cutting.interior(statement), ())
 
 
-def recompute(session: Session, variant: Variant, time: PredictedTime, appetite: Appetite) -> Variant:
+def _prices(
+    session: Session, time: PredictedTime, appetite: Appetite, facts: _ProducerFacts
+) -> tuple[float, float]:
+    """What it costs, and what it may cost. Judged as if no loops fused; schedules are compared later."""
+    producer, target, tolerance = facts.statement, time.target, session.options.compute_tolerance
+    before = sum(_alone(time, statement) for statement in (producer, *facts.loads))
+    stored = sizes.footprint(producer.shape, (), target)[producer.buffers.index(facts.buffer)].bytes
+    saved = stored * (target.write_factor + len(facts.loads)) * sum(target.miss_cycles_per_byte)
+    extra = (
+        appetite.eagerness * saved
+        if tolerance is None
+        else min(appetite.eagerness * saved, tolerance * before)
+    )
+    return sum(_alone(time, statement) for statement in facts.rewritten), before + extra
+
+
+def recompute(offers: Offers, variant: Variant, time: PredictedTime, appetite: Appetite) -> Variant:
     """Without each producer that the rules allow to be recomputed, if `appetite` finds that worthwhile."""
-    flow, steps = Dataflow(variant.split), []
+    session, flow, changes = offers.session, Dataflow(variant.program), []
+    wishes = Offers(session, wishes_only=True)
+    wished = wishes.wanted("Recompute")
     for order in list(flow.statements):
         producer = flow.statements[order]
-        if not producer.axes or (appetite.only_copies and any(work.times for work in producer.shape.work)):
+        tempting = not (appetite.only_copies and any(work.times for work in producer.shape.work))
+        if not (producer.axes and (tempting or wished)):
             continue
-        if (facts := _facts(variant.split, flow, producer)) is None:
+        if (facts := _facts(variant.program, flow, producer)) is None:
             continue
-        rules = rules_for("Recompute", session.storages(facts))
-        if rules and _policies_allow(session, producer) and _pays(session, time, appetite, facts):
-            consumers = tuple(zip(facts.readers, facts.rewritten, strict=True))
-            steps.append(Recomputation(producer, consumers, rules))
-            flow.drop(producer, facts.rewritten)
-    if not steps:
-        return variant
-    program = replace(variant.split, statements=list(flow.statements.values()))
-    return replace(variant, program=program, recomputations=steps)
+        option = (offers if tempting else wishes).best("Recompute", facts, producer.op, facts.obstacle)
+        if option is None:
+            continue
+        place = place_of(facts.buffer, producer.op)
+        if not _policies_allow(session, producer):
+            session.refuse(option, place, "the attributes of its producer's loops do not allow it")
+            continue
+        if any(sum(len(part.steps) for part in reader.parts) > MOST_STEPS for reader in facts.rewritten):
+            session.refuse(option, place, f"a reader would have more than {MOST_STEPS} ops")
+            continue
+        if not option.wish.insists:
+            cost, most = _prices(session, time, appetite, facts)
+            if cost > most:
+                session.outbid(option, place, cost, most)
+                continue
+        readers = tuple(dict.fromkeys(map(variant.original, facts.loads)))
+        changes.append(offers.taken(option, variant, facts.buffer, [producer])._replace(readers=readers))
+        flow.drop(producer, facts.rewritten)
+    return variant.then(flow.statements.values(), changes) if changes else variant

@@ -9,15 +9,14 @@ from eggfuse.search.session import Level
 
 
 def is_vetoed(level: Level, variant: Variant) -> bool:
-    """Whether a producer may not share a loop with a reader. `level` is the outermost of `variant.split`."""
+    """Whether a producer may not share a loop with a reader. `level` is the outermost of `variant.lifted`."""
     problem = level.problem
     rules = problem.session.ruleset.rules.values()
     if not any("forbid" in rule.makes() for rule in rules if not rule.built_in):
         return False
-    statements = problem.program.statements
-    for step in variant.recomputations:
-        for reader in (reader for reader, _ in step.consumers if reader.axes):
-            both = [statements[step.producer.order], statements[reader.order]]
+    for change in variant.of_kind("Recompute"):
+        for reader in (reader for reader in change.readers if reader.axes):
+            both = [change.statements[0], reader]
             edges = list(problem.dependences.among(both))
             first, second = grouped([[statement] for statement in both], edges)
             orient(level, first)

@@ -8,7 +8,7 @@ from eggfuse.commands.main import main
 from eggfuse.ruleset import loader, rule
 from eggfuse.ruleset.ops import FLAGS, OPERAND_ROLES
 from eggfuse.ruleset.policies import POLICIES
-from eggfuse.search import egraph, plans, snapshot
+from eggfuse.search import analysis, egraph, snapshot
 from support.manual import commands, first_column, page, section
 
 REFERENCE = page("rules/README.md")
@@ -51,7 +51,7 @@ def test_the_reference_has_the_real_budgets():
         *(egraph.MOST_STEPS, egraph.MOST_NODES, egraph.MOST_SUBJECTS, snapshot.LARGEST_TERM),
         *(egraph.MOST_MATCHES, loader.MOST_RULES, rule.MOST_PREMISES, loader.MOST_ROWS),
     ]
-    assert f"fewer than {plans.SMALL_REGION} " in REFERENCE
+    assert f"fewer than {analysis.SMALL_REGION} " in REFERENCE
 
 
 def test_the_schema_of_a_rule_is_documented():

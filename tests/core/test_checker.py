@@ -10,12 +10,10 @@ from unittest.mock import patch
 import pytest
 
 from eggfuse import optimize, region
-from eggfuse.analysis import strips
 from eggfuse.execution.generate import generate
 from eggfuse.model.affine import constant
 from eggfuse.model.band import Band
 from eggfuse.model.schedule import Loop, layout, loops_in, statements_of
-from eggfuse.search import splitting
 from eggfuse.search.completion import complete
 from support.pipelines import EXAMPLES, pipeline
 from support.programs import assert_same, kernel
@@ -172,40 +170,6 @@ def assert_stopped(rule, complaint, program, **settings):
     assert (warning.cause, warning.rules) == ("unsound", (rule,))
     assert complaint in warning.message
     assert_same(program, text)
-
-
-@pytest.mark.parametrize("cut", [(1, 0), (0, 1)])
-def test_strips_whose_margins_are_cut_are_rejected(cut):
-    program = kernel(
-        """
-        scf.parallel i in 0..n, j in 0..n: t[i, j] = exp(x[i, j])
-        scf.parallel i in 1..n - 1, j in 0..n: y[i, j] = t[i - 1, j] + t[i + 1, j]
-        """,
-        runs=["40"],
-    )
-    margins = strips.margins
-
-    def too_narrow(*arguments):
-        return {
-            top: (max(before - cut[0], 0), max(after - cut[1], 0))
-            for top, (before, after) in margins(*arguments).items()
-        }
-
-    with patch.object(strips, "margins", too_narrow):
-        assert_stopped(
-            "overlap-strips", "a row that it has not computed", program, disabled_rules=["recompute"]
-        )
-
-
-def test_a_buffer_that_is_split_while_a_value_is_live_is_rejected():
-    program = kernel("""
-        affine.for i in 0..8: t[i] = x[i] * 2
-        affine.for i in 0..8: a[i] = t[i] + 1
-        affine.for i in 0..7: t[i] = x[i] * 3
-        affine.for i in 0..8: b[i] = t[i] + 1
-    """)
-    with patch.object(splitting, "live_ranges", lambda _, accessors: [accessors[:2], accessors[2:]]):
-        assert_stopped("split-buffer", "while a value in it is live", program, disabled_rules=["recompute"])
 
 
 def test_a_window_that_is_one_slice_short_is_rejected():

@@ -2,6 +2,7 @@ import pytest
 
 from support.programs import KINDS, allocations, enclosing, kernel, loops, nests, optimized
 from support.rules import FUSION, assert_fires, assert_protects, assert_refuses, assert_unused, only
+from support.storage import CONCATENATED, roll
 
 POINTWISE = kernel("""
     affine.for i in 0..8: t[i] = x[i] * 2
@@ -107,6 +108,115 @@ class TestSplitBuffer:
         assert_refuses("split-buffer", "(>= (live-ranges b) 2)", program)
 
 
+class TestDropStores:
+    ALONE = only("drop-stores")
+
+    def test_a_total_that_only_its_own_updates_read(self):
+        program = kernel("""
+            affine.for i in 0..80: t[i] = 0
+            affine.for i in 0..80, j in 0..80: t[i] += x[i, j]; y[i, j] = x[i, j] * 2
+        """)
+        pruned, written = assert_fires("drop-stores", program, disabled_rules=self.ALONE)
+        assert (allocations(pruned), nests(pruned), written) == ([], ["affine.for"], program)
+        assert "addf" not in pruned
+
+    def test_one_of_two_stores_that_share_their_work(self):
+        pruned, _ = assert_fires("drop-stores", ARGMAX, disabled_rules=self.ALONE)
+        assert [op in pruned for op in ("arith.cmpf", "index_cast", "xi64")] == [True, False, False]
+
+    def test_not_one_that_is_read(self):
+        assert_unused("drop-stores", "(unread b)", row_sums(80))
+
+
+ARGMAX = """
+func.func @f(%x: memref<80x80xf32> {llvm.noalias}, %best: memref<80xf32> {llvm.noalias}) {
+  %where = memref.alloc() : memref<80xi64>
+  affine.for %i = 0 to 80 {
+    affine.for %j = 0 to 80 {
+      %v = affine.load %x[%i, %j] : memref<80x80xf32>
+      %b = affine.load %best[%i] : memref<80xf32>
+      %w = affine.load %where[%i] : memref<80xi64>
+      %k = arith.index_cast %j : index to i64
+      %more = arith.cmpf ogt, %v, %b : f32
+      %nb = arith.select %more, %v, %b : f32
+      %nw = arith.select %more, %k, %w : i64
+      affine.store %nb, %best[%i] : memref<80xf32>
+      affine.store %nw, %where[%i] : memref<80xi64>
+    }
+  }
+  memref.dealloc %where : memref<80xi64>
+  return
+}
+"""
+
+
+class TestReadRolled:
+    @pytest.mark.parametrize("shift", [1, 3, 32, 63])
+    def test_a_rolled_buffer_is_read_in_place(self, shift):
+        rolled, _ = assert_fires("read-rolled", roll(shift), disabled_rules=["cut-at-pieces"])
+        assert allocations(rolled) == []
+
+    def test_the_long_loop_does_not_wrap_around(self):
+        assert " mod " not in optimized(roll(1)).text
+
+    def test_not_two_copies_that_are_no_rotation(self):
+        assert_unused("read-rolled", "(rolled b)", roll(3, back=60))
+
+
+class TestCutAtPieces:
+    def test_a_concatenation_is_read_in_place(self):
+        cut, _ = assert_fires("cut-at-pieces", CONCATENATED)
+        assert allocations(cut) == []
+
+    def test_a_stencil_over_a_padded_buffer(self):
+        program = kernel("""
+            affine.for i in 0..66, j in 0..66: t[i, j] = 0
+            affine.for i in 0..64, j in 0..64: t[i + 1, j + 1] = x[i, j]
+            affine.for i in 0..64, j in 0..64: y[i, j] = t[i, j + 1] + t[i + 2, j + 1] + t[i + 1, j]
+        """)
+        assert allocations(assert_fires("cut-at-pieces", program, disabled_rules=FUSION)[0]) == []
+
+    def test_not_across_the_order_of_a_sum(self):
+        program = CONCATENATED.replace("%y[%i, %j]", "%y[0, 0]")
+        assert "cut-at-pieces" not in optimized(program).report.rules
+
+    def test_not_a_buffer_with_one_writer(self):
+        assert_unused("cut-at-pieces", "(>= (pieces b) 2)", row_sums(80))
+
+
+class TestReuseStorage:
+    OTHERS = ("recompute", "slide-window")
+
+    def test_a_temporary_takes_the_memory_of_one_that_is_done_with(self):
+        shared, apart = assert_fires("reuse-storage", transposes(128), disabled_rules=self.OTHERS)
+        assert len(allocations(shared)) == len(allocations(apart)) - 1
+
+    def test_not_while_that_one_is_live(self):
+        program = transposes(128, also=" + t[j, i]")
+        assert_protects("reuse-storage", "(follows-another b)", program, disabled_rules=self.OTHERS)
+
+    def test_not_a_small_one(self):
+        assert_refuses(
+            "reuse-storage", "(>= (buffer-bytes b) 65536)", transposes(70), disabled_rules=self.OTHERS
+        )
+
+
+def transposes(n, also=""):
+    """Three fused nests, each of which needs all that the one before has computed."""
+    each = f"affine.for i in 0..{n}, j in 0..{n}"
+    return kernel(f"""
+        {each}: w[i, j] = x[i, j] * 2
+        {each}: t[i, j] = w[i, j] + 3
+        {each}: a[i, j] = t[i, j] + 1
+        {each}: b[i, j] = t[j, i] + t[{n - 1} - i, j]
+        {each}: c[i, j] = b[i, j] + 1
+        {each}: u[i, j] = c[j, i] + c[{n - 1} - i, j]{also}
+        {each}: d[i, j] = u[i, j] + 1
+        {each}: y[i, j] = u[j, i] + u[{n - 1} - i, j]
+        {each}: z[i, j] = y[i, j] + 1
+    """)
+
+
 MIRRORED = kernel("""
     affine.for i in 0..8: t[i] = x[i] * 2
     affine.for i in 0..8: y[i] = t[7 - i] + 1
@@ -128,7 +238,7 @@ class TestRecompute:
 
     def test_not_a_producer_with_another_effect(self):
         program = kernel("""
-            affine.for i in 0..8: t[i] = x[i] * 2; a[i] = t[i]
+            affine.for i in 0..8: x[7 - i] = 3; t[i] = x[i] * 2
             affine.for i in 0..8: y[i] = t[7 - i] + 1
         """)
         assert_protects("recompute", "(pure-producer b)", program)

@@ -1,20 +1,24 @@
-"""Which statements read a producer's values, and whether they could work those values out themselves."""
+"""Dropping a producer, whose readers then work its values out themselves."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from eggfuse.analysis.dependences import Overlaps
-from eggfuse.analysis.sets import covers
+from eggfuse.analysis.footprints import Footprint, meet, written_by
 from eggfuse.model.affine import Affine, counters_of, variable
 from eggfuse.model.memory import Access, Buffer
 from eggfuse.model.program import Program
-from eggfuse.model.statement import Combine, Move, Part, PartKey, Reuse, Run, Statement, Step
+from eggfuse.model.statement import Move, Part, PartKey, Reuse, Statement, Step
+from eggfuse.variants.boxes import substitution
+from eggfuse.variants.reordering import is_pure
 
-MOST_READERS = 16
+MOST_READERS = 32
+FARTHEST = 64  # later users of its buffer that are looked at for one producer
+
+Loads = Mapping[Statement, Collection[Access]]
 
 
 def solve_for_counters(
@@ -50,7 +54,7 @@ class Dataflow:
     def __init__(self, program: Program) -> None:
         self.statements = {statement.order: statement for statement in program.statements}
         self._program = program
-        self._overlaps = Overlaps(program)
+        self.overlaps = Overlaps(program)
         self._nest_sizes = Counter(statement.top for statement in program.statements)
         self._nest_ends = {statement.top: statement.order for statement in program.statements}
         self._accessors = {buffer: [s.order for s in found] for buffer, found in program.accessors.items()}
@@ -61,36 +65,51 @@ class Dataflow:
                     self._writers[buffer].append(statement.order)
 
     def only_store(self, producer: Statement) -> Access | None:
-        """Of a nest that does nothing but compute each element of a temporary once."""
+        """Of a nest that does nothing but compute elements once each, in memory that nothing overlaps."""
         stores = [access for access in producer.accesses if access.write]
         if len(stores) != 1 or not producer.axes or not self._is_alone(producer):
             return None
-        store, steps = stores[0], [step for part in producer.parts for step in part.steps]
-        pure = not any(isinstance(s, Combine) or (isinstance(s, Run) and not s.pure) for s in steps)
-        temporary = store.buffer in self._program.temporaries and producer.shape.domain.exact
-        return store if pure and temporary and _updates_in_place(producer, store.buffer) else None
+        plain = is_pure(producer) and producer.shape.domain.exact and not self.overlaps.of(stores[0].buffer)
+        return stores[0] if plain and _updates_in_place(producer, stores[0].buffer) else None
 
-    def readers(self, producer: Statement, store: Access) -> list[Statement] | None:
-        """All that read its values, provided that they read no other values from that buffer."""
-        domain, orders = producer.shape.domain, self._accessors[store.buffer]
-        found: list[Statement] = []
-        for position in range(bisect_right(orders, producer.order), len(orders)):
-            statement = self.statements[orders[position]]
-            instances, own = statement.shape.domain, statement.accesses_to(store.buffer)
-            reads, writes = [a for a in own if not a.write], [a for a in own if a.write]
-            produced = all(
-                a.type == store.type and covers(domain, store.pattern, instances, a.pattern) for a in reads
-            )
-            if not produced or len(found) == MOST_READERS:
+    def later_users(self, producer: Statement, buffer: Buffer) -> list[Statement]:
+        orders = self._accessors[buffer]
+        first = bisect_right(orders, producer.order)
+        return [self.statements[order] for order in orders[first : first + FARTHEST]]
+
+    def loads(self, producer: Statement, store: Access) -> Loads | None:
+        """All that find its values, provided that none of them finds other values too."""
+        produced, users = (
+            Footprint(producer.shape.domain, store.pattern),
+            self.later_users(producer, store.buffer),
+        )
+        overwritten: list[Footprint] = []
+        found: dict[Statement, list[Access]] = {}
+        for statement in users:
+            own = {
+                a: Footprint(statement.shape.domain, a.pattern) for a in statement.accesses_to(store.buffer)
+            }
+            own = {a: footprint for a, footprint in own.items() if meet(footprint, produced)}
+            loads = [a for a in own if not a.write and not written_by(own[a], overwritten)]
+            if not all(access.plain for access in own) or (loads and statement.parts[-1].added):
                 return None
-            if reads:
-                found.append(statement)
-            if writes:  # the producer's values have to end here
-                last = position == len(orders) - 1
-                hides = last or any(covers(instances, a.pattern, domain, store.pattern) for a in writes)
-                reads_old_values = not reads or _updates_in_place(statement, store.buffer)
-                return found if hides and self._is_alone(statement) and reads_old_values else None
-        return found
+            for load in loads:
+                mixed = any(meet(own[load], other) for other in overwritten)
+                if mixed or load.type != store.type or not written_by(own[load], [produced]):
+                    return None
+                found.setdefault(statement, []).append(load)
+            if writes := [footprint for access, footprint in own.items() if access.write]:
+                if not self._is_alone(statement) or (
+                    loads and not _updates_in_place(statement, store.buffer)
+                ):
+                    return None
+                overwritten += writes
+                if written_by(produced, overwritten):
+                    break
+        else:
+            if len(users) == FARTHEST or store.buffer not in self._program.temporaries:
+                return None
+        return found if len(found) <= MOST_READERS else None
 
     def _is_alone(self, statement: Statement) -> bool:
         """In its nest."""
@@ -102,7 +121,7 @@ class Dataflow:
         """A statement that changes an input of the producer before the last reader has used it."""
         end = self._nest_ends[readers[-1].top]
         for buffer in dict.fromkeys(access.buffer for access in producer.accesses if not access.write):
-            for other in (buffer, *self._overlaps.of(buffer)):
+            for other in (buffer, *self.overlaps.of(buffer)):
                 orders = self._writers[other]
                 position = bisect_right(orders, producer.order)
                 if position < len(orders) and orders[position] <= end:
@@ -116,29 +135,35 @@ class Dataflow:
         self.statements.update({consumer.order: consumer for consumer in consumers})
 
 
-def recomputing(consumer: Statement, producer: Statement, store: Access) -> Statement:
-    """`consumer`, with the producer's code in place of each load of its values."""
+def recomputing(consumer: Statement, producer: Statement, loads: Collection[Access]) -> Statement:
+    """`consumer`, with the producer's code in place of each of `loads`."""
     *inputs, own = producer.parts
     stored = next(step for step in own.steps if isinstance(step, Move) and step.access.write)
-    own = own._replace(steps=tuple([step for step in own.steps if step is not stored]), result=stored.value)
+    steps = tuple([step for step in own.steps if step is not stored])
+    work = tuple([work._replace(accumulates=False) for work in own.work])
+    own = own._replace(steps=steps, work=work, result=stored.value)
+    same_range = producer.shape.domain.box == consumer.shape.domain.box
     added: dict[PartKey, Part] = {}
+    keys: dict[tuple[Affine | None, ...], PartKey] = {}
 
     def replaced(step: Step) -> Step:
-        if not isinstance(step, Move) or step.access.buffer is not store.buffer or step.access.write:
+        if not (
+            isinstance(step, Move) and step.access.buffer is stored.access.buffer and step.access in loads
+        ):
             return step
-        instance = solve_for_counters(producer, store, step.access.pattern.index)
-        assert instance is not None
-        if (own.key[0], instance) not in added:
+        element = step.access.pattern.index
+        if element not in keys:
+            instance = solve_for_counters(producer, stored.access, element)
+            assert instance is not None
+            counters = {f"i{k}": e for k, e in enumerate(instance)}
+            change = substitution(counters, consumer.shape.domain.box)
+            in_place = all(e == variable(name) for name, e in counters.items()) and same_range
             for part in (*inputs, own):
-                counters = {f"i{k}": e for k, e in enumerate(instance)}
-                part = part.map_expressions(partial(Affine.substitute, values=counters))
-                added.setdefault(part.key, part)
-        return Reuse(step.value, (own.key[0], instance))
+                moved = part if in_place else part.map_expressions(change)
+                added.setdefault(moved.key, moved)
+            keys[element] = moved.key
+        return Reuse(step.value, keys[element])
 
     kept = [part._replace(steps=tuple(map(replaced, part.steps))) for part in consumer.parts]
-    parts = {
-        key: part._replace(work=tuple(w._replace(accumulates=False) for w in part.work))
-        for key, part in added.items()
-    }
-    parts |= {part.key: part for part in kept}
+    parts = added | {part.key: part for part in kept}
     return consumer.running(sorted(parts.values(), key=lambda part: part.key[0]))

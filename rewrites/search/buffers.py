@@ -1,0 +1,72 @@
+"""Asking the rules of the `Stored` stage about one buffer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from eggfuse.frontend.ir import Op
+from eggfuse.model.memory import Buffer, size_in_bytes
+from eggfuse.model.plan import Change, Variant
+from eggfuse.model.statement import Statement
+from eggfuse.ruleset.signature import Wish
+from eggfuse.search.session import Session
+from eggfuse.search.terms import Alternative
+
+LARGEST_FACT = 2**62  # a fact has to fit an `i64`
+
+
+@dataclass
+class BufferFacts:
+    """What every rule can ask. Each transformation adds the facts that only it can answer."""
+
+    buffer: Buffer
+
+    def buffer_bytes(self) -> int | None:
+        sizes = [extent and extent.as_int() for extent in self.buffer.extents]
+        width = size_in_bytes(self.buffer.element)
+        if width is None or None in sizes:
+            return None
+        return min(width * math.prod(size or 0 for size in sizes), LARGEST_FACT)
+
+
+@dataclass(frozen=True)
+class Offers:
+    """The answers of the rules. Where a change would not be tried of itself, only wishes count."""
+
+    session: Session
+    wishes_only: bool = False
+
+    def wanted(self, kind: str) -> bool:
+        """Whether any rule that counts could make such a term."""
+        ruleset = self.session.ruleset
+        names = ruleset.wishes if self.wishes_only else ruleset.rules
+        return any(kind in ruleset.rules[name].makes() for name in names if name in ruleset.rules)
+
+    def all(self, facts: BufferFacts, *kinds: str) -> list[Alternative]:
+        """The strongest wishes first."""
+        found = [a for a in self.session.storages(facts) if a.term[0] in kinds]
+        return sorted((a for a in found if a.wish.insists or not self.wishes_only), key=lambda a: -a.wish)
+
+    def best(
+        self, kind: str, facts: BufferFacts, op: Op, obstacle: Callable[[], str] = lambda: ""
+    ) -> Alternative | None:
+        """`obstacle` says why it is not legal. A rule that claims that it is is left to the checker."""
+        for option in self.all(facts, kind):
+            if option.wish is Wish.UNION or not (why := obstacle()):
+                return option
+            self.session.refuse(option, place_of(facts.buffer, op), why)
+        return None
+
+    def taken(
+        self, option: Alternative, variant: Variant, buffer: Buffer, statements: Iterable[Statement]
+    ) -> Change:
+        """`statements` are those of `variant` whose code it moves or drops."""
+        originals = tuple(dict.fromkeys(map(variant.original, statements)))
+        self.session.grant(option, place_of(buffer, originals[0].op))
+        return Change(option.term, buffer.first or buffer, option.rules, originals)
+
+
+def place_of(buffer: Buffer, otherwise: Op) -> Op:
+    return buffer.origin.allocation or otherwise

@@ -1,0 +1,53 @@
+"""The variants of a program that are worth scheduling."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from eggfuse.model.plan import Variant
+from eggfuse.model.program import Program
+from eggfuse.search import values
+from eggfuse.search.analysis import Analysis
+from eggfuse.search.buffers import Offers
+from eggfuse.search.packing import pack
+from eggfuse.search.recomputation import COPIES, EAGER, FREE, THRIFTY, Appetite, recompute
+from eggfuse.search.tiling import in_tiles
+from eggfuse.search.vetoes import is_vetoed
+
+TILED_VARIANTS = 2  # that are also tried in tiles
+
+
+def _appetites(base: Analysis) -> list[Appetite]:
+    if not base.thorough:
+        return [COPIES]
+    return [FREE, THRIFTY, EAGER] if base.hot else [FREE]
+
+
+def variants(base: Analysis, program: Program, analysis_of: Callable[[Program], Analysis]) -> list[Variant]:
+    """`program` is `base` read under some assumptions. A large region gets few."""
+    session = base.session
+    always, if_hot = Offers(session), Offers(session, wishes_only=not base.hot)
+    if_thorough = Offers(session, wishes_only=not (base.hot and base.thorough))
+
+    def recomputed(variant: Variant, appetite: Appetite) -> Variant:
+        return recompute(always, variant, analysis_of(variant.program).time, appetite)
+
+    unpacked = values.drop(if_hot, values.split(always, Variant(program, program)))
+    stored = pack(if_hot, unpacked, analysis_of(unpacked.program).time)
+    found = [stored] if base.thorough or if_thorough.wanted("ComputeAt") else []
+    found += [recomputed(stored, appetite) for appetite in _appetites(base)]
+    # No fusion can shrink a buffer that is read from both ends at once, so recomputing is worth more here.
+    if (rotated := values.rotate(if_hot, stored)) is not stored:
+        found += [recomputed(rotated, appetite) for appetite in ([FREE, EAGER] if base.thorough else [EAGER])]
+    whole = found[-1]
+    if (cut := values.cut(if_hot, whole)) is not whole:
+        found.append(recomputed(cut, THRIFTY))
+
+    level = analysis_of(program).outermost(base)
+    distinct = {tuple([(change.term, change.statements) for change in v.changes]): v for v in found}
+    found = [values.unwrapped(v) for v in distinct.values() if not is_vetoed(level, v)] or [stored]
+    if base.thorough and stored is not unpacked:
+        found.append(unpacked)
+    for variant in found[:TILED_VARIANTS] if if_thorough.wanted("ComputeAt") else ():
+        found += in_tiles(if_thorough, variant, analysis_of(variant.program).dependences)
+    return found

@@ -1,0 +1,19 @@
+"""Programs whose buffers are filled piece by piece."""
+
+from support.programs import kernel
+
+CONCATENATED = kernel("""
+    affine.for i in 0..64, j in 0..40: t[i, j] = a[i, j]
+    affine.for i in 0..64, j in 0..24: t[i, j + 40] = b[i, j] * 2
+    affine.for i in 0..64, j in 0..64: y[i, j] += t[i, j] * x[i, j]
+""")
+
+
+def roll(shift, back=None):
+    """The columns of `x` rotated to the left, unless `back` is not the `64 - shift` that makes it so."""
+    rest = 64 - shift
+    return kernel(f"""
+        affine.for i in 0..64, j in 0..{rest}: t[i, j] = x[i, j + {shift}]
+        affine.for i in 0..64, j in {rest}..64: t[i, j] = x[i, j - {back or rest}]
+        affine.for i in 0..64, j in 0..64: y[i, j] = t[i, j] - x[i, j]
+    """)
