@@ -13,6 +13,7 @@ from typing import NamedTuple
 from eggfuse.check.violation import Violation, rules_of
 from eggfuse.frontend.ir import Op
 from eggfuse.model.bounds import hull, ranges, same_header
+from eggfuse.model.inverse import counters
 from eggfuse.model.schedule import Chain, Loop, Node, Path, Paths, chains, loops_in, path_of, statements_of
 from eggfuse.model.statement import Attributes, Axis, Statement
 from eggfuse.ruleset.policies import Conflict, Policies
@@ -71,10 +72,10 @@ class AttributeCheck:
         return result
 
     def _undergone(self, loop: Loop, paths: Paths, axis: Axis) -> Iterator[str]:
-        own = [path for s, path in paths.items() if axis in (s.axes[k] for k in path[-1].axes)]
-        if not all(map(_is_in_place, own)):
+        own = [(s, path) for s, path in paths.items() if axis in (s.axes[k] for k in path[-1].axes)]
+        if not all(_is_in_place(*member) for member in own):
             yield "interchange"
-        if loop.peeled or not all(path[-1].whole for path in own) or hull(ranges(paths)) is None:
+        if loop.peeled or not all(path[-1].whole for _, path in own) or hull(ranges(paths)) is None:
             yield "tile"
         elif not same_header(paths):
             yield "shift"
@@ -125,10 +126,9 @@ class AttributeCheck:
             self.attributes[loop] = self._annotated(loop, self.attributes.pop(child))
 
 
-def _is_in_place(path: Path) -> bool:
-    """Whether the loops around the last one are those that the input had around it."""
-    around = {k for band in path[:-1] for k in band.axes}.difference(path[-1].axes)
-    return around == set(range(path[-1].axis)).difference(path[-1].axes)
+def _is_in_place(statement: Statement, path: Path) -> bool:
+    """Whether the indices that are known around the last loop are those that the input knew around it."""
+    return counters(statement.shape.domain, path[:-1]).keys() == {f"i{k}" for k in range(path[-1].axes[0])}
 
 
 def _begun(paths: Paths) -> set[Axis]:

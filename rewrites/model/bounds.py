@@ -88,6 +88,15 @@ def _constraints(domain: Domain, path: Path) -> dict[Affine, Affine]:
     return {c: c.substitute(values) for c in (*given, *domain.constraints, *filters(path))}
 
 
+def _decisive(bounds: Iterable[Affine], sign: int, box: Mapping[str, Interval]) -> tuple[Affine, ...]:
+    """Of lower (`sign` 1) or upper (-1) bounds, those that no other is at least as tight as inside `box`."""
+    kept: list[Affine] = []
+    for bound in sorted((e.simplified(box) for e in bounds), key=lambda e: len(e.terms)):
+        if all(((other - bound) * sign).interval(box)[0] < 0 for other in kept):
+            kept.append(bound)
+    return tuple(kept)
+
+
 @lru_cache(SHAPES_KEPT)
 def extent(domain: Domain, path: Path) -> tuple[Range, tuple[Affine, ...]]:
     """Where a statement runs in the last loop of `path`, and the constraints that this loop must enforce."""
@@ -103,7 +112,7 @@ def extent(domain: Domain, path: Path) -> tuple[Range, tuple[Affine, ...]]:
         span = Range(span.lower or wide.lower, span.upper or wide.upper) if path[-1].whole else wide
     if not all(band.whole for band in path):
         box = constant_bounds(domain, path[:-1])
-        span = Range(*(tuple(dict.fromkeys(e.simplified(box) for e in side)) for side in span))
+        span = Range(_decisive(span.lower, 1, box), _decisive(span.upper, -1, box))
     return span, tuple(own)
 
 

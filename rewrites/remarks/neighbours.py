@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from eggfuse.frontend.ir import Op
 from eggfuse.model.memory import Buffer
-from eggfuse.model.schedule import Band, Loop, Node
+from eggfuse.model.schedule import Band, Loop, Node, leaves, path_of
 from eggfuse.model.statement import Statement
 from eggfuse.search.graph import Graph, Group
 
@@ -67,8 +67,17 @@ def spokesmen(first: Group, second: Group, culprits: Sequence[Statement] = ()) -
     )
 
 
+def _is_plain(loop: Loop) -> bool:
+    """Whether, strips aside, each index of each statement has one loop in it at most."""
+    for statement, below in leaves([loop]).items():
+        axes = [axis for band in path_of(statement, below[0]) if not band.radix for axis in band.axes]
+        if len(below) > 1 or len(set(axes)) < len(axes):
+            return False
+    return all(len(band.axes) == 1 and not band.radix for band in loop.bands.values())
+
+
 def is_worth_entering(loop: Loop) -> bool:
     """Whether two loops stand side by side in it, or two parallel ones one inside the other."""
     children = _inner_loops(loop)
     unmerged = any(child.parallel and not child.merged and _inner_loops(child) for child in children)
-    return len(children) > 1 or unmerged or any(map(is_worth_entering, children))
+    return (len(children) > 1 or unmerged or any(map(is_worth_entering, children))) and _is_plain(loop)

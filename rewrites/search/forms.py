@@ -11,6 +11,10 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
+from eggfuse.frontend.errors import Malformed
+from eggfuse.frontend.lexer import tidy
+from eggfuse.frontend.reading import dictionary
+from eggfuse.frontend.text import attribute_dictionary
 from eggfuse.model.affine import Affine
 from eggfuse.model.band import Band
 from eggfuse.model.inverse import is_settled
@@ -196,6 +200,14 @@ class _Shaping:
 
 
 def _annotated(loop: Loop, key: str, value: str) -> Loop:
+    """An empty value is a unit attribute."""
+    entry = attribute_dictionary({key: value})
+    try:
+        is_one_entry = entry.isprintable() and "//" not in entry and dictionary(entry) == {key: tidy(value)}
+    except Malformed:
+        is_one_entry = False
+    if not (key and is_one_entry):
+        raise Meaningless(f"sets `{key}` to something that is not one attribute value")
     return replace(loop, annotations=tuple(sorted((dict(loop.annotations) | {key: value}).items())))
 
 

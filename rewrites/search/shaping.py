@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,8 +22,9 @@ from eggfuse.search.session import Level
 from eggfuse.search.terms import Alternative, Term
 
 LONGEST_LINEAGE = 4  # rules that may reshape a loop one after the other
-MOST_LOOPS = 400  # in a nest that wishes have reshaped
-MOST_COPIES = 1024  # of a statement in it
+MOST_WISHES = 64  # that are tried on one nest
+MOST_NEW_LOOPS = 96  # that forms may add to it
+MOST_COPIES = 1024  # of one statement
 
 
 def copies(nodes: Sequence[Node]) -> int:
@@ -102,7 +103,8 @@ class Site:
     def objection(self, nodes: Sequence[Node]) -> str | None:
         """What the checker would say against them. It completes "the schedule ..."."""
         policies = self.level.problem.session.policies
-        if copies(nodes) > MOST_COPIES or len(list(loops_in(nodes))) > MOST_LOOPS:
+        room = MOST_NEW_LOOPS + sum(len(statement.axes) for statement in self.statements)
+        if copies(nodes) > MOST_COPIES or len(list(loops_in(nodes))) > room:
             return "makes too much code"
         try:
             check_instances(self.statements, nodes, self.around)
@@ -141,23 +143,22 @@ def granted(site: Site, nest: Loop) -> Sequence[Node] | None:
     if not session.has_users("Built"):
         return None
     nodes: Sequence[Node] = [nest]
-    refused: set[object] = set()
+    tried: set[object] = set()
 
-    def next_grant() -> list[Node] | None:
+    def untried() -> Iterator[tuple[Loop, Alternative]]:
         for loop, paths in loops_in(nodes, site.outer):
             wishes = [form for form in site.offered(nodes, loop, paths) if form.wish.insists]
             for form in sorted(wishes, key=lambda form: -form.wish):
-                if (case := (form, *paths.items())) not in refused:
-                    if formed := site.attempt(nodes, loop, form):
-                        session.grant(form, loop.axes()[0].op)
-                        return formed
-                    refused.add(case)
-        return None
+                if (case := (form, *paths.items())) not in tried:
+                    tried.add(case)
+                    yield loop, form
 
-    for _ in range(MOST_LOOPS):
-        if (formed := next_grant()) is None:
-            break
-        nodes = formed
+    wishes = untried()
+    while len(tried) < MOST_WISHES + len(nest.bands) and (wish := next(wishes, None)):
+        loop, form = wish
+        if formed := site.attempt(nodes, loop, form):
+            session.grant(form, loop.axes()[0].op)
+            nodes, wishes = formed, untried()
     return None if nodes == [nest] else nodes
 
 

@@ -1,10 +1,9 @@
 """Transformations that rules compose from the primitives. `optimized` runs each result against its input."""
 
 import re
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from support.forms import random_rules
 from support.pipelines import EXAMPLES, pipeline
@@ -49,14 +48,19 @@ def test_the_skew_fact_makes_a_nest_tileable():
 
 
 def test_two_loops_are_coalesced_only_if_each_instance_keeps_its_own_time():
-    nests, flat = "affine.for i in 0..n, j in 0..6: y[i, j] = x[i, j]", '(For "same" (Coalesce x y w) (Inside x))'
+    nests, flat = (
+        "affine.for i in 0..n, j in 0..6: y[i, j] = x[i, j]",
+        '(For "same" (Coalesce x y w) (Inside x))',
+    )
     assert len(loops(formed(nests, flat, "(child x y) (= w (trips y))"))) == 1
     assert len(loops(formed(nests, flat, "(child x y) (= w 5)"))) == 2
 
 
 @pytest.mark.parametrize("bound", ["(At 2)", '(Value "%m")', "(Plus (End x) -1)", "(Plus (Start x) 1)"])
 def test_a_range_is_cut_and_each_part_has_a_form_of_its_own(bound):
-    text = formed(f"{PAIR}; z[i] = x[i + m]", f'(Cut x {bound} (Keep x) (Mark "parallel" x))', keeping=["contract"])
+    text = formed(
+        f"{PAIR}; z[i] = x[i + m]", f'(Cut x {bound} (Keep x) (Mark "parallel" x))', keeping=["contract"]
+    )
     assert loops(text) == ["affine.for", "affine.parallel"]
     assert ".if" not in text and allocations(text) == []
 
@@ -155,7 +159,7 @@ def test_a_rule_can_ask_whether_a_form_is_legal():
     assert formed(SCALE, "(Strips x 2 (Keep x))", when) is None
 
 
-@settings(max_examples=EXAMPLES)
-@given(st.randoms(use_true_random=True))
-def test_any_form_that_is_taken_keeps_the_results(random):
-    optimized(pipeline(random), rules=[random_rules(random)])
+@pytest.mark.parametrize("seed", range(EXAMPLES))
+def test_any_form_that_is_taken_keeps_the_results(seed):
+    random = Random(seed)
+    optimized(pipeline(random), rules=[random_rules(random, 2)])

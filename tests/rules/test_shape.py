@@ -264,8 +264,8 @@ class TestSerializeNested:
     def rows(kind="scf.parallel"):
         """Its two nests can share only their outer loop."""
         return kernel(f"""
-            {kind} i in 0..4, j in 0..6: y[i, j] = x[i, j] * 2
-            {kind} i in 0..4, j in 0..6: z[i, j] = y[i, 5 - j]
+            {kind} i in 0..n, j in 0..64: y[i, j] = x[i, j] * 2
+            {kind} i in 0..n, j in 0..64: z[i, j] = y[i, 63 - j] + y[i, j]
         """)
 
     @pytest.mark.parametrize("kind", PARALLEL_KINDS)
@@ -283,7 +283,7 @@ class TestSerializeNested:
         assert_refuses("serialize-nested", "(nested-parallel x)", program)
 
     def test_not_on_a_device(self):
-        program = self.rows().replace("4x6xf32>", "4x6xf32, 1>")
+        program = self.rows().replace("x64xf32>", "x64xf32, 1>")
         assert_refuses("serialize-nested", "(any-kind x)", program)
 
 
