@@ -64,6 +64,8 @@ class Roles:
     def trust(self, values: Iterable[Value]) -> None:
         """The input is valid, so those that it uses as symbols are symbols."""
         for value in values:
+            if value.type and value.type.kind != "index":
+                continue  # a memref can have a use in every region of the function
             uses = (symbols_of(application) for user in value.users for application in _verified(user))
             if self.of(value) != "symbol" and any(value in symbols for symbols in uses):
                 self._known[value] = "symbol"
