@@ -22,6 +22,7 @@ from eggfuse.frontend.text import find_name
 from eggfuse.frontend.types import parse_type
 
 BYTECODE_MAGIC = ("ML\udcefR", "ML\xefR")
+SHARED_ARGUMENTS = {"stablehlo.while", "mhlo.while"}  # the header names those of both regions
 SPLIT_MARKER = "// -----"
 
 BARE_NAMES = {name: f"func.{name}" for name in ("func", "return", "call", "call_indirect", "constant")}
@@ -204,6 +205,8 @@ class _Parser:
     def _enter(self, op: Op, seen: Occurrence, names: list[str]) -> None:
         """Begins the region that a segment opens."""
         defined = self._mention(op, seen.segment, names)
+        if op.name in SHARED_ARGUMENTS and op.regions and not seen.segment.generic:
+            defined = [(value.name, "") for value in op.regions[0][0].arguments]
         self.scopes.enter(seen.end - 1)
         self.block = block = Block(op)
         op.regions.append([block])
