@@ -194,6 +194,7 @@ class Op:
     attributes: Mapping[str, str]  # those that `form` does not hold; a unit attribute's value is ""
     location: str = ""  # what stands inside `loc(...)`
     form: Form | None = None
+    text: str = ""  # only of an op that is not in the source
 
     def blocks(self) -> Iterator[Block]:
         for region in self.regions:

@@ -246,7 +246,7 @@ class Dependences:
         """Forget earlier nests' accesses that whatever comes later now has to wait for anyway."""
         statement, buffer, slot = writer
         unplaced = any(p.write and not p.where and not any(p.index) for p in slot.patterns)
-        conflicts_with_all = unplaced and not statement.axes
+        conflicts_with_all = unplaced and not statement.shape.domain.constraints
         writes = [p for p in widened(slot.patterns) if p.write]
 
         def is_overwritten(use: _Use, accessed: Pattern) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from eggfuse.emit.code import Unprintable
 from eggfuse.emit.writer import Writer
 from eggfuse.frontend.ir import Type
-from eggfuse.model.affine import variable
+from eggfuse.model.affine import constant, variable
 from eggfuse.model.memory import REACHES, Origin, size_in_bytes
 from eggfuse.model.program import Assumptions
 from eggfuse.model.statement import Statement
@@ -94,18 +94,20 @@ class Check(NamedTuple):
 
     distinct: Sequence[Pair]
     equal: Sequence[tuple[str, str]]
+    chosen: Sequence[tuple[str, int]]
 
     @property
     def tests(self) -> int:
-        return len(self.distinct) + len(self.equal)
+        return len(self.distinct) + len(self.equal) + len(self.chosen)
 
     def print(self, out: Writer) -> str:
         """Returns the name of its result."""
         origins = dict.fromkeys(origin for pair in self.distinct for origin in pair)
         ranges = {origin: _byte_range(out, origin) for origin in origins}
         tests = []
-        for pair in self.equal:
-            left, right = (out.name(variable(name)) for name in pair)
+        equal = [(variable(name), variable(other)) for name, other in self.equal]
+        for pair in equal + [(variable(name), constant(value)) for name, value in self.chosen]:
+            left, right = map(out.name, pair)
             tests.append(out.define("%equal", f"arith.cmpi eq, {left}, {right} : index"))
         for a, b in self.distinct:
             below = out.define("%below", f"arith.cmpi ule, {ranges[a][1]}, {ranges[b][0]} : index")
@@ -115,4 +117,6 @@ class Check(NamedTuple):
 
 
 def check_for(assumptions: Assumptions, statements: Sequence[Statement]) -> Check:
-    return Check(_pairs_to_test(assumptions, statements), _extents_to_test(assumptions, statements))
+    return Check(
+        _pairs_to_test(assumptions, statements), _extents_to_test(assumptions, statements), assumptions.chosen
+    )

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from eggfuse.emit.code import For, If, walk
+from eggfuse.emit.code import For, If, Unprintable, walk
 from eggfuse.emit.items import Item
 from eggfuse.emit.writer import Atom, Writer
 from eggfuse.lift.extremes import LIMIT
-from eggfuse.model.affine import Affine, variables_of
+from eggfuse.model.affine import Affine, parameters_of, variables_of
 
 
 def _rewritten(item: Item) -> Iterator[Affine]:
@@ -33,6 +33,9 @@ def clamp(item: Item, out: Writer) -> None:
     """Have `out` print this item with all of its parameters clamped, or with none."""
     out.atoms, clamped = {}, out.program.clamped
     # The masks of vector code are rewritten bounds too.
+    guarded = parameters_of(guard for statement in item.statements for guard in statement.guards)
+    if any(out.program.parameters[name].wide for name in guarded - clamped):
+        raise Unprintable("the condition of a branch could overflow if it were worked out anew")
     if not clamped or (not item.has_vectors and clamped.isdisjoint(variables_of(_rewritten(item)))):
         return
     for parameter in sorted(clamped & set().union(*(s.shape.domain.parameters for s in item.statements))):

@@ -78,7 +78,7 @@ class Document:
 
     def text(self, ops: Sequence[Op]) -> str:
         """Of consecutive ops as they now stand, with lines that end in a line feed and are not indented."""
-        text = self.render(ops[0].start, ops[-1].end) if ops else ""
+        text = (ops[0].text or self.render(ops[0].start, ops[-1].end)) if ops else ""
         if "\n" not in text:
             return text
         return text.replace("\r\n", "\n").replace("\n" + self.indent(ops[0]), "\n")

@@ -44,12 +44,17 @@ def _loops_printed(item: Item) -> int:
 
 
 def _relying_on(assumptions: Assumptions, base: Program) -> set[Op]:
-    """The ops that were scheduled as if extents were equal. They need the check even if they stay."""
+    """The ops that were scheduled as if parameters had some values. They need the check even if they stay."""
     assumed = {name for name, _ in assumptions.equal}
+    selecting = set().union(
+        *(base.choices.get((name, v), ()) for name, _ in assumptions.chosen for v in (0, 1))
+    )
     if not assumed:
-        return set()
+        return selecting
     accessing = (s for s in base.statements if s.accesses and s.top not in base.frees)
-    return {statement.top for statement in accessing if not assumed.isdisjoint(statement.parameters())}
+    return selecting | {
+        statement.top for statement in accessing if not assumed.isdisjoint(statement.parameters())
+    }
 
 
 def _print(items: Sequence[Item], splice: Splice, out: Writer, options: Options) -> None:

@@ -8,7 +8,7 @@ from functools import cache
 
 from eggfuse.analysis.sets import entails
 from eggfuse.emit.code import Unprintable
-from eggfuse.model.affine import Affine, constant, tightened, variable
+from eggfuse.model.affine import Affine, constant, counters_of, tightened, variable
 from eggfuse.model.band import Path
 from eggfuse.model.bounds import Range, common_bounds, constant_bounds, extent, hull, implied, ranges, solved
 from eggfuse.model.inverse import counters
@@ -43,7 +43,9 @@ class _Context:
 
 
 def scan(nodes: Sequence[Node]) -> tuple[Scan, ...]:
-    return _nodes(nodes, _Context())
+    statements = (statement for node in nodes for statement in statements_of(node))
+    invariant = {s: [guard for guard in s.guards if not counters_of([guard])] for s in statements}
+    return _nodes(nodes, _Context(pending=invariant))
 
 
 def _nodes(nodes: Sequence[Node], context: _Context, *, guard: bool = True) -> tuple[Scan, ...]:

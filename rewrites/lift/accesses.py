@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from eggfuse.frontend.ir import AccessForm, Op, Value
 from eggfuse.lift import vectors
 from eggfuse.lift.contexts import Context, clamped, enter
+from eggfuse.lift.flat import in_rows
 from eggfuse.lift.origins import Origins
 from eggfuse.lift.views import View, Views
-from eggfuse.model.affine import ZERO
+from eggfuse.model.affine import ZERO, numbered
 from eggfuse.model.memory import Access, Buffer, Index, Origin, Provenance, anywhere, is_padded, pattern
 from eggfuse.model.statement import COPY, Domain
 
@@ -82,6 +83,10 @@ class Accesses:
         view, write = self._views.of(form.memref), form.stored is not None
         element = form.memref.type and form.memref.type.element
         if form.type == element and not form.mask:
+            is_flat = subscripts == (None,) and view.index == numbered("v", 1)
+            if is_flat and (rows := in_rows(form.index, context.constraints, self._indices)):
+                touched = pattern(rows.index, context.where, write, context.certain)
+                return Access(self._views.in_rows(view.buffer, rows.widths), touched, op)
             return self._at(op, view, subscripts, write, context)
         shape, is_transfer = form.type.shape, form.permutation is not None
         if (

@@ -32,10 +32,13 @@ TRUNCATING = {
     **dict.fromkeys(("arith.divsi", "arith.divui", "index.divs", "index.divu"), "floordiv"),
     **dict.fromkeys(("arith.remsi", "arith.remui", "index.rems", "index.remu"), "mod"),
 }
-SIGNED_CASTS = ("arith.index_cast", "index.casts")
+SIGNED_CASTS = ("arith.index_cast", "index.casts", "arith.extsi", "arith.trunci")
+UNSIGNED_CASTS = ("arith.index_castui", "index.castu", "arith.extui")
+LOGIC = ("arith.andi", "arith.ori", "arith.xori")
 _EXTREMA = {"arith.minsi": "min", "index.mins": "min", "arith.maxsi": "max", "index.maxs": "max"}
 # Ops whose name and operands decide their result.
-NUMBERED = {*SIGNED_CASTS, *OPERATORS, *TRUNCATING, *_EXTREMA, "arith.minui", "arith.maxui"}
+NUMBERED = {*SIGNED_CASTS, *UNSIGNED_CASTS, *OPERATORS, *TRUNCATING, *_EXTREMA, *LOGIC, "memref.dim"}
+NUMBERED |= {"arith.minui", "arith.maxui"}
 
 
 class Extremum(NamedTuple):
@@ -45,6 +48,22 @@ class Extremum(NamedTuple):
 
 def is_index(value: Value) -> bool:
     return value.type is not None and value.type.kind == "index"
+
+
+def is_integer(value: Value) -> bool:
+    """Of a fixed width, and more than a condition."""
+    return (
+        value.type is not None
+        and value.type.text[0] == "i"
+        and 1 < (value.type.bits or 0) <= 64
+        and not is_index(value)
+    )
+
+
+def never_wraps(op: Op, bits: int) -> bool:
+    """Whether its integer result is as good as an `index` of so many bits."""
+    type = op.results[0].type
+    return "nsw" in op.attributes.get("overflowFlags", "") or bool(type and type.bits == bits)
 
 
 def extremum(application: Application, position: int) -> Extremum | None:

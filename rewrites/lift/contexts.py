@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from eggfuse.analysis.sets import greatest
-from eggfuse.frontend.ir import Application, CompareForm, ConditionForm, LoopForm, Op
+from eggfuse.frontend.ir import Application, LoopForm, Op
 from eggfuse.lift.arithmetic import extremum, is_index
+from eggfuse.lift.branches import condition_of
 from eggfuse.lift.indices import Indices
 from eggfuse.model.affine import Affine, variable
 from eggfuse.model.bounds import Range
 from eggfuse.model.memory import Index
 
 DEEPEST_CLAMP = 3  # of minima and maxima within each other
-
-# For each predicate, the `(sign, slack)` for which it means `sign * (left - right) - slack >= 0`.
-_COMPARISONS = {"sge": [(1, 0)], "sgt": [(1, 1)], "sle": [(-1, 0)], "slt": [(-1, 1)], "eq": [(1, 0), (-1, 0)]}
 
 
 class Context(NamedTuple):
@@ -52,28 +50,10 @@ def enter(op: Op, region: int, context: Context, indices: Indices) -> Context:
             if is_index(dimension.index):
                 position, context = context.spanning(lower, [e - 1 for e in end])
                 indices.bind(dimension.index, position)
-    elif region == 0 and isinstance(op.form, ConditionForm):
-        context = context._replace(where=(*context.where, *_affine_condition(op.form, indices)))
-    elif region == 0 and op.name == "scf.if" and op.operands and isinstance(test := op.operands[0].owner, Op):
-        context = context._replace(where=(*context.where, *_comparison(test, indices)))
+    else:
+        condition = condition_of(op, region, indices, flags=False)
+        context = context._replace(where=context.where + condition.constraints)
     return context
-
-
-def _affine_condition(form: ConditionForm, indices: Indices) -> Iterator[Affine]:
-    for constraint, is_equality in zip(indices.apply(form.constraints), form.equalities, strict=True):
-        if constraint:
-            yield constraint
-            if is_equality:
-                yield -constraint
-
-
-def _comparison(test: Op, indices: Indices) -> list[Affine]:
-    if not isinstance(test.form, CompareForm) or test.name == "arith.cmpf" or len(test.operands) != 2:
-        return []
-    left, right = map(indices.of, test.operands)
-    if left is None or right is None:
-        return []
-    return [(left - right) * sign - slack for sign, slack in _COMPARISONS.get(test.form.predicate, ())]
 
 
 def clamped(subscripts: Application, context: Context, indices: Indices) -> tuple[Index, Context]:

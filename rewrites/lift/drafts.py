@@ -16,6 +16,7 @@ _NOTHING: frozenset[str] = frozenset()
 class Draft:
     axes: tuple[Axis, ...]
     steps: list[Step] = field(default_factory=list)
+    guards: tuple[Affine, ...] = ()
     defined: set[Value] = field(default_factory=set)
     indices: dict[Value, Affine] = field(default_factory=dict)
     uses: set[Value] = field(default_factory=set)
@@ -26,7 +27,7 @@ class Draft:
     domain: Domain = field(init=False)
 
     def __post_init__(self) -> None:
-        self.domain = domain_of(self.axes)
+        self.domain = domain_of(self.axes, self.guards)
 
     @property
     def counters(self) -> frozenset[str]:
@@ -41,6 +42,7 @@ class Draft:
             uses=frozenset(self.uses),
             affine_only=self.affine_only,
             traps=self.traps,
+            guards=self.guards,
         )
         return Statement(top, order, self.axes, (part,))
 

@@ -28,6 +28,8 @@ LIMIT = 1 << 54  # leaves room for the factors and offsets of any schedule
 ENDLESS = 1 << 44  # iterations, or elements
 DEEPEST_DEFINITION = 5
 
+# These can make a huge number of small ones, since a negative one is huge if it is read as unsigned.
+_MAGNIFYING = ("arith.shli", "index.shl", "arith.shrui", "index.shru", "arith.divui", "index.divu")
 _INDEX_ENTRY = re.compile(r"[<,] ?index ?[=,] ?(\d+)")
 
 
@@ -58,7 +60,7 @@ def is_wide(value: Value, table: OpTable, depth: int = 0) -> bool:
         return not isinstance(owner.form.value, int) or abs(owner.form.value) >= LARGEST_FACTOR
     if table[owner.name].operand("inspects") is not None:
         return False
-    if not table[owner.name].movable or "shl" in owner.name or owner.name.endswith("ui"):
+    if not table[owner.name].movable or owner.name in _MAGNIFYING:
         return True
     return any(is_wide(operand, table, depth + 1) for operand in owner.operands)
 
@@ -78,7 +80,11 @@ def _unclampable(statement: Statement, wide: Collection[str]) -> Iterator[str]:
 
     plain = [access for access in statement.accesses if access.plain]
     subscripts = [e for access in plain for e in (*access.subscripts, *access.pattern.index) if e]
-    printed = [*subscripts, *(index for part in statement.parts for _, index in part.indices)]
+    printed = [
+        *subscripts,
+        *statement.guards,
+        *(index for part in statement.parts for _, index in part.indices),
+    ]
     for k, header in enumerate(statement.shape.domain.headers):
         lower, upper = (
             [header.start + e * header.step for e in side] for side in (header.lower, header.upper)
@@ -113,6 +119,7 @@ def kept_in_range(
     fixed = {name for name in wide if bits < 64 or parameters[name].role == "dimension"}
     fixed.update(name for statement in statements for name in _unclampable(statement, wide))
     groups = [variables_of(_bounds(axis)) & wide for statement in statements for axis in statement.axes]
+    groups += [variables_of(statement.guards) & wide for statement in statements]
     while spreading := [group for group in groups if group & fixed and group - fixed]:
         fixed.update(*spreading)
 

@@ -5,39 +5,53 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from eggfuse.frontend.ir import (
     Application,
     Block,
+    CompareForm,
     ConstantForm,
     FunctionForm,
     LoopForm,
     Op,
     Value,
 )
+from eggfuse.frontend.types import BOOLEAN
 from eggfuse.lift.arithmetic import (
+    LARGEST_FACTOR,
     NUMBERED,
     OPERATORS,
     SIGNED_CASTS,
     TRUNCATING,
+    UNSIGNED_CASTS,
     combine,
     evaluate,
     extremum,
     is_index,
+    is_integer,
     may_trap,
+    never_wraps,
 )
+from eggfuse.lift.casts import widened
 from eggfuse.lift.extremes import is_wide
 from eggfuse.lift.origins import home
-from eggfuse.model.affine import Affine, Interval, constant, variable
+from eggfuse.model.affine import Affine, Interval, constant, parameters_of, variable
 from eggfuse.model.memory import Index
-from eggfuse.model.program import Parameter, Role
+from eggfuse.model.program import Assumptions, Parameter, Role
 from eggfuse.ruleset.ops import OpTable
 
 LONGEST_CHAIN = 60  # of definitions that we follow; what lies behind is a parameter
 DEEPEST_INTEGER = 6  # of fixed-width arithmetic
 DEEPEST_NUMBERING = 4
 DEEPEST_ROLE = 8
+_AFFINE_SCOPES = ("gpu.launch", "builtin.module")
+
+
+def _range_of(value: Value) -> Interval:
+    half = 1 << ((value.type and value.type.bits) or 64) - 1
+    return -half, half - 1
 
 
 class Indices:
@@ -48,16 +62,19 @@ class Indices:
         table: OpTable,
         extent: Callable[[Value, int], Affine | None],
         named: Mapping[str, Parameter],
-        equal: Mapping[str, str],
+        assumptions: Assumptions,
+        first: Op,
         bits: int,
     ) -> None:
         self.parameters = {name: replace(p, value=None) if p.extent_of else p for name, p in named.items()}
         self.box: dict[str, Interval] = {}  # of the counters in scope, and of extents
         self.nest: Op | None = None  # values defined inside it can change from one iteration to the next
+        self.choices: dict[tuple[str, int], set[Op]] = {}  # for `Program.choices`
         self.bits = bits  # of an `index`
         self._table = table
         self._extent = extent
-        self._equal = equal
+        self._first = first  # of the region
+        self._equal, self._chosen = dict(assumptions.equal), dict(assumptions.chosen)
         self._known: dict[Value, Affine | None] = {}
         self._names = {parameter.key: name for name, parameter in named.items()}
         self._depth = 0
@@ -108,38 +125,84 @@ class Indices:
 
     def _arithmetic(self, value: Value) -> Affine | None:
         op = value.owner
+        if is_integer(value):
+            return self._integer(value, widen=True)
         if isinstance(op, Block) or not is_index(value):
             return None
         if isinstance(op.form, ConstantForm):
             return evaluate(op.form.value, []) if isinstance(op.form.value, int) else None
         if op.name == "affine.apply" and isinstance(op.form, Application):
             return self.apply(op.form)[0]
-        if op.name in SIGNED_CASTS and op.operands:
-            return self._integer(op.operands[0])
+        if op.name in (*SIGNED_CASTS, *UNSIGNED_CASTS) and op.operands:
+            return self._cast(op, self._integer(op.operands[0], widen=self.inside(value)))
+        if op.name == "arith.select" and len(op.operands) == 3 and self.inside(value):
+            return self._selection(*op.operands)
         if len(op.operands) != 2:
             return None
         if op.name == "memref.dim":
             return self._dimension(value, *op.operands)
+        return self._binary(op, self.of)
+
+    def _binary(self, op: Op, read: Callable[[Value], Affine | None]) -> Affine | None:
         if op.name in OPERATORS:
-            return combine(OPERATORS[op.name], *map(self.of, op.operands))
-        if op.name in TRUNCATING and (left := self.of(op.operands[0])) and left.interval(self.box)[0] >= 0:
-            return combine(TRUNCATING[op.name], left, self.of(op.operands[1]))
+            return combine(OPERATORS[op.name], *map(read, op.operands))
+        if op.name in TRUNCATING and (left := read(op.operands[0])) and left.interval(self.box)[0] >= 0:
+            return combine(TRUNCATING[op.name], left, read(op.operands[1]))
         return None
 
-    def _integer(self, value: Value, depth: int = 0) -> Affine | None:
-        """A fixed-width integer, as C front ends compute subscripts, if it provably does not wrap around."""
+    def _cast(self, op: Op, operand: Affine | None) -> Affine | None:
+        changes = operand and op.name in UNSIGNED_CASTS and operand.interval(self.box)[0] < 0
+        return None if changes else operand
+
+    def _integer(self, value: Value, *, widen: bool, depth: int = 0) -> Affine | None:
+        """A fixed-width integer, as C front ends count with, if it provably does not wrap around.
+
+        With `widen`, one that does not change within the nest is a parameter.
+        """
         op = value.owner
-        if isinstance(op, Block) or value.type is None or not value.type.bits or depth > DEEPEST_INTEGER:
+        if not is_integer(value) or depth > DEEPEST_INTEGER:
+            return self.of(value) if is_index(value) else None
+        if known := self._known.get(value):
+            return known if widen or not known.terms else None
+        result, read = None, partial(self._integer, widen=widen, depth=depth + 1)
+        if isinstance(op, Op):
+            if isinstance(op.form, ConstantForm) and isinstance(op.form.value, int):
+                result = evaluate(op.form.value, [])
+            elif op.name in (*SIGNED_CASTS, *UNSIGNED_CASTS) and op.operands:
+                result = self._cast(op, read(op.operands[0]))
+            elif len(op.operands) == 2:
+                result = self._binary(op, read)
+            if result and (never_wraps(op, self.bits) or self.fits(result, value)):
+                return result
+        return self.widened(value) if widen else None
+
+    def fits(self, expression: Affine, value: Value) -> bool:
+        """Whether the type of `value` can hold it."""
+        (least, most), (low, high) = _range_of(value), expression.interval(self.box)
+        return least <= low and high <= most
+
+    def widened(self, value: Value) -> Affine | None:
+        """An integer or a condition as a parameter, if it does not change within the nest."""
+        if not value.type or (value.type.bits or 0) > self.bits or self._number(value, 1) is None:
             return None
-        result = None
-        if isinstance(op.form, ConstantForm) and isinstance(op.form.value, int):
-            result = evaluate(op.form.value, [])
-        elif op.name in SIGNED_CASTS and op.operands:
-            result = self.of(op.operands[0])
-        elif op.name in OPERATORS and len(op.operands) == 2:
-            result = combine(OPERATORS[op.name], *(self._integer(v, depth + 1) for v in op.operands))
-        limit = 1 << (value.type.bits - 1)
-        return result if result and all(-limit <= end < limit for end in result.interval(self.box)) else None
+        return self._opaque(widened(value, self.nest or self._first))
+
+    def _selection(self, condition: Value, *sides: Value) -> Affine | None:
+        """Such as `extent == 1 ? 0 : i`, by which front ends broadcast. It is `i` if that is assumed."""
+        true, false = map(self.of, sides)
+        varies = [side.variables() != parameters_of([side]) for side in (true, false) if side]
+        if (
+            sorted(varies) != [False, True]
+            or condition.type != BOOLEAN
+            or not (test := self.widened(condition))
+        ):
+            return None
+        name, wanted = str(test), int(varies[0])
+        if name in self._chosen:
+            return true if self._chosen[name] else false
+        assert self.nest is not None
+        self.choices.setdefault((name, wanted), set()).add(self.nest)
+        return None
 
     def extent_parameter(self, memref: Value, dimension: int) -> Affine | None:
         if self.inside(memref):
@@ -163,12 +226,13 @@ class Indices:
         return extent
 
     def _opaque(self, value: Value) -> Affine | None:
-        key = self._number(value, 0)
+        key, op = self._number(value, 0), value.owner
         if key is None or not is_index(value):
             return None
-        return self._standing_for(
-            self._name(Parameter(key, value, None, self._role(value), is_wide(value, self._table)))
-        )
+        name = self._name(Parameter(key, value, None, self._role(value), is_wide(value, self._table)))
+        if isinstance(op, Op) and op.name in SIGNED_CASTS and _range_of(op.operands[0])[1] < LARGEST_FACTOR:
+            self.box[name] = _range_of(op.operands[0])
+        return self._standing_for(name)
 
     def _number(self, value: Value, depth: int) -> Hashable | None:
         """Equal for values that are computed alike from equal values. None if it varies within the nest."""
@@ -186,6 +250,8 @@ class Indices:
             return None
         if isinstance(op.form, Application):
             return op.name, op.form.results, *operands
+        if isinstance(op.form, CompareForm):
+            return op.name, op.form, *operands
         if isinstance(op.form, ConstantForm) and value.type:
             return op.form.literal, value.type
         return (op.name, value.type, *operands) if op.name in NUMBERED else None
@@ -200,9 +266,11 @@ class Indices:
 
     def _role(self, value: Value, depth: int = 0) -> Role:
         parent, op = home(value).parent, value.owner
-        if self.nest and self.inside(value):  # it will be worked out again in front of the nest
-            parent = self.nest.parent.parent
-        if parent is None or isinstance(parent.form, FunctionForm) or parent.name == "gpu.launch":
+        if self.inside(value) or (
+            isinstance(op, Op) and op.text
+        ):  # it will be worked out in front of the nest
+            parent = self._first.parent.parent
+        if parent is None or isinstance(parent.form, FunctionForm) or parent.name in _AFFINE_SCOPES:
             return "symbol"
         if isinstance(op, Block):
             form = parent.form if parent.name.startswith("affine.") else None

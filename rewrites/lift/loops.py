@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from eggfuse.frontend.ir import LoopForm, Op, Value
-from eggfuse.lift.arithmetic import is_index
+from eggfuse.frontend.ir import Block, LoopForm, Op, Value
+from eggfuse.lift.arithmetic import is_index, is_integer
+from eggfuse.lift.carried import passed_on
 from eggfuse.lift.cuts import is_storable
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.origins import Origins, may_be_memref
-from eggfuse.model.affine import ZERO, parameters_of
+from eggfuse.model.affine import ONE, ZERO, Affine, parameters_of
 from eggfuse.model.statement import PARALLEL, Header
 from eggfuse.ruleset.ops import OpTable
 
@@ -29,10 +30,15 @@ def free_values(ops: Sequence[Op], added: Mapping[Op, Sequence[Value]]) -> tuple
     return tuple([value for value in used if value not in defined])
 
 
+def without_terminator(block: Block) -> Sequence[Op]:
+    return block.ops[:-1] if block.ops and block.ops[-1].name in _TERMINATORS else block.ops
+
+
 def body_of(loop: Op) -> tuple[Sequence[Op], Op | None]:
     """Its ops, and apart from them the terminator if one is spelled."""
-    ops = loop.regions[0][0].ops
-    return (ops[:-1], ops[-1]) if ops and ops[-1].name in _TERMINATORS else (ops, None)
+    block = loop.regions[0][0]
+    ops = without_terminator(block)
+    return ops, block.ops[-1] if len(ops) < len(block.ops) else None
 
 
 def is_pure(op: Op, table: OpTable) -> bool:
@@ -45,7 +51,7 @@ def is_regular(loop: Op, form: LoopForm, table: OpTable, indices: Indices) -> bo
         return False
     if form.unsigned or not form.ranges or len(loop.regions[0]) != 1 or not table[loop.name].known:
         return False
-    if not all(map(is_storable, loop.results)):
+    if not all(is_storable(result) or passed_on(result) for result in loop.results):
         return False
     _, terminator = body_of(loop)
     if terminator is None:
@@ -92,13 +98,24 @@ def is_time_loop(loop: Op, form: LoopForm, origins: Origins) -> bool:
     return any(is_scratch(value) for value in free_values([loop], {}) if may_be_memref(value))
 
 
+def _stays_in_range(index: Value, end: Sequence[Affine], step: Affine, indices: Indices) -> bool:
+    """Whether an index of a narrow type cannot wrap around on its last step."""
+    if index.type is None or is_index(index):
+        return True
+    if not is_integer(index) or (index.type.bits or 0) > indices.bits:
+        return False
+    return (
+        step == ONE or index.type.bits == indices.bits or any(indices.fits(e + step - 1, index) for e in end)
+    )
+
+
 def header_of(loop: Op, form: LoopForm, position: int, origins: Origins, indices: Indices) -> Header | None:
     """Of one dimension, if its bounds are affine and its step does not change within the nest."""
     dimension = form.ranges[position]
     lower = indices.bounds(dimension.lower, "max")
     end = indices.bounds(dimension.upper, "min")
     step = indices.either(dimension.step)
-    if not (lower and end and step) or (dimension.index.type and not is_index(dimension.index)):
+    if not (lower and end and step) or not _stays_in_range(dimension.index, end, step, indices):
         return None
     parallel = loop.name in PARALLEL
     reduces = parallel and bool(loop.results)

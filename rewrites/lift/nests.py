@@ -7,16 +7,19 @@ of their own.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from eggfuse.frontend.ir import LoopForm, Op, Value
 from eggfuse.lift import cuts, loops
+from eggfuse.lift.branches import BRANCHES, Condition, condition_of, have_a_twin, worth_lifting
+from eggfuse.lift.carried import passed_on
 from eggfuse.lift.drafts import Draft
-from eggfuse.lift.origins import Origins
+from eggfuse.lift.origins import Origins, home
 from eggfuse.lift.steps import Inseparable, Steps
 from eggfuse.lift.views import Views
-from eggfuse.model.affine import variable
+from eggfuse.model.affine import Affine, counters_of, parameters_of, tightened, variable
 from eggfuse.model.statement import PARALLEL, Axis, Combine, Move, domain_of
 
 MOST_STATEMENTS = 64  # in one loop; dependences inside a nest are found pair by pair
@@ -33,17 +36,23 @@ class NestLifter:
         self._indices = views.indices
         self._steps = Steps(top, origins, views, added)
         self._drafts: list[Draft] = []
+        self._guards: tuple[Affine, ...] = ()  # of the branches that are open
 
-    def lift(self) -> tuple[list[Draft], list[Op]]:
-        """The statements, and the ops whose blocks are regions of their own."""
+    def lift(self, *, branch: bool) -> tuple[list[Draft], list[Op]]:
+        """The statements, and the ops whose blocks are regions of their own.
+
+        `branch` says that the op is a branch which is worth lifting.
+        """
         top = self._indices.nest = self._top
-        if not (self._origins.may_change(top) and self._loop(top, ())):
+        if not (self._origins.may_change(top) and (self._branch if branch else self._loop)(top, ())):
             self._steps.add(top, self._open(()))
         elif top.results:
-            cells = self._steps.cells
-            self._open(()).steps += [
-                Move(value, cells[value].access(top, write=False)) for value in top.results
-            ]
+            draft = self._open(())
+            for value in top.results:
+                if passed_on(value):
+                    self._steps.pass_on(value, draft)
+                else:
+                    draft.steps.append(Move(value, self._steps.cells[value].access(top, write=False)))
         drafts = [draft for draft in self._drafts if draft.needed] or [self._open(())]
         for draft in self._drafts:
             if not draft.needed:  # its ops are still there if the nest keeps its text
@@ -51,7 +60,7 @@ class NestLifter:
         return drafts, self._steps.opaque
 
     def _open(self, axes: Axes, needed: bool = True) -> Draft:
-        self._drafts.append(Draft(axes, needed=needed))
+        self._drafts.append(Draft(axes, guards=self._guards, needed=needed))
         return self._drafts[-1]
 
     def _loop(self, op: Op, outer: Axes) -> bool:
@@ -62,25 +71,63 @@ class NestLifter:
         ):
             return False
         repeats_nests = op is self._top and loops.is_time_loop(op, form, self._origins)
-        separable = not (repeats_nests or loops.has_barrier(op, self._origins))
-        if separable and self._attempt(op, form, outer, whole=False):
-            return True
-        return not op.results and self._attempt(op, form, outer, whole=True)
-
-    def _attempt(self, op: Op, form: LoopForm, outer: Axes, *, whole: bool) -> bool:
-        """One that fails leaves nothing behind."""
-        drafts, opaque = len(self._drafts), len(self._steps.opaque)
-        axes = self._axes(op, form, outer)
-        try:
-            if axes is not None:
-                self._body(op, form, outer, axes, whole)
+        separable = not (
+            repeats_nests or self._varies_a_shared_test(op) or loops.has_barrier(op, self._origins)
+        )
+        for whole in [False] * separable + [True] * (not op.results):
+            with self._attempt(op):
+                self._body(op, form, outer, whole=whole)
                 return True
+        return False
+
+    def _varies_a_shared_test(self, loop: Op) -> bool:
+        """Branches on a test that each iteration works out can share it only in the body's own region."""
+        tests = (value for op in have_a_twin(loop.regions[0][0].ops) for value in op.operands)
+        return not loop.results and any(home(value).parent is loop for value in tests)
+
+    def _branch(self, op: Op, axes: Axes) -> bool:
+        """Lift the ops under a branch as statements with guards, if its condition can be one."""
+        if op.results or op.attributes or any(axis.header.pinned for axis in axes):
+            return False
+        blocks = [(condition_of(op, k, self._indices, flags=True), r[0]) for k, r in enumerate(op.regions)]
+        if not all(self._is_guard(condition, axes) for condition, _ in blocks):
+            return False
+
+        first, outer = len(self._drafts), self._guards
+        with self._attempt(op):
+            for condition, block in blocks:
+                self._guards = tuple(dict.fromkeys([*outer, *map(tightened, condition.constraints)]))
+                self._block(loops.without_terminator(block), axes, ())
+            self._guards = outer
+            self._add_uses(op, first, op.operands)
+            return True
+        return False
+
+    def _is_guard(self, condition: Condition, axes: Axes) -> bool:
+        """Whether it can be part of a domain. One that narrows a loop must not make its bounds overflow."""
+        parameters = self._indices.parameters
+
+        def wide(*expressions: Affine) -> int:
+            return sum(parameters[name].wide for name in parameters_of(expressions))
+
+        if counters_of(condition.constraints) and (
+            self._indices.bits < 64 or wide(*domain_of(axes).constraints)
+        ):
+            return False
+        return condition.exact and all(c.terms and wide(c) < 2 for c in condition.constraints)
+
+    @contextmanager
+    def _attempt(self, op: Op) -> Iterator[None]:
+        """One that fails leaves nothing behind."""
+        drafts, opaque, guards = len(self._drafts), len(self._steps.opaque), self._guards
+        try:
+            yield
         except Inseparable as failure:
             if failure.loop is not op:
                 raise
-        del self._drafts[drafts:], self._steps.opaque[opaque:]
-        self._views.forget(op)
-        return False
+            del self._drafts[drafts:], self._steps.opaque[opaque:]
+            self._guards = guards
+            self._views.forget(op)
 
     def _axes(self, op: Op, form: LoopForm, outer: Axes) -> Axes | None:
         """`outer` and the dimensions of `op`. One that runs once is left out, and its index is its bound."""
@@ -97,11 +144,14 @@ class NestLifter:
             self._steps.bind(dimension.index, header.start + counter * header.step)
             if not left_out:
                 axes.append(Axis(header, op, dimension.index.name))
-        box = domain_of(axes).box
-        self._indices.box.update(box)
-        return None if any(high < low for low, high in box.values()) else tuple(axes)
+        box = self._indices.box
+        for k, axis in enumerate(axes):
+            box[f"i{k}"] = axis.header.interval(box)
+        return None if any(high < low for low, high in domain_of(axes).box.values()) else tuple(axes)
 
-    def _body(self, op: Op, form: LoopForm, outer: Axes, axes: Axes, whole: bool) -> None:
+    def _body(self, op: Op, form: LoopForm, outer: Axes, *, whole: bool) -> None:
+        if (axes := self._axes(op, form, outer)) is None:
+            raise Inseparable(op)
         ops, terminator = loops.body_of(op)
         first = len(self._drafts)
         if op.results:
@@ -113,22 +163,28 @@ class NestLifter:
             self._block(ops, axes, () if op.name in PARALLEL else form.carried)
             if not any(draft.needed for draft in self._drafts[first:]):
                 self._open(axes)
-        if terminator and op.results:
+        if terminator and not all(map(passed_on, op.results)):
             self._update_results(op, terminator, axes)
+        bounds = [v for r in form.ranges for v in (*r.lower.operands, *r.upper.operands, r.step)]
+        self._add_uses(op, first, [bound for bound in bounds if isinstance(bound, Value)])
+
+    def _add_uses(self, op: Op, first: int, operands: Sequence[Value]) -> None:
+        """The statements from number `first` on are all that `op` has become."""
         if len(self._drafts) - first > MOST_STATEMENTS:
             raise Inseparable(op)
-        bounds = [v for r in form.ranges for v in (*r.lower.operands, *r.upper.operands, r.step)]
-        outside = self._steps.outside(bound for bound in bounds if isinstance(bound, Value))
+        outside = self._steps.outside(operands)
         for draft in self._drafts[first:]:
             draft.uses.update(outside)
 
     def _block(self, ops: Sequence[Op], axes: Axes, carried: Sequence[Value]) -> None:
-        start = 0
+        start, branches = 0, worth_lifting(ops)
+        if ops and ops[-1].name in BRANCHES and all(map(self._steps.is_repeatable, ops[:-1])):
+            branches.add(ops[-1])  # it only narrows the loop
         for position, op in enumerate(ops):
-            if isinstance(op.form, LoopForm):
+            if isinstance(op.form, LoopForm) or op in branches:
                 self._straight_line(ops[start:position], axes, ())
                 start = position + 1
-                if not self._loop(op, axes):
+                if not (self._branch if op in branches else self._loop)(op, axes):
                     self._steps.add(op, self._open(axes))
         self._straight_line(ops[start:], axes, carried)
 
@@ -136,7 +192,7 @@ class NestLifter:
         if not ops:
             return
         steps, innermost = self._steps, f"i{len(axes) - 1}"
-        plain = partial(steps.accesses.plain, instances=domain_of(axes))
+        plain = partial(steps.accesses.plain, instances=domain_of(axes, self._guards))
         pieces = cuts.after_stores(ops, steps.is_repeatable)
         for piece in pieces:
             running = carried if piece is pieces[-1] else ()
@@ -147,21 +203,26 @@ class NestLifter:
 
     def _start_results(self, op: Op, form: LoopForm, outer: Axes) -> None:
         """Each result has a cell, which in a sequential loop also stands for the value that is carried."""
-        cells = [self._steps.give_cell(result, domain_of(outer), op) for result in op.results]
+        results = {k: result for k, result in enumerate(op.results) if not passed_on(result)}
+        cells = {k: self._steps.give_cell(result, domain_of(outer), op) for k, result in results.items()}
         if op.name not in PARALLEL:
-            self._steps.cells.update(zip(form.carried, cells, strict=True))
-        if form.inits:
+            self._steps.cells.update({form.carried[k]: cell for k, cell in cells.items()})
+        if form.inits and cells:
             draft = self._open(outer)
-            for init, cell in zip(form.inits, cells, strict=True):
-                self._steps.provide(init, draft)
-                draft.steps.append(Move(init, cell.access(op, write=True)))
+            for k, cell in cells.items():
+                self._steps.provide(form.inits[k], draft)
+                draft.steps.append(Move(form.inits[k], cell.access(op, write=True)))
 
     def _update_results(self, op: Op, terminator: Op, axes: Axes) -> None:
-        draft = self._drafts[-1] if self._drafts and self._drafts[-1].axes == axes else self._open(axes)
+        last = self._drafts[-1] if self._drafts else None
+        draft = last if last and (last.axes, last.guards) == (axes, self._guards) else self._open(axes)
         draft.needed = True
         for value in loops.free_values([terminator], {}):
-            self._steps.provide(value, draft)
+            if not passed_on(value):
+                self._steps.provide(value, draft)
         for position, (value, result) in enumerate(zip(terminator.operands, op.results, strict=True)):
+            if passed_on(result):
+                continue
             access = self._steps.cells[result].access(op, write=True)
             step = (
                 Combine(value, access, terminator, position) if op.name in PARALLEL else Move(value, access)

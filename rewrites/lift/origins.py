@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 
 from eggfuse.frontend.ir import (
     AccessForm,
@@ -19,6 +19,7 @@ from eggfuse.frontend.ir import (
     SymbolForm,
     Value,
 )
+from eggfuse.lift.carried import alternatives, only_passes_on, passed_on
 from eggfuse.model.memory import Origin, Provenance
 from eggfuse.passes import Pass
 from eggfuse.ruleset.ops import OpTable
@@ -85,8 +86,8 @@ class Origins:
     def viewed(self, value: Value) -> Value | None:
         """The memref that `value` is a view of."""
         op = value.owner
-        if isinstance(op, Block):
-            return None
+        if isinstance(op, Block) or op.regions:
+            return passed_on(value)
         behaviour = self.table[op.name]
         position = op.results.index(value) if "separates" in behaviour.flags else behaviour.operand("views")
         return op.operands[position] if position is not None and position < len(op.operands) else None
@@ -97,9 +98,21 @@ class Origins:
             views[value] = None
             value = source
         if value not in self._origins:
-            self._origins[value] = self._classify(value)
+            origin = self._origins[value] = self._classify(value)
+            origin.roots = self._roots(value)
         self._origins.update(dict.fromkeys(views, self._origins[value]))
         return self._origins[value]
+
+    def _roots(self, value: Value) -> frozenset[Origin]:
+        pending, seen, roots = list(alternatives(value)), {value}, set()
+        while pending:
+            if (value := pending.pop()) not in seen:
+                seen.add(value)
+                if sources := [source] if (source := self.viewed(value)) else alternatives(value):
+                    pending += sources
+                else:
+                    roots.add(self.of(value))
+        return frozenset(roots)
 
     def _classify(self, value: Value) -> Origin:
         origin = Origin(value.name, Provenance.UNKNOWN, value, value.type)
@@ -147,7 +160,8 @@ class Origins:
             value = pending.pop()
             for op in value.users:
                 behaviour = self.table[op.name]
-                views = [r for r in op.results if self.viewed(r) is value and r not in seen]
+                defined = chain(op.results, *(block.arguments for block in op.blocks()))
+                views = [r for r in defined if self.viewed(r) is value and r not in seen]
                 seen.update(views)
                 pending += views
                 if not (views or behaviour.operand("inspects") == 0 or behaviour.operand("frees") == 0):
@@ -171,7 +185,7 @@ class Origins:
         if isinstance(op.form, AccessForm):
             return not behaviour.known or op.form.stored is value
         structured = "structured" in behaviour.flags and isinstance(op.form, StructuredForm)
-        if structured or "separates" in behaviour.flags:
+        if structured or "separates" in behaviour.flags or only_passes_on(op, value):
             return False
         positions = {k for k, operand in enumerate(op.operands) if operand is value}
         if "calls" in behaviour.flags:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from eggfuse.frontend.ir import FunctionForm, LoopForm, Op, Value
+from eggfuse.frontend.ir import FunctionForm, Op, Value
 from eggfuse.lift.accesses import somewhere_in
 from eggfuse.lift.arithmetic import may_trap
+from eggfuse.lift.branches import is_nest, worth_lifting
 from eggfuse.lift.confinement import is_confined
 from eggfuse.lift.copies import as_nest
 from eggfuse.lift.drafts import Draft
-from eggfuse.lift.extremes import index_bits, kept_in_range
+from eggfuse.lift.extremes import kept_in_range
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.nests import NestLifter
 from eggfuse.lift.origins import Origins, ancestors
@@ -39,11 +40,12 @@ def lift(
     named: Mapping[str, Parameter] | None = None,
 ) -> Program:
     """`added` has the uses that rewriting gave to blocks, and `named` the parameters of `assumptions`."""
-    bits = index_bits(ops[0], origins.module)
-    views = Views(origins, named or {}, dict(assumptions.equal), bits)
+    views = Views(origins, named or {}, assumptions, ops[0])
+    bits = views.indices.bits
     statements: list[Statement] = []
     frees: dict[Op, Origin] = {}
     opaque: list[Op] = []
+    branches = worth_lifting(ops)
     for op in ops:
         behaviour = origins.table[op.name]
         views.indices.nest = None
@@ -63,7 +65,7 @@ def lift(
         ):
             drafts = [copy]
         else:
-            drafts, inner = NestLifter(op, origins, views, added).lift()
+            drafts, inner = NestLifter(op, origins, views, added).lift(branch=op in branches)
             opaque += inner
         for draft in drafts:
             statements.append(_finish(draft, op, len(statements), views.indices))
@@ -88,6 +90,7 @@ def lift(
         index_bits=bits,
         clamped=clamped,
         row_counts=views.row_counts,
+        choices=views.indices.choices,
         assumptions=assumptions,
     )
 
@@ -116,4 +119,4 @@ def _privately_freed(op: Op, origins: Origins) -> Origin | None:
 
 
 def has_loops(ops: Sequence[Op]) -> bool:
-    return any(isinstance(op.form, LoopForm) or op.name == COPY for op in ops)
+    return any(op.name == COPY or is_nest(op) for op in ops)

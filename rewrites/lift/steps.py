@@ -10,16 +10,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from eggfuse.frontend.ir import AccessForm, Application, ConstantForm, LoopForm, Op, Value
+from eggfuse.frontend.types import BOOLEAN
 from eggfuse.lift.accesses import Accesses
-from eggfuse.lift.arithmetic import may_trap
+from eggfuse.lift.arithmetic import LOGIC, SIGNED_CASTS, is_index, is_integer, may_trap
+from eggfuse.lift.branches import BRANCHES
+from eggfuse.lift.carried import passed_on
+from eggfuse.lift.casts import cast, index_for
 from eggfuse.lift.cells import Cell, cell_for
 from eggfuse.lift.drafts import Draft
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.loops import free_values, is_pure
 from eggfuse.lift.origins import Origins, home
 from eggfuse.lift.views import Views
-from eggfuse.model.affine import Affine
-from eggfuse.model.statement import Domain, Move, Run, Work
+from eggfuse.model.affine import Affine, counters_of
+from eggfuse.model.statement import Domain, Move, Run, Work, domain_of
 
 LONGEST_REPEAT = 40  # of a chain of ops that is worked out again
 
@@ -63,8 +67,16 @@ class Steps:
         """Whether a statement that needs its result from another should rather work it out again."""
         if not (self.is_pure(op) and op.results):
             return False
-        type = op.results[0].type
-        return isinstance(op.form, ConstantForm) or type is None or type.kind in ("index", "memref")
+        result = op.results[0]
+        if (
+            isinstance(op.form, ConstantForm)
+            or result.type is None
+            or result.type.kind in ("index", "memref")
+        ):
+            return True
+        if result.type == BOOLEAN:
+            return all(user.name in (*BRANCHES, *LOGIC) for user in result.users)
+        return is_integer(result) and self._indices.of(result) is not None
 
     def add(self, op: Op, draft: Draft) -> None:
         if isinstance(op.form, AccessForm) and (access := self.accesses.plain(op, draft.domain)):
@@ -92,7 +104,14 @@ class Steps:
         return [value for value in values if not self._indices.inside(value)]
 
     def _respelled(self, op: Op) -> Affine | None:
-        """An `affine.apply` may take an `scf` loop's index as a symbol, which an affine loop's is not."""
+        """The result of an op that is better printed from the counters than copied.
+
+        A cast or a select would hide the subscript from later passes. And an `affine.apply` may take an `scf`
+        loop's index as a symbol, which an affine loop's is not.
+        """
+        if op.name in (*SIGNED_CASTS, "arith.select") and not op.attributes and is_index(op.results[0]):
+            index = self._indices.of(op.results[0])
+            return index if counters_of([index]) else None
         if op.name != "affine.apply" or op.attributes or not isinstance(op.form, Application):
             return None
         symbols = op.form.operands[len(op.form.operands) - op.form.symbols :]
@@ -124,8 +143,14 @@ class Steps:
         owner = value.owner
         if not self._indices.inside(value):
             draft.uses.add(value)
+        elif value in self._counters and is_integer(value):
+            index = index_for(value, self._top)
+            draft.indices[index] = self._counters[value]
+            draft.steps.append(Run((cast("arith.index_cast", index, value, self._top),), (index,), pure=True))
         elif value in self._counters:
             draft.indices[value] = self._counters[value]
+        elif passed_on(value):
+            self.pass_on(value, draft)
         elif value not in self.cells and isinstance(owner, Op) and self.is_repeatable(owner):
             if depth > LONGEST_REPEAT:
                 raise Inseparable(owner.parent.parent)
@@ -136,11 +161,22 @@ class Steps:
             draft.steps.append(Move(value, cell.access(self._top, write=False)))
         draft.defined.add(value)
 
+    def pass_on(self, value: Value, draft: Draft) -> None:
+        """Define a memref that a loop carried as the one that the loop was given."""
+        source = value
+        while self._is_own(source) and (given := passed_on(source)):
+            source = given
+        self.provide(source, draft)
+        draft.steps.append(Run((cast("memref.cast", source, value, self._top),), (source,), pure=True))
+
+    def _is_own(self, value: Value) -> bool:
+        return value.owner is self._top or self._indices.inside(value)
+
     def _spill(self, value: Value) -> Cell:
         loop, author = home(value).parent, self._authors.get(value)
         if author is None:
             raise Inseparable(loop)
-        cell = self.give_cell(value, author.domain, loop)
+        cell = self.give_cell(value, domain_of(author.axes), loop)
         author.steps.append(Move(value, cell.access(self._top, write=True)))
         author.needed = True
         return cell

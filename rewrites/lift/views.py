@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 
 from eggfuse.frontend.ir import Op, ReshapeForm, SliceForm, TransposeForm, Type, Value
 from eggfuse.frontend.types import INDEX
+from eggfuse.lift.carried import passed_on
+from eggfuse.lift.extremes import index_bits
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.layouts import (
     collapsed,
@@ -20,7 +22,7 @@ from eggfuse.lift.layouts import (
 from eggfuse.lift.origins import Origins
 from eggfuse.model.affine import ONE, UNBOUNDED, ZERO, Affine, Interval, constant, numbered, variable
 from eggfuse.model.memory import Buffer, Index, Origin, Provenance, size_in_bytes
-from eggfuse.model.program import Parameter
+from eggfuse.model.program import Assumptions, Parameter
 
 _SAME_ELEMENTS = ("memref.cast", "memref.assume_alignment", "memref.memory_space_cast")
 
@@ -49,9 +51,11 @@ def _box(extents: Index) -> dict[str, Interval]:
 
 class Views:
     def __init__(
-        self, origins: Origins, named: Mapping[str, Parameter], equal: Mapping[str, str], bits: int
+        self, origins: Origins, named: Mapping[str, Parameter], assumptions: Assumptions, first: Op
     ) -> None:
-        self.indices = Indices(origins.table, self._extent, named, equal, bits)
+        """Of the region that starts with `first`."""
+        bits = index_bits(first, origins.module)
+        self.indices = Indices(origins.table, self._extent, named, assumptions, first, bits)
         self.exceeded: set[Origin] = set()  # accesses may lie outside the shape of these
         self.row_counts: list[tuple[str, str]] = []  # for `Program.row_counts`
         self._origins = origins
@@ -86,6 +90,10 @@ class Views:
             self._buffers[origin] = Buffer(origin.name, origin, origin.type and origin.type.element, extents)
         return self._buffers[origin]
 
+    def in_rows(self, buffer: Buffer, widths: tuple[Affine, ...]) -> Buffer:
+        """A flat buffer as rows of these widths."""
+        return self._buffers.setdefault((buffer, widths), replace(buffer, extents=(None, *widths)))
+
     def _extent(self, value: Value, dimension: int) -> Affine | None:
         extents = self.of(value).extents
         return extents[dimension] if 0 <= dimension < len(extents) else None
@@ -107,12 +115,12 @@ class Views:
             sizes = [next(operands, None) if size is None else size for size in type.shape]
             known = tuple(None if size is None else self.indices.either(size) for size in sizes)
         extents = self._extents(value, known)
+        varies = origin.value is not None and self.indices.inside(value)
         if origin.value is None:
             buffer = self.whole(origin)
         else:
-            buffer = Buffer(value.name, origin, type and type.element, extents)
+            buffer = Buffer(value.name, origin, type and type.element, extents, steady=not varies)
         trusted = origin.provenance is not Provenance.UNKNOWN
-        varies = origin.value is not None and self.indices.inside(value)
         exact = type is not None and not (varies or overlaps_itself(type, trusted))
         index = numbered("v", len(extents)) if exact else (None,) * len(buffer.extents)
         return View(buffer, index, extents, reinterpreted=not trusted)
@@ -120,6 +128,8 @@ class Views:
     def _derive(self, value: Value, source: View) -> View:
         """`value` is a view of `source`."""
         op, type = value.owner, value.type
+        if passed_on(value):
+            return source
         assert isinstance(op, Op)
         form = op.form
         sizes = self._all(form.sizes) if isinstance(form, SliceForm | ReshapeForm) else source.extents
@@ -205,7 +215,7 @@ class Views:
         if self.indices.inside(value) or type is None or overlaps_itself(type, not source.reinterpreted):
             shapeless = Buffer(value.name, parent.origin, None, ())
             return View(self._buffers.setdefault((parent.origin, None), shapeless), (), extents)
-        buffer = Buffer(value.name, parent.origin, type.element, extents)
+        buffer = Buffer(value.name, parent.origin, type.element, extents, steady=parent.steady)
         key: object = value
         if "separates" in self._origins.table[op.name].flags:
             buffer.distinct = (op, op.results.index(value))

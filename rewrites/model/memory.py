@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from eggfuse.frontend.ir import Op, Type, Value
@@ -56,6 +57,7 @@ class Origin:
     type: Type | None = None
     allocation: Op | None = None
     users: list[Op] = field(default_factory=list)  # of an allocation: all but views, frees and `dim`
+    roots: frozenset[Origin] = frozenset()  # of a memref that is carried or chosen: it is one of these
 
 
 @dataclass(eq=False, slots=True)
@@ -70,6 +72,7 @@ class Buffer:
     distinct: tuple[Op, int] | None = None  # which result of a `memref.distinct_objects` it comes from
     cell: bool = False  # it is ours: it holds an SSA value, a packed copy or the rows of a strip
     first: Buffer | None = None  # of a live range that was split off, the buffer that it was part of
+    steady: bool = False  # its memref is defined outside the region's nests
 
 
 def new_cells(name: str, element: Type | None, extents: Index) -> Buffer:
@@ -77,12 +80,26 @@ def new_cells(name: str, element: Type | None, extents: Index) -> Buffer:
     return Buffer(name, Origin(name, Provenance.PRIVATE), element, extents, cell=True)
 
 
+def _is_older(buffer: Buffer, other: Origin) -> bool:
+    """Whether its memref already exists whenever `other` is allocated, and so is no part of it."""
+    value, op = buffer.origin.value, other.allocation
+    if not (buffer.steady and value and op):
+        return False
+    owner = value.owner
+    block = owner.parent if isinstance(owner, Op) else owner
+    while op and op.parent is not block:
+        op = op.parent.parent
+    return op is not None and (not isinstance(owner, Op) or owner.end <= op.start)
+
+
 def may_overlap(a: Buffer, b: Buffer) -> bool:
     """Whether two different buffers can share memory."""
     if a.distinct and b.distinct and a.distinct[0] is b.distinct[0] and a.distinct != b.distinct:
         return False
     if a.origin is not b.origin:
-        return b.origin.provenance in REACHES[a.origin.provenance]
+        pairs = product(a.origin.roots or (a.origin,), b.origin.roots or (b.origin,))
+        reached = any(x is y or y.provenance in REACHES[x.provenance] for x, y in pairs)
+        return reached and not (_is_older(a, b.origin) or _is_older(b, a.origin))
     if (a.first or a) is (b.first or b):
         return False
     return not (a.bytes and b.bytes and (a.bytes[1] <= b.bytes[0] or b.bytes[1] <= a.bytes[0]))

@@ -31,6 +31,11 @@ class Assumptions(NamedTuple):
     distinct: frozenset[Origin] = frozenset()  # none of these overlaps another that is written
     equal: tuple[tuple[str, str], ...] = ()  # each parameter, and the earlier one that stands for it
     rules: tuple[str, ...] = ()
+    chosen: tuple[tuple[str, int], ...] = ()  # the parameter of each select's condition, and its value
+
+    @property
+    def tests(self) -> int:
+        return len(self.distinct) + len(self.equal) + len(self.chosen)
 
     def overlap(self, a: Buffer, b: Buffer) -> bool:
         if a.origin is not b.origin and a.origin in self.distinct and b.origin in self.distinct:
@@ -51,6 +56,7 @@ class Program:
     index_bits: int
     clamped: frozenset[str]  # parameters that a rewritten bound has to clamp, or else it could overflow
     row_counts: Sequence[tuple[str, str]]  # an extent and a loop bound; if equal, a vector stays in its row
+    choices: Mapping[tuple[str, int], set[Op]]  # a condition's value that makes a select in these ops affine
     assumptions: Assumptions = field(default_factory=Assumptions)
 
     def parameter_for(self, name: str, statements: Iterable[Statement]) -> str | None:

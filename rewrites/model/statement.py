@@ -51,6 +51,10 @@ class Header(NamedTuple):
     waits: bool = False  # its iterations may wait for each other
     extreme: bool = False  # a bound that is worked out from its own could overflow
 
+    def interval(self, box: Mapping[str, Interval]) -> Interval:
+        """Of its counter, given those of the variables in its bounds."""
+        return max(e.interval(box)[0] for e in self.lower), min(e.interval(box)[1] for e in self.upper)
+
     @property
     def rigid(self) -> bool:
         """Whether it can only fuse and merge, whatever the policies for its attributes say."""
@@ -81,22 +85,23 @@ class Domain:
 
 
 @lru_cache(SHAPES_KEPT)
-def domain(headers: tuple[Header, ...]) -> Domain:
+def domain(headers: tuple[Header, ...], guards: tuple[Affine, ...] = ()) -> Domain:
     constraints: list[Affine] = []
     box: dict[str, Interval] = {}
     for position, header in enumerate(headers):
         counter = variable(f"i{position}")
         constraints += [counter - bound for bound in header.lower]
         constraints += [bound - counter for bound in header.upper]
-        least = max(bound.interval(box)[0] for bound in header.lower)
-        box[f"i{position}"] = (least, min(bound.interval(box)[1] for bound in header.upper))
+        box[f"i{position}"] = header.interval(box)
+    constraints += guards
     printed = [*constraints, *(e for header in headers for e in (header.start, header.stride))]
     parameters = frozenset(parameters_of(printed))
     return Domain(headers, tuple(constraints), box, parameters, not any(h.stride for h in headers))
 
 
-def domain_of(axes: Iterable[Axis]) -> Domain:
-    return domain(tuple([axis.header for axis in axes]))
+def domain_of(axes: Iterable[Axis], guards: tuple[Affine, ...] = ()) -> Domain:
+    headers = tuple([axis.header for axis in axes])
+    return domain(headers, guards) if guards else domain(headers)
 
 
 class Run(NamedTuple):
@@ -154,6 +159,7 @@ class Part(NamedTuple):
     uses: frozenset[Value]  # defined outside the nest
     affine_only: bool = False  # it holds ops that are valid only under affine loops
     traps: bool = False  # it must not run unless the input gets to it
+    guards: tuple[Affine, ...] = ()  # the conditions of the branches around it, each `>= 0`
     result: Value | None = None  # of a recomputed part
     also: tuple[PartKey, ...] = ()  # of a copy: others that it stands for, each where that instance exists
     added: bool = False  # a copy that the input does not have, made for the statement that the key names
@@ -188,6 +194,7 @@ class Part(NamedTuple):
         }
         return self._replace(
             key=moved(self.key),
+            guards=tuple(map(change, self.guards)),
             also=tuple(map(moved, self.also)),
             steps=tuple([s._replace(key=moved(s.key)) if isinstance(s, Reuse) else s for s in steps]),
             indices=tuple([(value, change(index)) for value, index in self.indices]),
@@ -238,7 +245,7 @@ class Statement:
             patterns.setdefault(access.buffer, {})[access.pattern] = None
         self.buffers = tuple(patterns)
         self.shape = shared_shape(
-            domain_of(self.axes),
+            domain_of(self.axes, self.guards),
             tuple([_slot(buffer, tuple(found)) for buffer, found in patterns.items()]),
             tuple([work for part in self.parts for work in part.work]),
             any(part.affine_only for part in self.parts),
@@ -250,6 +257,10 @@ class Statement:
     def op(self) -> Op:
         """The op to point at in a remark: the outermost loop, if there is one."""
         return self.axes[0].op if self.axes else self.top
+
+    @property
+    def guards(self) -> tuple[Affine, ...]:
+        return self.parts[-1].guards if self.parts else ()
 
     @property
     def parallel(self) -> bool:

@@ -34,6 +34,21 @@ def _has_known_addresses(type: Type | None) -> bool:
     return 0 < (size_in_bytes(type.element) or 0) * math.prod(filter(None, type.shape or ())) < 1 << 63
 
 
+def _inputs(value: Value, program: Program) -> Iterator[Value]:
+    """The values from outside the nests that a parameter is worked out from."""
+    op = value.owner
+    if isinstance(op, Op) and (op.text or _is_nested(value, program)):
+        yield from (found for operand in op.operands for found in _inputs(operand, program))
+    else:
+        yield value
+
+
+def _is_nested(value: Value, program: Program) -> bool:
+    """Whether it is defined inside an op of the region."""
+    holder = home(value).parent
+    return holder is not None and program.ops[0].start <= holder.start < program.ops[-1].end
+
+
 def _bounding_parameter(header: Header, program: Program) -> str | None:
     """If the loop ends at a parameter plus a constant."""
     match header.upper:
@@ -94,10 +109,7 @@ class _RegionFacts:
 
     def _is_early(self, value: Value) -> bool:
         """Whether a check in front of the region's loops could name it."""
-        ops, block = self._program.ops, home(value)
-        if block is ops[0].parent:
-            return value.owner not in self._late
-        return block.parent is None or not ops[0].start <= block.parent.start < ops[-1].end
+        return value.owner not in self._late and not _is_nested(value, self._program)
 
     @cached_property
     def _cuts(self) -> set[str]:
@@ -130,6 +142,18 @@ class _RegionFacts:
     def related_extents(self) -> bool:
         return bool(self._program.parameters and self.equal)
 
+    @cached_property
+    def chosen(self) -> tuple[tuple[str, int], ...]:
+        """For each condition that a check could work out, the value that the first select wants."""
+        parameters, found = self._program.parameters, dict[str, int]()
+        for name, value in self._program.choices:
+            if (flag := parameters[name].value) and all(map(self._is_early, _inputs(flag, self._program))):
+                found.setdefault(name, value)
+        return tuple(found.items())
+
+    def invariant_selects(self) -> bool:
+        return bool(self.chosen)
+
     def host(self) -> bool:
         return not self._program.device
 
@@ -147,4 +171,7 @@ def assumptions(session: Session, program: Program, dependences: Dependences) ->
         found.append(Assumptions(facts.testable if distinct else frozenset(), facts.equal, distinct + equal))
     if distinct:
         found.append(Assumptions(facts.testable, (), distinct))
+    if (selects := rules_for("IfVarying", offered)) and facts.chosen:
+        bases = found or [Assumptions()]
+        found = [base._replace(chosen=facts.chosen, rules=base.rules + selects) for base in bases] + found[:1]
     return found
