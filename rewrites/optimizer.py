@@ -25,9 +25,13 @@ class Result(NamedTuple):
 
 
 @exclusively()
-def run(source: Source, options: Options, *, reasons: bool = True) -> Result:
-    """Without `reasons`, the report does not say why loops stayed apart, which takes time to find out."""
+def run(source: Source, options: Options, *, reasons: bool = True, facts: bool = False) -> Result:
+    """Without `reasons`, the report does not say why loops stayed apart, which takes time to find out.
+
+    With `facts`, it also lists what rules can ask about each loop, buffer and region.
+    """
     sweep = Sweep(*read(source, options))
+    sweep.session.watching, sweep.session.listing_facts = reasons and bool(sweep.remarks.accounts), facts
     with without_collection():
         if options.pick == 1:
             for _, region, choice in sweep.decisions():

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from eggfuse.check.memory import Unbounded
@@ -21,11 +22,12 @@ from eggfuse.lift.regions import lift
 from eggfuse.model.plan import Plan, Variant
 from eggfuse.model.program import Assumptions, Program
 from eggfuse.model.schedule import Loop, Node, statements_of
-from eggfuse.ruleset.loader import without
 from eggfuse.search.analysis import Analysis
 from eggfuse.search.completion import complete
+from eggfuse.search.ledger import Ledger, Verdict
 from eggfuse.search.levels import Trace
 from eggfuse.search.plans import Proposal, propose
+from eggfuse.search.requirements import ranked, refusals
 from eggfuse.search.session import Session
 from eggfuse.search.versions import assumptions
 
@@ -41,6 +43,7 @@ class Choice(NamedTuple):
     analysis: Analysis
     emitted: Emitted | None  # None if it is the input
     trace: Trace
+    refusals: tuple[Verdict, ...] = ()  # of what the user's rules wanted for it
 
 
 @dataclass
@@ -70,6 +73,10 @@ class Region:
         """Where remarks about the region as a whole are placed."""
         return next(statement.op for statement in self.base.program.statements if statement.axes)
 
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.first_loop)
+
     def choices(self, count: int = 1) -> Iterator[Choice]:
         """Different programs, cheapest first. The input is always among them."""
         seen = set()
@@ -82,14 +89,15 @@ class Region:
             yield self._as_written()
 
     def _proved(self, count: int) -> Iterator[Choice]:
-        """A rule that the checker catches is retired, and the search starts again without it.
+        """A rule that the checker catches is retired or barred, and the search starts again without it.
 
         It also starts again, and keeps nests whole, if parts of one would pass on too many values.
         """
-        base = self.base
+        base, session = self.base, self._session
         while True:
-            ruleset = self._session.ruleset
+            session.ledger, trusted = self.ledger, self._trusted()
             for proposal in self._proposals(base, count):
+                session.ledger = self.ledger  # other regions may have been searched meanwhile
                 try:
                     choice = self._realize(proposal)
                 except Unbounded as reason:
@@ -99,17 +107,19 @@ class Region:
                     continue
                 if choice:
                     yield choice
-                elif self._session.ruleset is not ruleset:
+                elif self._trusted() != trusted:
                     break
             else:
                 return
-            if self._session.ruleset is ruleset or base is not self.base:
-                base = replace(self.base, session=self._session_without("Distribute"))
+            if self._trusted() == trusted or base is not self.base:
+                makers = (
+                    name for name, rule in session.ruleset.rules.items() if "Distribute" in rule.makes()
+                )
+                base = replace(self.base, session=session.without(makers))
 
-    def _session_without(self, term: str) -> Session:
-        session = self._session
-        makers = frozenset(name for name, rule in session.ruleset.rules.items() if term in rule.makes())
-        return Session(without(session.ruleset, makers), session.target, session.options)
+    def _trusted(self) -> object:
+        """It changes whenever a rule is retired or barred."""
+        return self._session.ruleset, len(self.ledger.barred)
 
     def _as_written(self) -> Choice:
         base, program = self.base, self.base.program
@@ -133,15 +143,14 @@ class Region:
     def _proposals(self, base: Analysis, count: int) -> list[Proposal]:
         program = base.program
         proposals = propose(base, base, count)
-        if base.thorough or self._worth_assuming():
-            for assumed in assumptions(self._session, program, base.dependences):
+        if base.thorough or self._session.has_users("Always") or self._worth_assuming():
+            for assumed in assumptions(base.session, program, base.dependences):
                 proposals += self._behind_check(base, assumed, count)
         level = base.outermost(base)
         loops = [node for node in base.written if isinstance(node, Loop)]
         cost = sum(level.problem.objective.price(loop, {}, level.caches) for loop in loops)
         variant = Variant(program, program)
-        proposals.append(Proposal(cost * AS_WRITTEN, variant, base, base.written, Trace()))
-        return sorted(proposals, key=lambda proposal: proposal.cost)
+        return ranked(base, proposals, Proposal(cost * AS_WRITTEN, variant, base, base.written, Trace()))
 
     def _behind_check(self, base: Analysis, assumed: Assumptions, count: int) -> Iterator[Proposal]:
         program = base.program
@@ -176,17 +185,39 @@ class Region:
     def _realize(self, proposal: Proposal) -> Choice | None:
         """Prove and print it, or else record why not."""
         session = self._session
-        plan = complete(self.base, proposal)
         try:
-            proof = prove(plan, proposal.analysis.dependences, session.policies)
+            proof = _proof(self.base, proposal)
             emitted = emit(proof, self.baseline, self._document, session.options)
         except Violation as violation:
-            rule = session.culprit(violation.rules)
-            self.rejections.append(Rejection(rule, violation))
-            if rule:
-                session.retire(rule)
+            self._reject(violation)
         except Unprintable as reason:
             self.unprintable.append(str(reason))
         else:
-            return Choice(proof, proposal.analysis, emitted, proposal.trace)
+            refused = refusals(session.ruleset, self.ledger, proposal.nodes)
+            return Choice(proof, proposal.analysis, emitted, proposal.trace, refused)
         return None
+
+    def _reject(self, violation: Violation) -> None:
+        session, rule = self._session, self._culprit(violation)
+        nest = next((op for op in self.base.program.ops if op.start <= violation.op.start < op.end), None)
+        if not (rule and session.bar(rule, nest, f"it {violation.message}")):
+            self.rejections.append(Rejection(rule, violation))
+            if rule:
+                session.retire(rule)
+
+    def _culprit(self, violation: Violation) -> str | None:
+        """A built-in rule may only have built on a user's. So those are left out in turn."""
+        session = self._session
+        blamed = session.culprit(violation.rules)
+        if blamed is None or session.are_built_in([blamed]):
+            for rule in session.ruleset.rules.values():
+                if rule.wish is not None and not rule.built_in:
+                    base = replace(self.base, session=session.without([rule.name]))
+                    with suppress(Violation, Unbounded):
+                        _proof(base, self._proposals(base, 1)[0])
+                        return rule.name
+        return blamed
+
+
+def _proof(base: Analysis, proposal: Proposal) -> Proof:
+    return prove(complete(base, proposal), proposal.analysis.dependences, base.session.policies)

@@ -20,9 +20,9 @@ class Note:
 
 @dataclass(frozen=True)
 class Remark:
-    """A change, a change that was not made, or a rule that misbehaved."""
+    """A change, a change that was not made, a rule that misbehaved, an account of a rule, or facts."""
 
-    kind: Literal["applied", "missed", "warning"]
+    kind: Literal["applied", "missed", "warning", "rule", "facts"]
     place: Place
     message: str
     rules: tuple[str, ...] = ()
@@ -44,6 +44,8 @@ class Report:
     runtime_checks: int = 0
     rules: Counter[str] = field(default_factory=Counter)
     remarks: list[Remark] = field(default_factory=list)
+    accounts: list[Remark] = field(default_factory=list)  # one for each of the user's rules
+    facts: list[Remark] = field(default_factory=list)  # if they were asked for
     sources: dict[str, Source] = field(default_factory=dict, repr=False, compare=False)  # to quote lines from
 
     @property
@@ -70,6 +72,8 @@ class Report:
             self.runtime_checks + later.runtime_checks,
             self.rules + later.rules,
             list(dict.fromkeys(self.remarks + later.remarks)),
+            self.accounts + later.accounts,
+            self.facts + later.facts,
             self.sources | later.sources,
         )
 
@@ -100,13 +104,13 @@ class Report:
             return {**vars(item), "place": item.place._asdict()}
 
         fields = {name: value for name, value in vars(self).items() if name != "sources"}
-        remarks = [
-            {**located(remark), "rules": list(remark.rules), "notes": list(map(located, remark.notes))}
-            for remark in self.remarks
-        ]
+        remarks = {
+            name: [{**located(r), "rules": list(r.rules), "notes": list(map(located, r.notes))} for r in own]
+            for name, own in (("remarks", self.remarks), ("accounts", self.accounts), ("facts", self.facts))
+        }
         costs = {"cost_before": round(self.cost_before, 1), "cost_after": round(self.cost_after, 1)}
         rules = dict(sorted(self.rules.items()))
-        return {"version": REPORT_VERSION, **fields, **costs, "rules": rules, "remarks": remarks}
+        return {"version": REPORT_VERSION, **fields, **costs, "rules": rules, **remarks}
 
     def __str__(self) -> str:
         from eggfuse.remarks.listing import plain

@@ -17,6 +17,7 @@ from eggfuse.region import Choice, Region
 from eggfuse.remarks.recorder import Remarks
 from eggfuse.report import Report
 from eggfuse.ruleset.loader import load, without
+from eggfuse.search.requirements import Requirements
 from eggfuse.search.session import Session
 from eggfuse.walk import Walk
 
@@ -67,6 +68,7 @@ class Sweep:
 
     def decisions(self) -> Iterator[tuple[Document, Region, Choice]]:
         """Each region with its best schedule, which is put into the document once the caller has seen it."""
+        requirements = Requirements(self.session.ruleset, self.source)
         for start, end in split(self.source, self.session.options.split_input_file):
             module = parse(self.source, start, end)
             loops = sum(isinstance(op.form, LoopForm) for op in module.walk())
@@ -76,11 +78,13 @@ class Sweep:
             walk = Walk(module, self.session)
             self._spans[walk.document] = start, end
             for region, choice in walk.decisions():
+                requirements.settle(choice.proof.plan, region.ledger, choice.refusals)
                 yield walk.document, region, choice
                 if choice.emitted:
                     walk.document.apply(choice.emitted.edit, region.base.program.ops[0].parent)
             for op, reason_text in walk.given_up:
                 self.remarks.given_up(op, reason_text)
+        requirements.close()
 
     def text(self, instead: Mapping[Document, Document]) -> str:
         """The whole file, with other edits in some of its documents."""

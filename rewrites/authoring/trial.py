@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from eggfuse.analysis.sets import TooHard
+from eggfuse.frontend.ir import Op
 from eggfuse.frontend.parser import parse
 from eggfuse.frontend.source import Source
 from eggfuse.optimizer import prepare
@@ -32,8 +33,10 @@ class _WatchedSession(Session):
         super().__init__(plain.ruleset, plain.target, options)
         self._favoured, self._progress = frozenset(favoured), progress
 
-    def saturate(self, stage: str, root: Term, seed: str, oracle: Oracle, *, probe: bool = False) -> Outcome:
-        outcome = super().saturate(stage, root, seed, oracle, probe=True)
+    def saturate(
+        self, stage: str, root: Term, seed: str, oracle: Oracle, ops: Sequence[Op], *, probe: bool = False
+    ) -> Outcome:
+        outcome = super().saturate(stage, root, seed, oracle, ops, probe=True)
         for rule, passed, _ in outcome.progress:
             self._progress[rule] = max(self._progress[rule], passed)
         alternatives = [

@@ -13,6 +13,7 @@ from eggfuse.commands.arguments import respell as respell
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
     parser.add_argument("--json", action="store_true", help="print the report that docs/explain.md describes")
+    parser.add_argument("--facts", action="store_true", help="also list the facts that rules can ask about")
     add_options(parser)
 
 
@@ -21,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from eggfuse import optimizer
 
-    report = optimizer.run(source, options).report
+    report = optimizer.run(source, options, facts=arguments.facts).report
     if arguments.json:
         print(json.dumps(report.to_json(), indent=2))
     elif sys.stdout.isatty():

@@ -56,6 +56,10 @@ class Target:
     tile_gain: float
     check_gain: float
     pack_gain: float
+    distribute_gain: float
+    reorder_gain: float
+    unfuse_gain: float
+    loop_gain: float
     ops: Mapping[str, tuple[float, ...]]
 
     def together(self, arithmetic: float, traffic: float) -> float:

@@ -13,17 +13,26 @@ from eggfuse.frontend.ir import LoopForm, Op, StructuredForm
 from eggfuse.frontend.source import Source
 from eggfuse.model.memory import Provenance
 from eggfuse.model.schedule import Loop, Node, remaining_axes, statements_of
+from eggfuse.model.statement import Statement
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.applied import is_over_strips
 from eggfuse.remarks.conflicts import in_between
-from eggfuse.remarks.declined import declined
 from eggfuse.remarks.guards import UNRELATED, Stop, crosswise, not_fused, not_merged, stops
-from eggfuse.remarks.neighbours import buffers_of, contents, is_worth_entering, pairs, spokesmen, unstripped
-from eggfuse.remarks.reason import Reason, Setting, duration, noun
+from eggfuse.remarks.neighbours import (
+    ALL_PAIRS,
+    buffers_of,
+    contents,
+    is_worth_entering,
+    pairs,
+    spokesmen,
+    unstripped,
+)
+from eggfuse.remarks.reason import Reason, Setting, deed, duration, noun
 from eggfuse.report import Note, Remark
 from eggfuse.ruleset.loader import RuleSet
 from eggfuse.search.built import BuiltFacts
 from eggfuse.search.graph import Candidate, Graph, Group
+from eggfuse.search.ledger import Ledger
 from eggfuse.search.levels import finish, grouped, inside
 from eggfuse.search.offers import Offer, fuse, orient, saturate_sequence, sequence
 from eggfuse.search.session import Level, Session
@@ -38,6 +47,7 @@ def _aside(session: Session) -> Session:
     """One that knows what the search found, and has no effect on what it does next."""
     twin = copy(session)
     twin.memo, twin.faults = cast(dict[Any, Any], ChainMap({}, session.memo)), []
+    twin.ledger = Ledger(session.ledger.site, barred=session.ledger.barred)
     return twin
 
 
@@ -57,6 +67,8 @@ class Inquiry:
     def __init__(self, region: Region, choice: Choice, source: Source, enabled: Session | None) -> None:
         self._region, self._choice, self._enabled = region, choice, enabled
         self._session = _aside(region.base.session)
+        if enabled:
+            enabled.ledger = self._session.ledger
         self._setting = Setting(source, choice.analysis.program, self._session.options)
         self._work = FREE_WORK + WORK_PER_STATEMENT * len(choice.analysis.program.statements)
         self._skipped: list[Op] = []
@@ -66,7 +78,6 @@ class Inquiry:
         level = self._choice.analysis.outermost(base)
         level, nodes = _with_session(level, self._session), self._choice.proof.plan.nodes
         yield from self._level(level, nodes)
-        yield from declined(setting, level, nodes)
         start = setting.place(self._region.first_loop)
         for clause in dict.fromkeys(self._region.unprintable):
             yield Reason("unprintable", clause).remark(start, "a cheaper schedule could not be printed")
@@ -115,24 +126,26 @@ class Inquiry:
             earlier, later = spokesmen(first, second, reason.culprits)
             if earlier is not later:  # otherwise it was distributed
                 subject = f"not fused with {noun(earlier)} on line {self._setting.place(earlier).line}{where}"
-                yield reason.remark(self._setting.place(later), subject)
+                parts = [_part(own, group, loops) for own, group in ((earlier, first), (later, second))]
+                notes = [self._setting.note(op, "of its loop, this part is meant") for op in parts if op]
+                yield reason.noting(*notes).remark(self._setting.place(later), subject)
 
     def _refusal(self, level: Level, first: Group, second: Group, graph: Graph) -> Reason:
         crossing = graph.between(first, second)
         related = crossing or not buffers_of(first).keys().isdisjoint(buffers_of(second))
         if level.problem.objective.hot and not related:
             return UNRELATED
-        if both := fuse(level, first, second, crossing):
+        if both := fuse(level, (first, second), crossing):
             reason = self._not_chosen(level, first, second, both)
             return reason if related or reason.cause != "cost" else UNRELATED
-        offer = sequence(level, first, second, crossing)
-        outcome = saturate_sequence(level, first, second, offer, probe=True)
+        offer = sequence(level, (first, second), crossing)
+        outcome = saturate_sequence(level, (first, second), offer, probe=True)
         if veto := self._veto(outcome, "Join"):
             return veto
         found = [s for s in stops(self._session.ruleset, outcome.progress) if _is_about_chosen(s)]
         own = [stop for stop in found if not stop.rule.built_in and stop.applicable]
         reason = self._by_guard(offer, [stop for stop in found if "Join" in stop.rule.makes()])
-        if self._enabled and (both := fuse(_with_session(level, self._enabled), first, second, crossing)):
+        if self._enabled and (both := fuse(_with_session(level, self._enabled), (first, second), crossing)):
             disabled = self._disabled(both.loops[0].rules, self._enabled.ruleset)
             if reason.rules and any(stop.rule.name == reason.rules[0] for stop in own):
                 reason = reason.noting(*disabled.notes)
@@ -273,6 +286,17 @@ def _definition(ruleset: RuleSet, name: str, message: str) -> tuple[Note, ...]:
 def _is_about_chosen(stop: Stop) -> bool:
     """Not about another order of their loops."""
     return all(part in _AS_CHOSEN for body in stop.bodies for part in subterms(body) if part[0] == "Leaf")
+
+
+def _part(loop: Op, group: Group, loops: Sequence[Group]) -> Op | None:
+    """If a loop of the input is distributed among `loops`, a statement of it that `group` has."""
+
+    def runs(other: Group) -> list[Statement]:
+        return [s for s in other.statements if any(axis.op is loop for axis in s.axes)]
+
+    if len(loops) > ALL_PAIRS or not any(runs(other) for other in loops if other is not group):
+        return None
+    return deed(runs(group)[0])
 
 
 def _offer_again(level: Level, group: Group) -> None:

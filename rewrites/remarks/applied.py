@@ -12,7 +12,7 @@ from eggfuse.model.plan import Plan, Variant
 from eggfuse.model.program import Assumptions
 from eggfuse.model.schedule import Loop, Node, as_written, loops_in, statements_of, top_of
 from eggfuse.region import Choice, Region
-from eggfuse.remarks.reason import Setting
+from eggfuse.remarks.reason import Setting, deed
 from eggfuse.report import Remark
 from eggfuse.variants.tiling import TILE_INDEX
 
@@ -142,9 +142,15 @@ def _nests(setting: Setting, region: Region, choice: Choice, emitted: Emitted) -
     policies: dict[Op, list[str]] = defaultdict(list)
     for decision in choice.proof.decisions:
         policies[decision.op].append(decision.rule)
+    nests_of = Counter(op for nest in filter(code.get, nests) for op in {s.op for s in nest.bands})
     for nest in filter(code.get, nests):  # a packed copy is remarked on as storage
         first, *others = sorted({statement.op for statement in nest.bands}, key=lambda op: op.start)
-        message = _change(plan.variant, nest, len(others))
+        parted = nests_of[first] > 1 and not others
+        message = (
+            "a part of this nest now has a loop of its own"
+            if parted
+            else _change(plan.variant, nest, len(others))
+        )
         if region.base.hot:
             message += _gain(region, choice, nest, sorted(k for k in code[nest] if copies[k] == 1))
         message += _shrinkage(shrunk, nest)
@@ -152,6 +158,10 @@ def _nests(setting: Setting, region: Region, choice: Choice, emitted: Emitted) -
         rules = [*(rule for change in tiles for rule in change.rules), *_rules_in(plan, emitted, nest)]
         rules += [rule for s in nest.bands for axis in s.axes for rule in policies.get(axis.op, ())]
         notes = tuple(setting.note(op, "fused from here") for op in others[:MOST_NOTES])
+        moved = dict.fromkeys(deed(statement) for statement in nest.bands if nests_of[statement.op] > 1)
+        notes += tuple(
+            setting.note(op, "this statement runs in that loop") for op in list(moved)[:MOST_NOTES]
+        )
         yield Remark("applied", setting.place(first), message, tuple(dict.fromkeys(rules)), notes=notes)
 
 

@@ -21,6 +21,8 @@ _STYLES = {
     "applied": ("bold green", "font-weight:bold;color:#2e9e4f"),
     "missed": ("bold magenta", "font-weight:bold;color:#b44fc4"),
     "warning": ("bold yellow", "font-weight:bold;color:#c98200"),
+    "rule": ("bold blue", "font-weight:bold;color:#4a72d8"),
+    "facts": ("bold blue", "font-weight:bold;color:#4a72d8"),
     "note": ("bold cyan", "font-weight:bold;color:#2b8fb8"),
     "soft": ("dim", "opacity:.7"),
 }
@@ -43,7 +45,7 @@ def _remark(report: Report, remark: Remark) -> Iterator[_Piece]:
     yield from _located(report, remark.place, remark.kind, remark.message, tags)
     for note in remark.notes:
         yield from _located(report, note.place, "note", note.message)
-    if remark.guard:
+    if remark.guard and remark.kind != "rule":
         yield printable(f"      = guard: {remark.guard} in rule `{remark.rules[0]}`"), "soft"
         yield "\n", ""
     if remark.remedy:
@@ -52,11 +54,12 @@ def _remark(report: Report, remark: Remark) -> Iterator[_Piece]:
 
 
 def _pieces(report: Report, most: int | None = None) -> Iterator[_Piece]:
-    shown = report.remarks[:most]
+    remarks = [*report.facts, *report.remarks, *report.accounts]
+    shown = remarks[:most]
     for remark in shown:
         yield from _remark(report, remark)
-    if len(shown) < len(report.remarks):
-        yield f"... and {len(report.remarks) - len(shown)} more remarks\n\n", "soft"
+    if len(shown) < len(remarks):
+        yield f"... and {len(remarks) - len(shown)} more remarks\n\n", "soft"
     yield from ((f"{printable(report.file)}: ", "place"), (report.outcome(), ""))
 
 

@@ -62,6 +62,11 @@ class Setting(NamedTuple):
         return re.sub(r"\b[pit]\d+\b", name, str(expression)).replace("+ -", "- ")
 
 
+def deed(statement: Statement) -> Op:
+    """The op that tells it from the other statements of its loop: its last store."""
+    return next((access.op for access in reversed(statement.accesses) if access.write), statement.op)
+
+
 def noun(op: Op) -> str:
     if isinstance(op.form, SymbolForm) and op.name.endswith("call"):
         return f"the call to @{op.form.symbol}"

@@ -9,12 +9,14 @@ from eggfuse.frontend.source import Source
 from eggfuse.lift.origins import ancestors
 from eggfuse.lowering.needs import needs_lowering
 from eggfuse.region import Choice, Region
+from eggfuse.remarks.accounts import Accounts
 from eggfuse.remarks.applied import applied, dropped, rules_of
 from eggfuse.remarks.reason import Reason, Setting
 from eggfuse.remarks.scalar import scalar_loops
 from eggfuse.remarks.unlifted import Census
 from eggfuse.report import Remark, Report
 from eggfuse.ruleset.loader import built_in_sources, load
+from eggfuse.search.requirements import credits
 from eggfuse.search.session import Session
 
 
@@ -23,6 +25,7 @@ class Remarks:
         self._source, self._session, self._report = source, session, report
         self._modules: list[Module] = []
         self._census = Census(source, session.ruleset.ops)
+        self.accounts = Accounts(session.ruleset, source)
         everything = load(session.options.rules)
         complete = everything.rules.keys() == session.ruleset.rules.keys()
         self._enabled = None if complete else Session(everything, session.target, session.options)
@@ -56,6 +59,12 @@ class Remarks:
             report.remarks += [*dropped(setting, choice), *scalar_loops(setting, choice)]
         report.cost_before += round(before / self._session.target.gigahertz, 1)
         report.cost_after += round(after / self._session.target.gigahertz, 1)
+        if self._session.watching:
+            self.accounts.record(region.ledger, credits(choice.proof.plan, region.ledger))
+        if self._session.listing_facts:
+            from eggfuse.remarks.facts import facts_of
+
+            report.facts += sorted(facts_of(setting, region), key=lambda remark: remark.place)
         if reasons:
             from eggfuse.remarks.apart import Inquiry
 
@@ -68,6 +77,7 @@ class Remarks:
         report = self._report
         if reasons:
             report.remarks += [remark for module in self._modules for remark in self._unread(module)]
+            report.accounts += self.accounts.remarks(self._session.ruleset)
             files = (*built_in_sources(), *self._session.options.rules, self._source)
             report.sources = {source.name: source for source in files}
         report.remarks.sort(key=lambda remark: remark.place)

@@ -61,6 +61,16 @@ class RuleSet:
         """The rules that `prefer` or `require` something."""
         return {name: rule.wish for name, rule in self.rules.items() if rule.wish and rule.wish.insists}
 
+    @cached_property
+    def _stages(self) -> frozenset[str]:
+        return frozenset(
+            stage for rule in self.rules.values() if rule.wish is not None for stage in rule.stages
+        )
+
+    def rewrites(self, stage: str) -> bool:
+        """Whether any rule makes terms in that stage."""
+        return stage in self._stages
+
     def policies(self) -> Policies:
         return Policies({(key, what): p for key, what, p in self.declared_policies if p.rule in self.rules})
 

@@ -39,6 +39,12 @@ class Rule:
         """The strongest among its actions. None if it only adds rows."""
         return max((VERBS[head] for head in self.makes() & VERBS.keys()), default=None)
 
+    def spelled(self, position: int) -> str:
+        """A premise as the author wrote it."""
+        premise = self.premises[position]
+        unnamed = isinstance(premise, Form) and str(premise).startswith("(= _ ")
+        return str(premise.arguments[1] if isinstance(premise, Form) and unnamed else premise)
+
     def asks(self) -> set[str]:
         """The terms, facts, definitions and operators in its premises."""
         return {call.head for premise in self.premises + self.pattern for call in calls(premise)}

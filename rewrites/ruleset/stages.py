@@ -37,6 +37,12 @@ def _refuse_shape(pattern: Form) -> None:
     if pattern.head == "Built" and isinstance(body := pattern.arguments[1], Form) and body.head != "Leaf":
         hint = "match (Built k x), and ask facts such as (fused x)"
         raise mistake(body, f"this never matches: the body of a `Built` loop has no parts; {hint}")
+    if (
+        pattern.head == "Stored"
+        and isinstance(buffer := pattern.arguments[0], Form)
+        and buffer.head == "Array"
+    ):
+        raise mistake(buffer, 'this never matches: match (Stored b), and ask (named b "%NAME")')
     if pattern.head == "Seq":
         loops = _loops(pattern)
         if len(loops) > 3:

@@ -24,6 +24,12 @@ _WORDS = {
     **dict.fromkeys(("For", "SinkInto"), (*MARKS, *KINDS[1:])),
     "allows": tuple(name for name in POLICIES if name not in ("fuse", "merge", "recompute")),
 }
+# And how a name starts in these.
+_SIGILS = {
+    **dict.fromkeys(("index", "Index", "Value"), ("%",)),
+    **dict.fromkeys(("named", "Array", "Reading", "Writing"), ("%", "@")),
+    "in-function": ("@",),
+}
 _SEALED = "a rule file is data: it cannot run Python, or read or write files"
 _REMOVES = "nothing is ever removed from the e-graph; to keep a loop from being chosen, use (forbid x)"
 _UNSUPPORTED = {
@@ -204,6 +210,8 @@ class Scope:
             word, words = isinstance(argument, Atom) and argument.string, _WORDS.get(form.head)
             if isinstance(word, str) and words and word not in words:
                 raise mistake(argument, f"expected one of {', '.join(words)}{suggestion(word, words)}")
+            if isinstance(word, str) and not word.startswith(sigils := _SIGILS.get(form.head, ("",))):
+                raise mistake(argument, f'expected the name as MLIR spells it: "{sigils[0]}{word}"')
         return signature
 
     def _term(self, term: Expression, expected: str | None, matching: bool, binds: bool) -> str:

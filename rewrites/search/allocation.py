@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Allocation, Plan
-from eggfuse.search.buffers import BufferFacts, Offers
+from eggfuse.search.buffers import Offers
+from eggfuse.search.names import BufferFacts
 
 RECENT = 16  # allocations of one type that a temporary may move into
 

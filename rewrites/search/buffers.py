@@ -2,33 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from eggfuse.frontend.ir import Op
-from eggfuse.model.memory import Buffer, size_in_bytes
+from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Change, Variant
 from eggfuse.model.statement import Statement
 from eggfuse.ruleset.signature import Wish
+from eggfuse.search.names import BufferFacts
 from eggfuse.search.session import Session
 from eggfuse.search.terms import Alternative
-
-LARGEST_FACT = 2**62  # a fact has to fit an `i64`
-
-
-@dataclass
-class BufferFacts:
-    """What every rule can ask. Each transformation adds the facts that only it can answer."""
-
-    buffer: Buffer
-
-    def buffer_bytes(self) -> int | None:
-        sizes = [extent and extent.as_int() for extent in self.buffer.extents]
-        width = size_in_bytes(self.buffer.element)
-        if width is None or None in sizes:
-            return None
-        return min(width * math.prod(size or 0 for size in sizes), LARGEST_FACT)
 
 
 @dataclass(frozen=True)

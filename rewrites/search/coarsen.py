@@ -15,7 +15,6 @@ from eggfuse.search.session import Level
 REACH = 2  # how many earlier users of a buffer each group is offered with
 SPARE_ROUNDS = 12  # beyond two for each halving
 LONGEST_PIPELINE = 32  # statements
-TOLL = 0.01  # between schedules whose costs are this close, the one with fewer loops wins
 PATIENCE = 0.25  # a group waits for a better partner rather than take under this share of that one's gain
 
 
@@ -26,7 +25,7 @@ class _Fusion(NamedTuple):
     both: Group
 
 
-def _neighbours(level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[tuple[Group, Group]]:
+def neighbours(level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[tuple[Group, Group]]:
     """Groups that pass data or last touched a buffer. In cold code, adjacent ones too."""
     recent: dict[Buffer | None, deque[Group]] = defaultdict(lambda: deque(maxlen=REACH))
     adjacent = () if level.problem.objective.hot else (None,)
@@ -51,10 +50,10 @@ def _fusion(level: Level, graph: Graph, first: Group, second: Group) -> _Fusion 
     """If the rules allow one, and it gains anything."""
     if _too_large(level, first, second) or graph.detour(first, second)[0]:
         return None
-    both = fuse(level, first, second, graph.between(first, second))
+    both = fuse(level, (first, second), graph.between(first, second))
     if both is None:
         return None
-    gain = first.estimate + second.estimate - both.estimate * (1 - TOLL)
+    gain = first.estimate + second.estimate - both.estimate * level.problem.target.loop_gain
     return _Fusion(gain, first, second, both) if gain > 0 else None
 
 
@@ -80,7 +79,7 @@ def coarsen(level: Level, graph: Graph, enough: int) -> list[Group]:
         if left <= enough:
             break
         fusions = []
-        for pair in _neighbours(level, graph, loops):
+        for pair in neighbours(level, graph, loops):
             if pair not in known:
                 known[pair] = _fusion(level, graph, *pair)
             if fusion := known[pair]:

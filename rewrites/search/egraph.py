@@ -22,6 +22,7 @@ from eggfuse.ruleset.translate import program
 from eggfuse.ruleset.typecheck import calls
 from eggfuse.search.scratch import Scratch, borrowed
 from eggfuse.search.snapshot import Snapshot
+from eggfuse.search.spelling import rows_of
 from eggfuse.search.terms import Oracle, Outcome, Subject, Term, text
 
 # The budget of one e-graph.
@@ -72,13 +73,20 @@ class Engine:
         self._queries = [(c.rule, c.phase, Query(c.premises)) for c in clauses if c.rule in self._own]
         phases = dict.fromkeys(c.phase for c in clauses if c.phase not in ("rules", "demands", "probes"))
         self._negations = sorted(phases, key=lambda phase: phase != "absences")
+        self._asked = {name for rule in rules for name in rule.asks()}
         self._questions = list(self._asked_in(p for c in clauses if c.phase == "rules" for p in c.premises))
         self._dialogues: dict[object, Outcome | tuple[Subject, ...]] = {}
 
-    def saturate(self, root: Term, seed: str, oracle: Oracle, *, probe: bool = False) -> Outcome:
-        """The e-nodes that are equal to `root`. With `probe`, also how far each rule got."""
+    def saturate(
+        self, root: Term, seed: str, given: Iterable[Term], oracle: Oracle, *, probe: bool = False
+    ) -> Outcome:
+        """The e-nodes that are equal to `root`. With `probe`, also how far each rule got.
+
+        `seed` has commands to start with, and `given` has rows, of which a rule may ask for none.
+        """
         if not self._rules:
             return Outcome(())
+        seed += "".join([text(row) for row in given if row[0] in self._asked])
         answers: dict[Subject, str] = {}
 
         def answer(subjects: tuple[Subject, ...]) -> str:
@@ -115,13 +123,13 @@ class Engine:
         sorts = tuple([self._signatures[term[0]].result for term in subject])
         for name, method, wanted, matched, denied in self._questions:
             if wanted == sorts and hasattr(facts, method):
-                value = getattr(facts, method)()
+                kind = self._signatures[name].kind
+                tails = rows_of(kind, getattr(facts, method)())
                 rows += [f"(e.known.{name} {about})"] * denied
-                if self._signatures[name].kind == "function":
-                    rows += [] if value is None else [f"(set (e.{name} {about}) {text(value)})"]
+                if kind == "function":
+                    rows += [f"(set (e.{name} {about}) {text(value)})" for (value,) in tails]
                 else:
-                    tails = [()] * value if isinstance(value, bool) else value
-                    tails = (tail for tail in tails if matched is None or tail in matched)
+                    tails = [tail for tail in tails if matched is None or tail in matched]
                     rows += [f"(e.{name} {' '.join([about, *map(text, tail)])})" for tail in tails]
         return "".join(rows)
 

@@ -62,9 +62,13 @@ def enumerate_classes(level: Level, graph: Graph, units: Sequence[Group]) -> dic
                 continue
             members = [units[j] for j in _members(mask)]
             if _goes_last(k, mask, before):
-                both = fuse(level, classes[mask], unit, [e for m in members for e in graph.between(m, unit)])
+                both = fuse(
+                    level, (classes[mask], unit), [e for m in members for e in graph.between(m, unit)]
+                )
             else:
-                both = fuse(level, unit, classes[mask], [e for m in members for e in graph.between(unit, m)])
+                both = fuse(
+                    level, (unit, classes[mask]), [e for m in members for e in graph.between(unit, m)]
+                )
             if both:
                 classes[grown] = both
                 queue.append(grown)

@@ -19,7 +19,9 @@ from eggfuse.model.schedule import Band, Path, remaining_axes
 from eggfuse.model.statement import KINDS, PARALLEL, Axis, Statement
 from eggfuse.ruleset.policies import Conflict
 from eggfuse.search.graph import components
+from eggfuse.search.names import LARGEST_FACT, array, loop_number
 from eggfuse.search.session import Level
+from eggfuse.search.terms import Term
 
 NO_LAG = -(1 << 40)  # the lag of a body that depends on nothing
 FASTEST_RATE = 16
@@ -92,6 +94,38 @@ class BodyFacts:
 
     def allows(self) -> list[tuple[str]]:
         return [(name,) for name in TRANSFORMATIONS if self.obstacle(name) is None]
+
+    def index(self) -> list[tuple[str]]:
+        return sorted({(axis.name,) for axis in self.axes})
+
+    def loop_number(self) -> list[tuple[int]]:
+        return sorted({(loop_number(axis.op),) for axis in self.axes})
+
+    def _touched(self, *, write: bool) -> list[tuple[Term]]:
+        return sorted({(array(a.buffer),) for s in self.bands for a in s.accesses if a.write == write})
+
+    def reads(self) -> list[tuple[Term]]:
+        return self._touched(write=False)
+
+    def writes(self) -> list[tuple[Term]]:
+        return self._touched(write=True)
+
+    def fused(self) -> bool:
+        return len({statement.axes[band.axis].op for statement, band in self.bands.items()}) > 1
+
+    def innermost(self) -> bool:
+        return not any(remaining_axes(statement, path) for statement, path in self.paths.items())
+
+    def depth(self) -> int:
+        return len(next(iter(self.paths.values()))) - 1
+
+    def bytes(self) -> int:
+        most: dict[Buffer, float] = defaultdict(float)
+        for statement, path in self.paths.items():
+            touched = sizes.footprint(statement.shape, path[:-1], self.level.problem.target)
+            for buffer, size in zip(statement.buffers, touched, strict=True):
+                most[buffer] = max(most[buffer], 0 if buffer.cell else size.bytes)
+        return int(min(sum(most.values()), LARGEST_FACT))
 
     def has_op(self) -> list[tuple[str]]:
         names = {work.op for s in self.bands for work in s.shape.work}
@@ -168,6 +202,10 @@ class PairFacts:
 
     def feeds(self) -> bool:
         return any(edge.relation and edge.relation.flow for edge in self.edges)
+
+    def passes(self) -> list[tuple[Term]]:
+        flows = (edge for edge in self.edges if edge.relation and edge.relation.flow and not edge.aliased)
+        return sorted({(array(edge.buffers[0]),) for edge in flows if edge.buffers})
 
     def siblings(self) -> bool:
         wanted = self.shared or self.x.ranges == self.y.ranges or self.x.level.problem.session.options.maximal

@@ -17,7 +17,8 @@ from eggfuse.model.plan import Fold
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Node, leaves
 from eggfuse.ruleset.signature import Wish
-from eggfuse.search.buffers import BufferFacts, Offers, place_of
+from eggfuse.search.buffers import Offers, place_of
+from eggfuse.search.names import BufferFacts
 from eggfuse.search.terms import Term
 
 MOST_USES = 200  # of one buffer; the analysis compares every pair

@@ -11,6 +11,7 @@ from typing import TypeVar
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.model.schedule import Band
 from eggfuse.model.statement import Statement
+from eggfuse.search.ledger import Verdict
 
 LONGEST_SEARCH = 48  # groups visited in looking for a path; beyond it, we take it that there is one
 _Item = TypeVar("_Item", bound=Hashable)
@@ -34,7 +35,11 @@ class Group:
     statements: Sequence[Statement]  # in the input's order
     edges: Sequence[Dependence]  # among them
     loops: list[Candidate] = field(default_factory=list)  # none for a statement that has no loop left
-    halves: Sequence[Group] = ()  # that it was fused from
+    halves: Sequence[Group] = ()  # that it was fused from, unless a rule insists on that
+    origins: frozenset[Group] = (
+        frozenset()
+    )  # the nests that it has a part of, if a rule insists on their parting
+    refusals: tuple[Verdict, ...] = ()  # of what the user's rules wanted for it
 
     @property
     def estimate(self) -> float:
@@ -158,6 +163,28 @@ class Graph:
                 self._link(source, merged, self.successors[source].pop(old))
             del self.place[old], self.suppliers[old]
         return True
+
+    def is_row(self, row: Sequence[Group]) -> bool:
+        """Whether these can run one right after the other: no other group has to run between two of them."""
+        limit = self.place[row[-1]]
+        if sorted(row, key=self.place.__getitem__) != list(row):
+            return False
+        found = list(dict.fromkeys(g for own in row for g in self.successors[own] if g not in row))
+        found = [group for group in found if self.place[group] < limit]
+        for group in found:
+            if len(found) > LONGEST_SEARCH or any(own in self.successors[group] for own in row):
+                return False
+            found += [g for g in self.successors[group] if self.place[g] < limit and g not in found]
+        return True
+
+    def replace(self, row: Sequence[Group], whole: Group) -> None:
+        """Put `whole` in place of a row."""
+        first, *others = row
+        for following in others:
+            both = whole if following is row[-1] else Group((), ())
+            merged = self.merge(first, following, both)
+            assert merged
+            first = both
 
     def _link(self, source: Group, sink: Group, edges: list[Dependence]) -> None:
         self.successors[source][sink] = self.successors[source].get(sink, []) + edges

@@ -6,25 +6,26 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import still_open
 from eggfuse.cost.sizes import reduces
+from eggfuse.frontend.ir import Op
 from eggfuse.model.schedule import Loop, Node, Paths, rejoined, relabelled, remaining_axes, statements_of
 from eggfuse.model.statement import PARALLEL, Statement
-from eggfuse.search.coarsen import TOLL, coarsen
+from eggfuse.search.coarsen import coarsen
 from eggfuse.search.extract import cheapest, enumerate_classes
 from eggfuse.search.graph import Candidate, Graph, Group, components, in_order
+from eggfuse.search.ledger import standing
 from eggfuse.search.offers import orient
 from eggfuse.search.refine import refined, spliced
 from eggfuse.search.session import Level
+from eggfuse.search.wishes import Tally, fuse_as_wished, rank_of
 
 DEEPEST_SEARCH = 4  # inner levels that try several loops; the work is exponential in their number
-DISTRIBUTED = 1.03  # taking a nest apart has to be better by this much
-UNDONE = 1.05  # and undoing a fusion of the coarsening by this much
 NOTABLE = 0.05  # of a region's time; jamming can redeem any loop of such a reduction, so all are finished
+MISSED_WISH = 1e3  # times the cost of all that is finished on its level
 FEW_STATEMENTS = 6  # up to here, a reduction is finished with two choices of inner loops
 
 
@@ -90,31 +91,49 @@ def solve(level: Level, count: int = 1, trace: Trace | None = None) -> list[Solu
         ordered = in_order(loose, statements_of, level.edges) if len(loose) > 1 else loose
         return [] if ordered is None else [Solution(0, tuple(ordered))]
     groups = grouped([*nests.values(), *([statement] for statement in loose)], level.edges)
-    whole, plain = groups[: len(nests)], groups[len(nests) :]
-    apart = [part for unit in whole for part in _distributed(level, unit)]
-    if not all(unit.loops for unit in whole):
+    units, plain = groups[: len(nests)], groups[len(nests) :]
+    divisions = [_distributed(level, unit) for unit in units]
+    if not all(unit.loops for unit in units):
         return []
-    solutions = []
+    apart = [part for parts in divisions for part in parts]
+    whole = [
+        g
+        for unit, parts in zip(units, divisions, strict=True)
+        for g in (parts if parts[0].origins else [unit])
+    ]
+    solutions, session = [], level.problem.session
     if len(apart) == len(whole) or level.problem.thorough:
         solutions += _Search(level, count, trace).run(whole, plain)
     if len(apart) > len(whole):
         for cost, nodes in _Search(level, count, trace).run(apart, plain):
-            solutions.append(Solution(cost * DISTRIBUTED, nodes))
-    return sorted(solutions, key=lambda solution: solution.cost)[:count]
+            solutions.append(Solution(cost / level.problem.target.distribute_gain, nodes))
+    return sorted(solutions, key=lambda solution: (rank_of(session, solution.nodes), solution.cost))[:count]
 
 
 def _distributed(level: Level, unit: Group) -> list[Group]:
-    """Orient a unit, and split it into its components if a rule allows that and it may pay."""
-    rules = orient(level, unit)
-    if not (rules and unit.loops):
+    """Orient a unit, and split it into its components if a rule allows that and it may pay, or insists."""
+    distribution, problem = orient(level, unit), level.problem
+    if not (distribution and distribution.rules and unit.loops):
         return [unit]
     parts = grouped(components(unit.statements, unit.edges), unit.edges)
     for part in parts:
-        orient(level, part, rules if part is parts[0] else ())
+        # A part is not distributed again, and a rule that asks for that has had its way.
+        orient(level, part, distribution.rules if part is parts[0] or distribution.wish.insists else ())
+        part.refusals = tuple(
+            [verdict for verdict in part.refusals if verdict.rule not in distribution.rules]
+        )
+        part.origins = frozenset([unit] * distribution.wish.insists)
     if not all(part.loops for part in parts):
         return [unit]
-    promising = level.problem.thorough or sum(part.estimate for part in parts) * DISTRIBUTED < unit.estimate
-    return parts if promising else [unit]
+    apart = sum(part.estimate for part in parts)
+    if distribution.wish.insists or apart < unit.estimate * problem.target.distribute_gain:
+        return parts
+    problem.session.outbid(distribution, _op(unit.statements[0], unit.loops[0]), apart, unit.estimate)
+    return parts if problem.thorough else [unit]
+
+
+def _op(statement: Statement, loop: Candidate) -> Op:
+    return statement.axes[loop.bands[statement].axis].op
 
 
 def _reduces(group: Group) -> bool:
@@ -137,6 +156,7 @@ class _Search:
         self._built: dict[Candidate, tuple[float, Loop] | None] = {}
         self._sources: dict[Loop, tuple[Group, float]] = {}  # of each finished loop, with its cost
         self._notable: set[Group] = set()
+        self._session = level.problem.session
 
     def run(self, units: list[Group], plain: list[Group]) -> list[Solution]:
         """`plain` has the statements with no loop left, each in a group of its own."""
@@ -149,6 +169,8 @@ class _Search:
             ordered = in_order(nodes, statements_of, self._level.edges) if len(nodes) > 1 else nodes
             if ordered:
                 solutions.append(Solution(cost, spliced(ordered)))
+                ledger = self._session.ledger
+                ledger.hold(solutions[-1].nodes, (v for loop in loops for v in ledger.refusals(loop)))
         return solutions
 
     def _ways(self, units: list[Group], plain: list[Group]) -> list[_Way]:
@@ -159,7 +181,10 @@ class _Search:
         if ordered is None:
             return []
         graph = Graph(ordered, level.edges)
+        fuse_as_wished(level, graph)
         loops = coarsen(level, graph, exact_units)
+        if len(loops) < len(units) and fuse_as_wished(level, graph):
+            loops = graph.loops()
         if len(loops) <= exact_units:
             ways = self._choose(enumerate_classes(level, graph, loops), graph.precedence(loops)[0])
         else:
@@ -179,12 +204,13 @@ class _Search:
     def _reconsidered(self, loop: Loop) -> _Way:
         """Coarsening trusts estimates. Where the finished loop disappoints, its halves get their chance."""
         group, cost = self._sources[loop]
-        if not group.halves:
+        gain = self._level.problem.target.unfuse_gain
+        if not group.halves or rank_of(self._session, (loop,)) < rank_of(self._session, ()):
             return cost, [loop]
         hoped = min(self._unfused(group), sum(half.estimate for half in group.halves))
-        if hoped * UNDONE < cost and (ways := self._separately(group.halves)):
+        if hoped < cost * gain and (ways := self._separately(group.halves)):
             apart = _together(map(self._reconsidered, ways[0][1]))
-            if apart[0] * UNDONE < cost:
+            if apart[0] < cost * gain:
                 return apart
         return cost, [loop]
 
@@ -218,21 +244,59 @@ class _Search:
     def _extract(
         self, classes: Mapping[int, Group], before: Sequence[int], optimism: float | None
     ) -> list[tuple[float, frozenset[Candidate]]]:
-        toll = TOLL * sum(classes[1 << k].estimate for k in range(len(before))) / len(before)
+        share = 1 - self._level.problem.target.loop_gain
+        toll = share * sum(classes[1 << k].estimate for k in range(len(before))) / len(before)
+        fines = self._fines(classes) if self._session.ruleset.wishes else {}
         options = {
             mask: [
-                (cost + toll, loop)
+                (cost + toll + fines.get(loop, 0), loop)
                 for loop in group.loops
                 if (cost := self._price(loop, optimism)) is not None
             ]
             for mask, group in classes.items()
         }
-        return [(cost - toll * len(way), way) for cost, way in cheapest(options, before, self._count)]
+        return [
+            (cost - toll * len(way) - sum(fines.get(loop, 0) for loop in way), way)
+            for cost, way in cheapest(options, before, self._count)
+        ]
+
+    def _fines(self, classes: Mapping[int, Group]) -> dict[Candidate, float]:
+        """For the finished loops that miss a wish which another meets. No gain outweighs one."""
+        finished = [
+            (mask.bit_count() == 1, loop, *found)
+            for mask, group in classes.items()
+            for loop in group.loops
+            if (found := self._built.get(loop))
+        ]
+        alone, together = ([nest for unit, _, _, nest in finished if unit == own] for own in (True, False))
+        tally = Tally(self._session.ruleset.wishes, alone, together)
+        fine = MISSED_WISH * (1 + sum(cost for _, _, cost, _ in finished))
+        return {loop: fine * tally.missed(nest) for _, loop, _, nest in finished}
+
+    def _account(self, classes: Mapping[int, Group], before: Sequence[int], best: float) -> None:
+        """For each loop of a user's rule: what the level would cost with it."""
+        for mask, group in classes.items():
+            for loop in (loop for loop in group.loops if not self._session.are_built_in(loop.rules)):
+                if not (own := finish(self._level, group, loop)):
+                    continue
+                options = {
+                    other: [(cost, c) for c in rest.loops if (cost := self._price(c, 1)) is not None]
+                    for other, rest in classes.items()
+                    if not other & mask
+                }
+                for cost, _ in cheapest(options | {mask: [(own[0] * loop.weight, loop)]}, before, 1):
+                    last = group.halves[-1] if group.halves else group
+                    first = last.statements[0]
+                    written = first.axes[remaining_axes(first, self._level.outer[first])[0]].op
+                    self._session.outbid(loop, written, cost, best)
 
     def _choose(self, classes: Mapping[int, Group], before: Sequence[int]) -> list[_Way]:
         """Finish only the loops that extraction asks for: estimates are cheap, and inner levels are not."""
         built, effort = self._built, self._effort
         owner = {loop: group for group in classes.values() for loop in group.loops}
+        if self._session.ruleset.wishes:  # only a finished loop shows which of them it meets
+            units = (loop for k in range(len(before)) for loop in classes[1 << k].loops if loop not in built)
+            built.update({loop: finish(self._level, owner[loop], loop) for loop in units})
         for done in range(len(owner) + 1):
             wanted = set(owner)
             if len(owner) > 1:
@@ -248,10 +312,10 @@ class _Search:
         if self._trace is not None:
             self._trace.add(classes.values())
             self._trace.costs.update({loop: cost for loop, (cost, _) in finished.items()})
-        return [
-            (cost, [nest for loop, (_, nest) in finished.items() if loop in way])
-            for cost, way in self._extract(classes, before, None)
-        ]
+        ways = self._extract(classes, before, None)
+        if ways and self._session.watching:
+            self._account(classes, before, ways[0][0])
+        return [(cost, [nest for loop, (_, nest) in finished.items() if loop in way]) for cost, way in ways]
 
 
 def finish(level: Level, group: Group, candidate: Candidate) -> tuple[float, Loop] | None:
@@ -264,9 +328,13 @@ def finish(level: Level, group: Group, candidate: Candidate) -> tuple[float, Loo
     if finished is None:
         return None
     cost, loop = finished
+    ledger = problem.session.ledger
+    refusals = group.refusals + ledger.refusals(loop)
     if twins is not statements:
         loop = relabelled(loop, dict(zip(twins, statements, strict=True)))
-    return cost, replace(loop, rules=candidate.rules + loop.rules)
+    loop = replace(loop, rules=candidate.rules + loop.rules)
+    ledger.hold(loop, refusals)
+    return cost, loop
 
 
 def _with_inner_loops(level: Level, group: Group, candidate: Candidate) -> tuple[float, Loop] | None:
@@ -274,11 +342,14 @@ def _with_inner_loops(level: Level, group: Group, candidate: Candidate) -> tuple
     inner, objective = inside(level, candidate.kind, paths, group.edges), level.problem.objective
     # Jamming comes afterwards, and can make the second best inner loops of a reduction the best.
     jammable = not level.depth and level.problem.thorough and objective.hot and _reduces(group)
-    finished = []
+    session, finished = level.problem.session, []
     for _, nodes in solve(inner, 2 if jammable and 1 < len(paths) <= FEW_STATEMENTS else 1):
         loop = rejoined(Loop(candidate.kind, candidate.bands, nodes))
-        if level.depth:
-            finished.append((objective.price(loop, level.outer, level.caches), loop))
-        else:
-            finished.append(refined(level, loop, group.edges))
-    return min(finished, key=itemgetter(0), default=None)
+        with session.ledger.recording() as verdicts:
+            if level.depth:
+                cost = objective.price(loop, level.outer, level.caches)
+            else:
+                cost, loop = refined(level, loop, group.edges)
+        session.ledger.hold(loop, session.ledger.refusals(nodes) + standing(verdicts))
+        finished.append((cost, loop))
+    return min(finished, key=lambda found: (rank_of(session, found[1:]), found[0]), default=None)

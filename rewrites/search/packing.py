@@ -13,7 +13,8 @@ from eggfuse.cost.target import Target
 from eggfuse.model.plan import Change, Variant
 from eggfuse.model.program import Program
 from eggfuse.model.statement import Statement
-from eggfuse.search.buffers import LARGEST_FACT, BufferFacts, Offers
+from eggfuse.search.buffers import Offers
+from eggfuse.search.names import LARGEST_FACT, BufferFacts
 from eggfuse.search.terms import Alternative
 from eggfuse.variants import packing
 

@@ -12,7 +12,8 @@ from eggfuse.model.memory import Access
 from eggfuse.model.plan import Variant
 from eggfuse.model.program import Program
 from eggfuse.model.statement import Statement
-from eggfuse.search.buffers import BufferFacts, Offers, place_of
+from eggfuse.search.buffers import Offers, place_of
+from eggfuse.search.names import BufferFacts
 from eggfuse.search.session import Session
 from eggfuse.variants import cutting
 from eggfuse.variants.recomputation import MOST_READERS, Dataflow, Loads, recomputing, solve_for_counters

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from itertools import product
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from eggfuse.analysis.dependences import Dependence, Dependences
 from eggfuse.cost.objectives import Objective
@@ -19,7 +21,19 @@ from eggfuse.model.statement import Statement
 from eggfuse.options import Options
 from eggfuse.ruleset.loader import RuleSet, without
 from eggfuse.search.egraph import engine
+from eggfuse.search.ledger import Ledger, Result, Verdict
+from eggfuse.search.names import BY_NAME, BufferFacts, array_facts, whereabouts
+from eggfuse.search.spelling import spelled_facts
 from eggfuse.search.terms import THE_BUFFER, THE_LOOP, THE_REGION, Alternative, Oracle, Outcome, Subject, Term
+
+_Answer = TypeVar("_Answer")
+
+
+class Credited(Protocol):
+    """A term or a loop."""
+
+    @property
+    def rules(self) -> tuple[str, ...]: ...
 
 
 class Fault(NamedTuple):
@@ -28,15 +42,6 @@ class Fault(NamedTuple):
     rule: str
     cause: str
     deed: str  # completes "the rule ..."
-
-
-class Verdict(NamedTuple):
-    """What became of a term that a user's rule made for a loop, a buffer or a region."""
-
-    rule: str
-    op: Op
-    result: Literal["granted", "refused", "outbid"]
-    why: str = ""  # a clause, such as "it would reverse a dependence on %a"
 
 
 class Session:
@@ -49,13 +54,43 @@ class Session:
         self.policies = ruleset.policies()
         self.memo: dict[Hashable, Any] = {}  # repeated layers of a model are solved once
         self.faults: list[Fault] = []  # until they are reported
-        self.verdicts: list[Verdict] = []  # likewise
+        self.ledger = Ledger()  # of the region that is being searched
+        self.watching = False  # how far each of the user's rules gets, for `explain`
+        self.listing_facts = False
 
-    def saturate(self, stage: str, root: Term, seed: str, oracle: Oracle, *, probe: bool = False) -> Outcome:
-        outcome = engine(self.ruleset, stage).saturate(root, seed, oracle, probe=probe)
+    @property
+    def by_name(self) -> bool:
+        """Whether each statement needs answers of its own, though others have the same shape."""
+        return self.watching or bool(self.ruleset.wishes) or not self.ruleset.asked.isdisjoint(BY_NAME)
+
+    def saturate(
+        self, stage: str, root: Term, seed: str, oracle: Oracle, ops: Sequence[Op], *, probe: bool = False
+    ) -> Outcome:
+        """`ops` are what the subject stands for in the input. Verdicts are placed at the first."""
+        ledger, watched = self.ledger, bool(self.watching or self.ruleset.wishes) and self.has_users(stage)
+        given = whereabouts(ledger.site) if ledger.site and self.by_name else ()
+        outcome = engine(self.ruleset, stage).saturate(root, seed, given, oracle, probe=probe or watched)
         if outcome.runaway:
             self.retire(outcome.runaway, "budget", "does not come to an end within its budget")
-        return outcome
+        for rule, passed, _ in outcome.progress if ops else ():
+            ledger.progress[rule, ops[0]] = max(passed, ledger.progress.get((rule, ops[0]), 0))
+        if not ledger.barred:
+            return outcome
+        objections = {found: ledger.objection(found.rules, ops) for found in outcome.alternatives}
+        for found, why in objections.items():
+            if why and ops:
+                self.refuse(found, ops[0], why)
+        return outcome._replace(alternatives=tuple([found for found, why in objections.items() if not why]))
+
+    def remembered(self, key: Hashable, find: Callable[[], _Answer]) -> _Answer:
+        """The verdicts that were passed in finding an answer are passed again each time that it is used."""
+        if (known := self.memo.get(key)) is None:
+            with self.ledger.recording() as verdicts:
+                answer = find()
+            self.memo[key] = answer, verdicts
+            return answer
+        self.ledger.verdicts += known[1] if self.by_name else ()
+        return cast(_Answer, known[0])
 
     def forms(self, kind: str, facts: object) -> list[Alternative]:
         """What the rules make of the finished loop that `facts` describes."""
@@ -75,32 +110,49 @@ class Session:
         def oracle(subject: Subject) -> object:
             if subject == root[-1:]:
                 return facts
+            if subject[0][0] == "Array":
+                return array_facts(subject, getattr(facts, "bands", ()))
             return facts.about(subject) if hasattr(facts, "about") else None
 
-        return self.saturate(root[0], root, "", oracle, probe=probe)
+        ops = self._ops(root, facts)
+        if self.listing_facts and root[0] != "Built":
+            variable = {"b": "Buffer"} if root[0] == "Stored" else {"r": "Code"}
+            rows = spelled_facts(self.ruleset.signatures, facts, **variable)
+            self.ledger.facts[facts.buffer.name if isinstance(facts, BufferFacts) else ""].update(
+                dict.fromkeys(rows)
+            )
+        return self.saturate(root[0], root, "", oracle, ops, probe=probe)
+
+    def _ops(self, root: Term, facts: object) -> list[Op]:
+        if root[0] == "Built":
+            return [axis.op for axis in getattr(facts, "axes", ())]
+        op = (isinstance(facts, BufferFacts) and facts.buffer.origin.allocation) or self.ledger.site
+        return [op] if op else []
 
     def _alternatives(self, root: Term, facts: object) -> list[Alternative]:
-        found = self.ask(root, facts).alternatives
-        return [a for a in found if a.rules and not a.forbidden_by]
+        """None at all, if a rule insists on the root itself."""
+        found = [a for a in self.ask(root, facts).alternatives if a.rules and not a.forbidden_by]
+        if keeping := [rule for a in found if a.term == root and a.wish.insists for rule in a.rules]:
+            self.ledger.kept.update(product(keeping, self._ops(root, facts)[:1]))
+            return []
+        return [alternative for alternative in found if alternative.term != root]
 
-    def grant(self, alternative: Alternative, op: Op) -> None:
+    def grant(self, alternative: Credited, op: Op) -> None:
         """It is taken for this loop or allocation. Its rules also have to be credited in the plan."""
         self._record(alternative.rules, op, "granted", "")
 
-    def refuse(self, alternative: Alternative, op: Op, why: str) -> None:
+    def refuse(self, alternative: Credited, op: Op, why: str) -> None:
         """It is not legal there, which is an error if it is required."""
         self._record(alternative.rules, op, "refused", why)
 
-    def outbid(self, alternative: Alternative, op: Op, cost: float, best: float) -> None:
+    def outbid(self, alternative: Credited, op: Op, cost: float, best: float) -> None:
         """It is legal there, but lost to something that costs `best`."""
         share = f"{cost / best:.0%} of" if best else "more than"
         self._record(alternative.rules, op, "outbid", f"it is predicted to cost {share} what was chosen")
 
-    def _record(
-        self, rules: Iterable[str], op: Op, result: Literal["granted", "refused", "outbid"], why: str
-    ) -> None:
+    def _record(self, rules: Iterable[str], op: Op, result: Result, why: str) -> None:
         own = [name for name in rules if name in self.ruleset.rules and not self.ruleset.rules[name].built_in]
-        self.verdicts += [Verdict(name, op, result, why) for name in own]
+        self.ledger.verdicts += [Verdict(name, op, result, why) for name in own]
 
     def retire(self, rule: str, cause: str = "", deed: str = "") -> None:
         """Go on without a rule that misbehaved. Without a `deed`, the caller reports it."""
@@ -109,6 +161,19 @@ class Session:
                 self.faults.append(Fault(rule, cause, deed))
             self.ruleset = without(self.ruleset, frozenset({rule}))
             self.memo.clear()
+
+    def bar(self, rule: str, nest: Op | None, why: str) -> bool:
+        """Go on without a rule's offers in a nest. False for a `union`, which claims to be right."""
+        if not self.ruleset.rules[rule].wish or not self.ledger.bar(rule, nest, why):
+            return False
+        self.memo.clear()
+        return True
+
+    def without(self, rules: Iterable[str]) -> Session:
+        """One that does without these rules, and has no effect on what this one finds."""
+        twin = copy(self)
+        twin.ruleset, twin.memo, twin.faults = without(self.ruleset, frozenset(rules)), {}, []
+        return twin
 
     def are_built_in(self, rules: Iterable[str]) -> bool:
         return all(name in self.ruleset.rules and self.ruleset.rules[name].built_in for name in rules)
@@ -153,11 +218,11 @@ class Level:
         """Equal for groups of statements that differ only in names, and so have the same schedules."""
         problem, outer = self.problem, self.outer
         numbers: dict[object, int] = {}  # in the order of first appearance, in place of names
-        shapes, by_name = [], "has-op" in problem.session.ruleset.asked
+        shapes, by_op = [], "has-op" in problem.session.ruleset.asked
         for statement in statements:
             named = (statement, *statement.buffers, *statement.axes)
             parts = [numbers.setdefault(part, len(numbers)) for part in named]
-            shape = statement.shape if by_name else likeness(statement.shape, problem.target)
+            shape = statement.shape if by_op else likeness(statement.shape, problem.target)
             shapes.append((shape, relative(outer[statement], outer[statements[0]]), *parts))
         temporaries, accessors = problem.program.temporaries, problem.program.accessors
         users = Counter([buffer for statement in statements for buffer in statement.buffers])
@@ -165,4 +230,5 @@ class Level:
         storage = [n == len(accessors[b]) if b in temporaries else None for b, n in users.items()]
         links = [(numbers[e.source], numbers[e.sink], e.relation, e.aliased) for e in edges]
         setting = (problem.objective.hot, problem.target, problem.thorough, self.inside_parallel, self.caches)
-        return setting, tuple(shapes), tuple(storage), tuple(links)
+        own = tuple([(s, outer[s]) for s in statements]) if problem.session.by_name else ()
+        return setting, tuple(shapes), tuple(storage), tuple(links), own

@@ -12,7 +12,8 @@ from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Variant
 from eggfuse.model.program import Program
 from eggfuse.model.statement import COPY
-from eggfuse.search.buffers import BufferFacts, Offers, place_of
+from eggfuse.search.buffers import Offers, place_of
+from eggfuse.search.names import BufferFacts
 from eggfuse.search.terms import Alternative, Term
 from eggfuse.variants import tiling
 

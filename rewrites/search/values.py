@@ -12,7 +12,8 @@ from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Change, Variant
 from eggfuse.model.program import Program
 from eggfuse.model.statement import Statement
-from eggfuse.search.buffers import BufferFacts, Offers
+from eggfuse.search.buffers import Offers
+from eggfuse.search.names import BufferFacts
 from eggfuse.search.terms import Alternative
 from eggfuse.variants import cutting, pruning, rotation, splitting
 

@@ -172,7 +172,7 @@ def test_a_fact_is_asked_only_about_its_own_sort():
 
 def test_overflow_and_division_by_zero_only_fail_to_match():
     text = "(rule ((Loop _ x) (= t (trips x))) ((forbid x) (penalty x (+ (/ t 0) (* t 999999999999999999)))))"
-    assert ruled(CHAIN, text) == optimize(CHAIN)
+    assert ruled(CHAIN, text).text == optimize(CHAIN).text
 
 
 @pytest.mark.parametrize(

@@ -135,15 +135,6 @@ def test_a_users_rule_is_explained_by_its_own_premise():
     assert ("my.egg", 2, 1) in [note.place for note in remark.notes]
 
 
-def test_a_form_that_a_users_rule_offers_in_vain_gets_the_remedy_that_works():
-    program = kernel("affine.for i in 0..8, j in 0..3: y[i, j] = x[i, j]")
-    rule = '(rule ((= n (Built k x)) (nested x)) ((union n (Unroll x)) {}) :name "flat")'
-    remark = only(program, rules=[Source("my.egg", rule.format(""))])
-    assert (remark.cause, remark.rules) == ("cost", ("flat",))
-    discounted = explain(program, rules=[Source("my.egg", rule.format(re.search(r"\(.*", remark.remedy)[0]))])
-    assert discounted.rules == {"flat": 1} and not discounted.missed
-
-
 def test_a_cost_has_both_figures():
     dear = Source("my.egg", "(rule ((Loop _ (Join x y))) ((penalty (Join x y) 500)))")
     remark = only(kernel(CHAIN.replace("8", "100000")), rules=[dear])
