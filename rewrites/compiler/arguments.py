@@ -22,7 +22,7 @@ def _number(value: object, dtype: np.dtype[Any], signless: bool) -> Array:
     """A number as an array of rank 0. A float is rounded; an integer has to fit."""
     kinds = {"b": (bool, np.bool_), "i": numbers.Integral, "u": numbers.Integral, "c": numbers.Complex}
     if not isinstance(value, kinds.get(dtype.kind, numbers.Real)):  # type: ignore[arg-type]
-        raise TypeError(f"is a {type(value).__name__}, but must be of type {dtype}")
+        raise TypeError(f"is of type {type(value).__name__}, but must be of type {dtype}")
     if dtype.kind not in "iu":
         return np.array(value, dtype)
     limits, whole = np.iinfo(dtype), int(value)  # type: ignore[call-overload]
@@ -34,7 +34,7 @@ def _number(value: object, dtype: np.dtype[Any], signless: bool) -> Array:
 def _exported(value: Any) -> Array:
     """A view of another library's array."""
     if not hasattr(value, "__dlpack__"):
-        raise TypeError(f"is a {type(value).__name__}, but must be a NumPy array or support DLPack")
+        raise TypeError(f"is of type {type(value).__name__}, but must be a NumPy array or support DLPack")
     try:
         return np.from_dlpack(value)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:

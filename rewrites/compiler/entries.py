@@ -6,7 +6,6 @@ can spell, and tells bufferization that the caller's tensors are not to be overw
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,13 +16,14 @@ from eggfuse.frontend.parser import parse
 from eggfuse.frontend.source import Source
 from eggfuse.frontend.types import memref_of
 from eggfuse.lift.origins import Origins
-from eggfuse.lowering.loops import from_stablehlo, run_passes, to_linalg, to_loops
+from eggfuse.lowering.loops import from_stablehlo, to_linalg, to_loops
+from eggfuse.lowering.pipeline import with_assertions
 from eggfuse.model.memory import Origin, Provenance
 from eggfuse.options import Options
 from eggfuse.ruleset.loader import load
 
-_GENERATED_CHECK = re.compile(r'(?m)^( *cf\.assert %\S+, ")ERROR: Runtime op verification failed(.*)".*\n')
-_OF_SIZES = re.compile(r"input/output operand|offset \d+ is out-of-bounds|_slice runs out-of-bounds")
+# In the messages of upstream's checks on whole arrays. A check of each access would stop all fusion.
+_OF_SIZES = r"input/output operand|offset \d+ is out-of-bounds|_slice runs out-of-bounds"
 
 
 class Lowered(NamedTuple):
@@ -97,21 +97,6 @@ def _entry(program: Program, symbol: str, number: int) -> str:
     )
 
 
-def _checking_sizes(source: Source) -> Source:
-    """With assertions that run-time sizes fit the ops on whole arrays. Single accesses are not checked."""
-
-    def reworded(check: re.Match[str]) -> str:
-        return f'{check[1]}the sizes of the arguments do not fit together"\n' * bool(
-            _OF_SIZES.search(check[2])
-        )
-
-    checked = run_passes(source, ["generate-runtime-verification{verbose-level=0}"])
-    folding = ["resolve-shaped-type-result-dims", "canonicalize", "cse"]
-    return Source(
-        source.name, run_passes(Source(source.name, _GENERATED_CHECK.sub(reworded, checked)), folding)
-    )
-
-
 def _written(function: Op, origins: Origins) -> Iterator[int]:
     """The positions of the arguments that it may store to."""
     arguments = function.regions[0][0].arguments
@@ -153,6 +138,6 @@ def lower_entries(source: Source, options: Options, function: str | None, *, eve
     wrapped = Source(source.name, source.text[:end] + entries + source.text[end:])
     linalg = to_linalg(wrapped, [f"symbol-privatize{{exclude={exported}}}"])
     if any(None in (p.shape or ()) for signature in signatures for p in signature.parameters):
-        linalg = _checking_sizes(linalg)
+        linalg = with_assertions(linalg, _OF_SIZES, "the sizes of the arguments do not fit together")
     loops = Source(f"{source.name} (lowered)", to_loops(linalg))
     return Lowered(loops, list(_with_writes(loops, signatures, options)))

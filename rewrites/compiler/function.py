@@ -99,8 +99,9 @@ class Function:
     def __call__(self, *values: object) -> Any:
         name, wanted = self.signature.name, len(self._parameters)
         if len(values) != wanted:
+            hint = "; JAX leaves out unused ones, unless `keep_unused=True`" * (len(values) > wanted)
             raise TypeError(
-                f"{self.signature} takes {wanted} argument{'s' * (wanted != 1)}, not {len(values)}"
+                f"{self.signature} takes {wanted} argument{'s' * (wanted != 1)}, not {len(values)}{hint}"
             )
         passed: list[object] = []
         arrays: dict[int, Array] = {}  # which also keeps them alive

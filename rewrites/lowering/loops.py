@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from eggfuse.execution.toolchain import ToolFailed, run_tool
 from eggfuse.frontend.parser import parse, split
 from eggfuse.frontend.source import InputError, Source
 from eggfuse.lowering import stablehlo
 from eggfuse.lowering.needs import HLO, dialect
+from eggfuse.lowering.pipeline import run_passes
 
 _DECOMPOSITIONS = Path(__file__).with_name("decompose.mlir")
 TO_LINALG = (
@@ -31,15 +31,6 @@ BUFFERIZE = (
 _DEALLOCATE = ("buffer-deallocation-pipeline", "convert-bufferization-to-memref")
 _TENSOR = re.compile(r"\btensor<")
 _DEALLOC = re.compile(r"(?m)^ *memref\.dealloc .*\n")
-
-
-def run_passes(source: Source, passes: Sequence[str]) -> str:
-    """What `mlir-opt` prints. Raises `InputError` with its complaint."""
-    flags = ["--allow-unregistered-dialect", f"--pass-pipeline=builtin.module({','.join(passes)})"]
-    try:
-        return run_tool("mlir-opt", flags, source.text)
-    except ToolFailed as failure:
-        raise failure.about(source) from None
 
 
 def from_stablehlo(source: Source) -> Source:
