@@ -27,7 +27,7 @@ from eggfuse.search.completion import complete
 from eggfuse.search.ledger import Ledger, Verdict
 from eggfuse.search.levels import Trace
 from eggfuse.search.plans import Proposal, propose
-from eggfuse.search.requirements import ranked, refusals
+from eggfuse.search.requirements import ranked, refusals, stayed_scalar
 from eggfuse.search.session import Session
 from eggfuse.search.versions import assumptions
 
@@ -187,13 +187,18 @@ class Region:
         session = self._session
         try:
             proof = _proof(self.base, proposal)
-            emitted = emit(proof, self.baseline, self._document, session.options)
         except Violation as violation:
             self._reject(violation)
+            return None
+        try:
+            emitted = emit(proof, self.baseline, self._document, session.options)
+        except Violation as violation:  # the plan was proved, so no rule is to blame
+            self.rejections.append(Rejection(None, violation))
         except Unprintable as reason:
             self.unprintable.append(str(reason))
         else:
             refused = refusals(session.ruleset, self.ledger, proposal.nodes)
+            refused += stayed_scalar(session.ruleset, proof.plan, emitted.scalar if emitted else {})
             return Choice(proof, proposal.analysis, emitted, proposal.trace, refused)
         return None
 

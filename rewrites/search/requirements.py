@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from eggfuse.frontend.ir import Op
 from eggfuse.frontend.source import InputError, Source
@@ -37,6 +37,19 @@ def refusals(ruleset: RuleSet, ledger: Ledger, nodes: tuple[Node, ...]) -> tuple
     """Those that concern these finished loops, a buffer or the region."""
     general = {name for name, rule in ruleset.rules.items() if rule.stages in (("Stored",), ("Always",))}
     return ledger.refusals(nodes) + standing(v for v in ledger.verdicts if v.rule in general)
+
+
+def stayed_scalar(ruleset: RuleSet, plan: Plan, reasons: Mapping[Op, str]) -> tuple[Verdict, ...]:
+    """For the rules whose vector mark could not be followed. `reasons` are by a loop of the input."""
+    marked = [loop for loop, _ in loops_in(plan.nodes) if loop.vector] if reasons else []
+    verdicts = [
+        Verdict(name, op, "refused", f"the loop stays scalar, since {reasons[op]}")
+        for loop in marked
+        if (op := loop.axes()[0].op) in reasons
+        for name in sorted(loop.lineage & ruleset.rules.keys())
+        if any('"vector"' in str(effect) for effect in ruleset.rules[name].effects)
+    ]
+    return tuple(dict.fromkeys(verdicts))
 
 
 def ranked(base: Analysis, searched: Sequence[Proposal], written: Proposal) -> list[Proposal]:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from eggfuse import optimize
+from eggfuse import InputError, optimize
 from eggfuse.emit.writer import Writer
 from support.programs import assert_same, kernel, loops, optimized
 from support.rules import FUSION, only, rule_file
@@ -195,7 +195,7 @@ def test_a_total_is_carried_by_a_loop_of_any_length(form):
     assert "store" not in inside
 
 
-@pytest.mark.parametrize("form", [in_place()])
+@pytest.mark.parametrize("form", [sunk(), in_place()])
 def test_a_value_that_an_inner_loop_carries_needs_no_memory(form):
     nest = body(
         LOAD,
@@ -261,6 +261,14 @@ def test_a_loop_that_stays_scalar_says_why():
     assert "cut it into strips" in reason("affine.for i in 0..n: y[i] = x[i] * 2", '(Mark "vector" x)')
     nest = body(LOAD, "%r = complex.neg %a : complex<f32>", STORE, over="0..16")
     assert "complex<f32>" in reason(nest, x="16xcomplex<f32>", y="16xcomplex<f32>")
+
+
+def test_a_required_vector_that_stays_scalar_is_an_error():
+    program = kernel("affine.for i in 0..n: y[i] = x[i] * 2")
+    with pytest.raises(
+        InputError, match=r"(?s)rule `lanes` cannot be met: the loop stays scalar.*required here"
+    ):
+        optimize(program, **settings('(Mark "vector" x)', "require"))
 
 
 def test_a_mask_that_is_printed_wrongly_is_caught(monkeypatch):
