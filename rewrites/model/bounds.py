@@ -33,6 +33,12 @@ class Range(NamedTuple):
         span = self.upper[0] - self.lower[0]
         return None if span.terms else max(span.constant + 1, 0)
 
+    def values(self) -> list[Affine]:
+        """Of a range with a constant number of them."""
+        trips = self.trips()
+        assert trips is not None
+        return [self.lower[0] + k for k in range(trips)]
+
     def holding(self, index: Affine) -> list[Affine]:
         """The constraints under which `index` lies in it."""
         return [index - e for e in self.lower] + [e - index for e in self.upper]

@@ -118,7 +118,7 @@ class BuiltFacts(BodyFacts):
         return self._nested_anew
 
     def any_kind(self) -> bool:
-        return not (self.level.problem.program.device or any(axis.header.pinned for axis in self.axes))
+        return not any(a.header.attributes or a.header.reduces or a.header.waits for a in self.axes)
 
     def perfect(self) -> bool:
         return self._child is not None and self._child.kind == self._loop.kind and not self._loop.merged

@@ -241,6 +241,8 @@ def apply_forms(nest: Loop, outer: Paths, values: Values, forms: Forms) -> list[
             if form:
                 loops = {leaf: current[inner] for leaf, inner in numbered_loops(loop).items()}
                 nodes = shaped(loops, around, values, form)
+        if any(forms.get(child) for child in loop.body if isinstance(child, Loop)):
+            nodes = [with_body(node, node.body) if isinstance(node, Loop) else node for node in nodes]
         return [_parted(node, around) if isinstance(node, Loop) else node for node in nodes]
 
     return formed(nest, outer)

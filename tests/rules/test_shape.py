@@ -135,7 +135,7 @@ class TestUnrollPeriod:
         assert_refuses("unroll-period", "(= (height x) 0)", program, disabled_rules=self.ALONE)
 
     def test_not_from_an_unknown_start(self):
-        assert_refuses("unroll-period", "(uniform x)", upsampling("m..2 * n"), disabled_rules=self.ALONE)
+        assert_refuses("unroll-period", "(uniform x)", upsampling("m..n"), disabled_rules=self.ALONE)
 
     def test_not_without_a_division(self):
         program = kernel("affine.for i in 0..n: y[i] = x[i] * 2")
@@ -220,12 +220,12 @@ class TestUnrollAndJam:
 
     def test_not_far_from_the_innermost_loop(self):
         program = kernel(
-            "affine.for i in 0..n, j in m..n, k in m..n, l in m..n: y[i] += x[j, l]", runs=["4,1"]
+            "affine.for i in 0..n, j in 0..n, k in 0..n, l in 0..n: y[i] += x[j, l]", runs=["4,1"]
         )
         assert_refuses("unroll-and-jam", "(<= (height x) 2)", program, disabled_rules=self.ALONE)
 
     def test_not_from_an_unknown_start(self):
-        assert_refuses("unroll-and-jam", "(uniform x)", row_sums("m..2 * n"), disabled_rules=self.ALONE)
+        assert_refuses("unroll-and-jam", "(uniform x)", row_sums("m..n"), disabled_rules=self.ALONE)
 
     def test_not_a_pointwise_nest(self):
         program = row_sums(body="y[i, j] = x[i, j] * 2")
@@ -282,9 +282,14 @@ class TestSerializeNested:
         """)
         assert_refuses("serialize-nested", "(nested-parallel x)", program)
 
-    def test_not_on_a_device(self):
-        program = self.rows().replace("x64xf32>", "x64xf32, 1>")
-        assert_refuses("serialize-nested", "(any-kind x)", program)
+    def test_not_a_loop_with_an_attribute(self):
+        program = kernel("""
+            scf.for i in 0..n:
+                scf.parallel j in 0..64 {tag}: y[i, j] = x[i, j] * 2
+            scf.parallel i in 0..n: z[i] = y[i, 0]
+        """)
+        anyway = rule_file('(rule ((= s (Seq (Loop _ x) (Loop k y)))) ((prefer s (Loop k (Join x y)))))')
+        assert_refuses("serialize-nested", "(any-kind x)", program, rules=[anyway])
 
 
 class TestInterleaveRows:
@@ -321,12 +326,12 @@ class TestInterleaveRows:
 
     def test_not_far_from_the_innermost_loop(self):
         program = kernel(
-            "affine.for i in 0..n, j in m..n, k in m..n, l in m..n: y[i] += x[j, l]", runs=["4,1"]
+            "affine.for i in 0..n, j in 0..n, k in 0..n, l in 0..n: y[i] += x[j, l]", runs=["4,1"]
         )
         assert_refuses("interleave-rows", "(<= (height x) 2)", program, disabled_rules=self.ALONE)
 
     def test_not_from_an_unknown_start(self):
-        assert_refuses("interleave-rows", "(uniform x)", row_sums("m..2 * n"), disabled_rules=self.ALONE)
+        assert_refuses("interleave-rows", "(uniform x)", row_sums("m..n"), disabled_rules=self.ALONE)
 
     def test_not_rows_that_add_to_the_same_totals(self):
         program = kernel("""
@@ -408,7 +413,7 @@ class TestTile:
         assert_refuses("tile", "(>= (height x) 1)", program, disabled_rules=self.ALONE)
 
     def test_not_from_an_unknown_start(self):
-        assert_refuses("tile", "(uniform x)", row_sums("m..2 * n"), disabled_rules=self.ALONE)
+        assert_refuses("tile", "(uniform x)", row_sums("m..n"), disabled_rules=self.ALONE)
 
     def test_not_a_pointwise_nest(self):
         assert_refuses(
@@ -448,11 +453,11 @@ class TestTileTranspose:
         assert_refuses("tile-transpose", "(hot x)", program, disabled_rules=self.ALONE)
 
     def test_not_an_innermost_loop(self):
-        program = transposition(rows="m..2 * n")
+        program = transposition(rows="m..n")
         assert_refuses("tile-transpose", "(= (height x) 1)", program, disabled_rules=self.ALONE)
 
     def test_not_from_an_unknown_start(self):
-        program = transposition(rows="m..2 * n")
+        program = transposition(rows="m..n")
         assert_refuses("tile-transpose", "(uniform x)", program, disabled_rules=self.ALONE)
 
     def test_not_a_nest_that_walks_only_rows(self):
