@@ -55,7 +55,7 @@ def _follow(nodes: Sequence[Node], scans: Sequence[Scan], chain: Chain, at: _Pla
             visits[scan.statement, chain].append(place._replace(counters=counters))
         else:
             in_order &= _ascend(place.constraints, tuple([piece.times for piece in scan.pieces]))
-            for times, body in scan.pieces:
+            for times, body, _ in scan.pieces:
                 if isinstance(times, Range):
                     inner = _Place((*place.constraints, *times.holding(index)), (*place.times, index))
                 else:

@@ -78,7 +78,8 @@ class Lowering:
             if isinstance(step, Guard):
                 code.append(If(step.constraints, self._code(step.body, context)))
             elif isinstance(step, Visit):
-                code += self._statement(step.statement, {**context.fixed, **step.counters})
+                placed = {name: e.substitute(context.fixed) for name, e in step.counters.items()}
+                code += self._statement(step.statement, {**context.fixed, **placed})
             else:
                 code += self._loop(step.loop, step.pieces, context)
         return code
@@ -90,12 +91,13 @@ class Lowering:
         context = _Context(paths, outer.fixed, serial_kind(kind))
         attributes, origins = self._proof.attributes.get(loop, ()), [axis.op for axis in loop.axes()]
         code: list[Instruction] = []
-        for times, scans in pieces:
-            if isinstance(times, Range):
+        for times, scans, unrolled in pieces:
+            if isinstance(times, Range) and not unrolled:
                 dimensions, body = [_dimension(loop, context, name, times)], self._body(loop, scans, context)
                 code.append(_merged(loop, For(kind, dimensions, body, attributes, origins, loop.vector)))
-            else:
-                code += self._body(loop, scans, context._replace(fixed={**context.fixed, name: times}))
+                continue
+            for time in times.values() if isinstance(times, Range) else [times]:
+                code += self._body(loop, scans, context._replace(fixed={**context.fixed, name: time}))
         return code
 
     def _body(self, loop: Loop, scans: Sequence[Scan], context: _Context) -> list[Instruction]:

@@ -8,7 +8,7 @@ from functools import cache
 
 from eggfuse.analysis.sets import entails
 from eggfuse.emit.code import Unprintable
-from eggfuse.model.affine import Affine, constant, counters_of, tightened, variable
+from eggfuse.model.affine import Affine, constant, counters_of, tightened, variable, variables_of
 from eggfuse.model.band import Path
 from eggfuse.model.bounds import Range, common_bounds, constant_bounds, extent, hull, implied, ranges, solved
 from eggfuse.model.inverse import counters
@@ -91,13 +91,25 @@ def _loop(loop: Loop, context: _Context) -> Pieces:
         span = _pruned(whole, context, keep_constants=loop.vector)
         trips = span.trips()
         straight = loop.unrolled or (cut and trips == 1 and not loop.parallel and not loop.annotations)
-        if trips is not None and straight and trips <= MOST_COPIES:
-            for time in (span.lower[0] + k for k in range(trips)):
-                inner = replace(context, fixed={**context.fixed, name: time})
-                pieces.append(Piece(time, _body(loop, inner)))
-        else:
-            pieces.append(Piece(span, _body(loop, context.given(whole.holding(variable(name))))))
+        straight &= trips is not None and trips <= MOST_COPIES
+        shared = _body(loop, context.given(whole.holding(variable(name))))
+        if not straight or name not in variables_of(_tested(shared)):
+            pieces.append(Piece(span, shared, straight))
+            continue
+        for time in span.values():
+            pieces.append(Piece(time, _body(loop, replace(context, fixed={**context.fixed, name: time}))))
     return Pieces(loop, tuple(piece for piece in pieces if piece.body or loop.merged))
+
+
+def _tested(scans: Iterable[Scan]) -> Iterator[Affine]:
+    """Their bounds and guards."""
+    for step in scans:
+        if isinstance(step, Guard):
+            yield from (*step.constraints, *_tested(step.body))
+        elif isinstance(step, Pieces):
+            for times, body, _ in step.pieces:
+                yield from (*times.lower, *times.upper) if isinstance(times, Range) else (times,)
+                yield from _tested(body)
 
 
 def _body(loop: Loop, context: _Context) -> tuple[Scan, ...]:

@@ -12,10 +12,11 @@ from eggfuse.model.statement import Statement
 
 
 class Piece(NamedTuple):
-    """Consecutive iterations of a loop. They are printed as a loop over a `Range`, or as one copy."""
+    """Consecutive iterations of a loop. Those of a `Range` share a body, and a single one has its own."""
 
     times: Range | Affine
     body: tuple[Scan, ...]
+    unrolled: bool = False  # the body is printed once for each time in the range
 
 
 class Pieces(NamedTuple):

@@ -16,7 +16,7 @@ PROGRAM = kernel("""
     affine.for i in 0..n, j in 0..m: y[i, j] = x[i, j] * 2
     affine.for i in 0..n - 1, j in 0..m: z[i, j] = y[i + 1, j] + z[i, j]
 """)
-PEEL = rule_file('(rule ((= n (Built k x)) (nested x)) ((prefer n (Jam x 2))) :name "pairs")')
+PEEL = rule_file('(rule ((= n (Built k x)) (nested x)) ((union n (Jam x 2)) (penalty x -90)) :name "pairs")')
 SETTINGS = {"rules": [PEEL], "disabled_rules": only("fuse-producer", "shift")}
 
 

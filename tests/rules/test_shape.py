@@ -288,7 +288,7 @@ class TestSerializeNested:
                 scf.parallel j in 0..64 {tag}: y[i, j] = x[i, j] * 2
             scf.parallel i in 0..n: z[i] = y[i, 0]
         """)
-        anyway = rule_file('(rule ((= s (Seq (Loop _ x) (Loop k y)))) ((prefer s (Loop k (Join x y)))))')
+        anyway = rule_file("(rule ((= s (Seq (Loop _ x) (Loop k y)))) ((prefer s (Loop k (Join x y)))))")
         assert_refuses("serialize-nested", "(any-kind x)", program, rules=[anyway])
 
 
