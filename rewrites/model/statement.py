@@ -50,6 +50,7 @@ class Header(NamedTuple):
     tied: tuple[int, int] = (0, 0)  # how many dimensions before and after it must stay in the same op
     waits: bool = False  # its iterations may wait for each other
     extreme: bool = False  # a bound that is worked out from its own could overflow
+    over_tiles: bool = False  # each iteration has its own copy of some temporaries
 
     def interval(self, box: Mapping[str, Interval]) -> Interval:
         """Of its counter, given those of the variables in its bounds."""

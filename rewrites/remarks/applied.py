@@ -14,7 +14,6 @@ from eggfuse.model.schedule import Loop, Node, as_written, loops_in, statements_
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.reason import Setting, deed
 from eggfuse.report import Remark
-from eggfuse.variants.tiling import TILE_INDEX
 
 MOST_NOTES = 8
 _STORAGE = {
@@ -66,7 +65,7 @@ def dropped(setting: Setting, choice: Choice) -> Iterator[Remark]:
 
 def is_over_strips(variant: Variant, loop: Loop) -> bool:
     """Whether it is the loop over overlapping strips, which the input does not have."""
-    return bool(variant.of_kind("ComputeAt")) and all(axis.name == TILE_INDEX for axis in loop.axes())
+    return bool(variant.changes) and all(axis.header.over_tiles for axis in loop.axes())
 
 
 def arrays(plan: Plan) -> list[Buffer]:

@@ -26,8 +26,6 @@ from eggfuse.model.statement import PARALLEL, Axis, Header, Statement, serial_ki
 from eggfuse.variants.boxes import followed, substitution
 from eggfuse.variants.reordering import has_effects
 
-TILE_INDEX = "%strip"
-
 Margins = Mapping[Op, tuple[int, int]]  # along one axis, what each nest adds before and after a tile
 
 
@@ -185,7 +183,7 @@ class _Tiler:
         size, (before, after) = self._sides[k].size, self._sides[k].margins[top]
         lower = constant(-before), header.lower[0] - start
         upper = constant(size - 1 + after), header.upper[0] - start
-        tiles = Axis(Header(header.kind, (first,), (last,)), axis.op, TILE_INDEX)
+        tiles = Axis(Header(header.kind, (first,), (last,), over_tiles=True), axis.op, "%strip")
         return tiles, replace(axis, header=Header(serial_kind(header.kind), lower, upper))
 
     def _moved(self, axis: Axis) -> Axis:
