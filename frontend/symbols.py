@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from eggfuse.frontend import lexer
 from eggfuse.frontend.errors import Malformed, Unsupported
-from eggfuse.frontend.ir import FunctionForm, GlobalForm, Op, SymbolForm, Type
-from eggfuse.frontend.reading import Binding, Reading, Syntax, dictionary
+from eggfuse.frontend.grammar import parse_tokens
+from eggfuse.frontend.ir import FunctionForm, GlobalForm, Module, Op, SymbolForm, Type
+from eggfuse.frontend.reading import Aliases, Binding, Reading, Syntax, dictionary
+from eggfuse.frontend.segments import read_segment
+from eggfuse.frontend.signatures import phrases
 from eggfuse.frontend.text import attribute_dictionary
 
 
@@ -74,13 +78,18 @@ def _generic_global(reading: Reading) -> Binding:
     )
 
 
-def _define_function(reading: Reading, symbol: str, parameters: list[Type], results: list[Type]) -> Binding:
+def _noalias(reading: Reading, count: int) -> tuple[bool, ...]:
     """Expects the attributes as the generic form has them."""
     listed = reading.attributes.get("arg_attrs")
     promises = [dictionary(item) for item in lexer.items(reading.aliases[listed])] if listed else []
-    noalias = tuple(each.get("llvm.noalias") in ("", "true") for each in promises or [{}] * len(parameters))
-    if len(noalias) != len(parameters):
+    noalias = tuple(each.get("llvm.noalias") in ("", "true") for each in promises or [{}] * count)
+    if len(noalias) != count:
         raise Malformed("expected attributes for each argument")
+    return noalias
+
+
+def _define_function(reading: Reading, symbol: str, parameters: list[Type], results: list[Type]) -> Binding:
+    noalias = _noalias(reading, len(parameters))
     public = reading.attributes.pop("sym_visibility", '"public"') == '"public"'
     form = FunctionForm(lexer.unquote(symbol), public, tuple(parameters), tuple(results), noalias)
     reading.results = []
@@ -117,6 +126,24 @@ def _generic_function(reading: Reading) -> Binding:
     return _define_function(
         reading, reading.take("sym_name"), *reading.signature(reading.take("function_type"))
     )
+
+
+def as_function(op: Op, module: Module) -> FunctionForm:
+    """The form of a function of another dialect. Its header promises nothing unless it can be read."""
+    text = module.source.text
+    header = read_segment(text, op.start, op.end, None, False).segment
+    reading = Reading(op.name, header.tokens, Aliases(module.aliases, text))
+    reading.attributes = dict(op.attributes)
+    names = (token for token in header.tokens if token.startswith("@"))
+    symbol = lexer.unquote(op.attributes.get("sym_name") or next(names, op.name))
+    types = tuple(value.type or Type("") for block in op.regions[0][:1] for value in block.arguments)
+    noalias = (False,) * len(types)
+    with suppress(Malformed):
+        if not header.generic:
+            parameters = next((part for part in phrases(header.tokens) if part[0] == "("), ())
+            _parameter_types(reading, parse_tokens("parameters", parameters), "arg_attrs")
+        noalias = _noalias(reading, len(types))
+    return FunctionForm(symbol, True, types, (), noalias)
 
 
 SYNTAX = {

@@ -9,8 +9,10 @@ from eggfuse.analysis.dependences import TooDense
 from eggfuse.analysis.effort import Budget, TooHard
 from eggfuse.emit.document import Document
 from eggfuse.frontend.ir import Block, FunctionForm, LoopForm, Module, Op
+from eggfuse.frontend.symbols import as_function
 from eggfuse.lift.origins import Origins, ancestors
 from eggfuse.lift.regions import has_loops, lift, on_device
+from eggfuse.lift.scopes import is_top_level, runs_in_order, top_level_stretches
 from eggfuse.model.program import Program
 from eggfuse.model.statement import PARALLEL
 from eggfuse.region import Choice, Region
@@ -37,28 +39,33 @@ class Walk:
         self._reserve, self._budget = RESERVE, Budget(0)
 
     def regions(self) -> Iterator[Region]:
-        for op in self.document.module.body.ops:
-            yield from self._inside(op, in_function=False)
+        module = self.document.module
+        for op in module.walk():
+            if op.regions and not op.form and "function" in self._table[op.name].flags:
+                op.form = as_function(op, module)
+        yield from self._block(module.body, runs=True)
 
-    def _inside(self, op: Op, *, in_function: bool) -> Iterator[Region]:
-        """The regions of an unknown op may not run in order, so only functions within them are entered."""
-        transparent = not self._table[op.name].flags.isdisjoint(("sequential", "launches"))
-        runs = isinstance(op.form, FunctionForm) or (in_function and transparent)
+    def _inside(self, op: Op, *, runs: bool) -> Iterator[Region]:
         for block in op.blocks():
-            if block in self._visited:
-                continue
-            self._visited.add(block)
-            stretches = self._stretches(block) if runs and has_loops(block.ops) else [(False, block.ops)]
-            for is_region, ops in stretches:
-                if is_region:
-                    yield from self._region(ops)
-                else:
-                    for inner in ops:
-                        yield from self._inside(inner, in_function=runs)
+            if block not in self._visited:
+                self._visited.add(block)
+                yield from self._block(block, runs=runs_in_order(op, self._table, around=runs))
+
+    def _block(self, block: Block, *, runs: bool) -> Iterator[Region]:
+        """`runs` says that its ops are known to run, one after the other."""
+        stretches = self._stretches(block) if runs and has_loops(block.ops) else [(False, block.ops)]
+        for is_region, ops in stretches:
+            if is_region:
+                yield from self._region(ops)
+            else:
+                for inner in ops:
+                    yield from self._inside(inner, runs=runs)
 
     def _stretches(self, block: Block) -> list[tuple[bool, Sequence[Op]]]:
         """Where threads may wait for each other, an op that could be the barrier is in no region."""
         first = block.ops[0]
+        if is_top_level(block):
+            return list(top_level_stretches(block, self.document.module))
         if not (on_device(first, self._origins) or any(op.name in PARALLEL for op in ancestors(first))):
             return [(True, block.ops)]
         return [(not waits, list(ops)) for waits, ops in groupby(block.ops, self._origins.may_synchronize)]
@@ -69,7 +76,7 @@ class Walk:
             program = lift(ops, self._origins, self.document.added)
             additions = len(self.document.added)
             for op in program.opaque:
-                yield from self._inside(op, in_function=True)
+                yield from self._inside(op, runs=True)
             if len(self.document.added) > additions:  # the inner edits use further values
                 program = lift(ops, self._origins, self.document.added)
             if any(statement.axes for statement in program.statements):

@@ -25,9 +25,9 @@ from eggfuse.remarks.applied import arrays, rules_of
 def region_listing(ranking: RegionRanking, candidates: Iterable[Priced]) -> RegionListing:
     program, source = ranking.region.base.program, ranking.document.module.source
     tops = [statement.top for statement in program.statements if statement.axes]
-    function = next(op.form for op in ancestors(tops[0]) if isinstance(op.form, FunctionForm))
+    function = next((op.form for op in ancestors(tops[0]) if isinstance(op.form, FunctionForm)), None)
     return RegionListing(
-        f"@{function.symbol.removeprefix('@')}",
+        f"@{function.symbol.removeprefix('@')}" if function else "the top level",
         source.place(min(op.start for op in tops)).line,
         source.place(max(op.end for op in tops) - 1).line,
         _alternative(ranking, ranking.written),

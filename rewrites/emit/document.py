@@ -53,7 +53,7 @@ class Document:
         self._edits: list[Edit] = []
         self._block_names: dict[Block, set[str]] = {}
         self._block_values: dict[Block, dict[str, Value]] = {}
-        self._function_names: dict[Op, FunctionNames] = {}
+        self._function_names: dict[Op | None, FunctionNames] = {}
 
     def apply(self, edit: Edit, block: Block) -> None:
         first, last = bisect_left(self._edits, (edit.start,)), bisect_left(self._edits, (edit.end,))
@@ -124,10 +124,12 @@ class Document:
         return [self._block_names[block], *(self.visible_names(block.parent.parent) if block.parent else ())]
 
     def function_names(self, block: Block) -> FunctionNames:
+        """Of the whole file, for code that is in no function."""
         op = block.parent
-        assert op is not None
-        while not isinstance(op.form, FunctionForm) and op.parent.parent:
+        while op and not isinstance(op.form, FunctionForm):
             op = op.parent.parent
         if op not in self._function_names:
-            self._function_names[op] = FunctionNames(names_in(self._source[op.start : op.end]))
+            self._function_names[op] = FunctionNames(
+                names_in(self._source[op.start : op.end] if op else self._source)
+            )
         return self._function_names[op]

@@ -20,6 +20,7 @@ from eggfuse.frontend.ir import (
     Value,
 )
 from eggfuse.lift.carried import alternatives, only_passes_on, passed_on
+from eggfuse.lift.scopes import is_top_level
 from eggfuse.model.memory import Origin, Provenance
 from eggfuse.passes import Pass
 from eggfuse.ruleset.ops import OpTable
@@ -144,7 +145,8 @@ class Origins:
         return self._origins.setdefault(declaration or symbol, origin)
 
     def _declaration(self, user: Op, symbol: str) -> Op | None:
-        function = next((op for op in ancestors(user) if isinstance(op.form, FunctionForm)), user)
+        outer = (user, *ancestors(user))
+        function = next(op for op in outer if isinstance(op.form, FunctionForm) or is_top_level(op.parent))
         if function.parent not in self._symbols:
             self._symbols[function.parent] = {
                 op.form.symbol: op

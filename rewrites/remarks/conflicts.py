@@ -79,7 +79,11 @@ def _deed(access: Access, element: Sequence[int] = ()) -> str:
         return "may read and write whatever it can reach"
     verb = "write" if access.write else "read"
     exact = None not in access.pattern.index
-    subscripts = str(list(element)) if element and not access.buffer.cell else ""
+    subscripts = (
+        str(list(element))
+        if element and None not in access.buffer.extents[:1] and not access.buffer.cell
+        else ""
+    )
     deed = f"{verb}s" if access.pattern.certain else f"may {verb}"
     return f"{deed} {'' if exact or subscripts else 'any element of '}{access.buffer.name}{subscripts}"
 
@@ -118,6 +122,9 @@ def _doubt(setting: Setting, first: Access, second: Access) -> Reason | None:
         return None
     origins = first.buffer.origin, second.buffer.origin
     clause = f"{first.buffer.name} and {second.buffer.name} may overlap"
+    if origins[0] is origins[1] and first.buffer.name == second.buffer.name:
+        clause = f"{first.buffer.name} is read as rows of a width that not all of its subscripts keep to"
+        return Reason("dependence", clause, "give it a shape with a dimension for each index")
     if origins[0] is origins[1]:
         remedy = f"index {origins[0].name} directly, or through subviews with constant strides"
         return Reason("aliasing", f"{clause}, as views of {origins[0].name}", remedy)
@@ -162,14 +169,19 @@ def broken(
         first, second, element = _accesses(edge, pair)
         reason = _doubt(setting, first, second)
         deeds = _deed(first, element), _deed(second, element)
-        if pair is None or edge.aliased or first.buffer.origin.provenance in MAY_NOT_RETURN:
+        vague = None in first.pattern.index + second.pattern.index
+        # Iterations are named only if they are known to run, and to meet.
+        exact = not vague and edge.source.shape.domain.exact and edge.sink.shape.domain.exact
+        if pair is None or edge.aliased or not exact or first.buffer.origin.provenance in MAY_NOT_RETURN:
+            deeds = _deed(first), _deed(second)
             notes = f"this {deeds[0]}", f"then this {deeds[1]}"
         else:
             notes = (
                 f"iteration {_iteration(setting, edge.source, pair.source)} {deeds[0]}",
                 f"then iteration {_iteration(setting, edge.sink, pair.sink)} {deeds[1]}",
             )
-        vague = None in first.pattern.index + second.pattern.index
+        if not (exact and first.pattern.certain and second.pattern.certain):
+            clause = clause.replace("would", "could")
         remedy = "make the subscripts affine; as it is, they could be any element" if vague else ""
         reason = reason or Reason("dependence", clause.format(first.buffer.name), remedy)
         reason = reason._replace(culprits=(edge.source, edge.sink))

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
 from eggfuse.frontend.ir import Block, ConstantForm, FunctionForm, LoopForm, Module, Op, Value
 from eggfuse.frontend.source import Source
+from eggfuse.lift.branches import is_nest
+from eggfuse.lift.carried import passed_on
 from eggfuse.lift.cuts import is_storable
 from eggfuse.lift.nests import MOST_AXES
 from eggfuse.lift.origins import Origins, ancestors, home
 from eggfuse.lift.regions import on_device
+from eggfuse.lift.scopes import is_graph, is_top_level, runs_in_order
 from eggfuse.model.memory import Origin
 from eggfuse.model.program import Program
 from eggfuse.model.statement import PARALLEL
@@ -18,9 +22,32 @@ from eggfuse.remarks.reason import Reason, describe, noun
 from eggfuse.report import Note, Remark
 from eggfuse.ruleset.ops import OpTable
 
+_LOOP_NAME = re.compile(r"[._](?:for|forall|parallel|while|loop)(?:_|$)")
+
 
 def _is_loop(op: Op) -> bool:
     return isinstance(op.form, LoopForm)
+
+
+def _hides_loops(op: Op) -> bool:
+    """Whether it holds one that is in no function of its own."""
+    inner = (each for block in op.blocks() for each in block.ops if not isinstance(each.form, FunctionForm))
+    return any(_is_loop(each) or _hides_loops(each) for each in inner)
+
+
+def last_word(module: Module) -> Remark | None:
+    """Why the first loop of a file stays as it is, where nothing else has been said."""
+    op = next((op for op in module.walk() if op.regions and _LOOP_NAME.search(op.name)), None)
+    if op is None:
+        return None
+    if _is_loop(op):
+        reason = Reason("cost", "it has no loop to fuse with, and no rule makes it faster on its own")
+    else:
+        clause = (
+            f"this `{op.name}` is not a counted loop of the `affine` or `scf` dialect with a positive step"
+        )
+        reason = Reason("form", clause, "raise or convert it to `scf.for`")
+    return reason.remark(module.source.place(op.start), "this loop stays as it is")
 
 
 class Census:
@@ -36,9 +63,9 @@ class Census:
         pending = list(program.ops)
         while pending:  # a loop that runs once is read, and leaves no axis
             op = pending.pop()
-            if _is_loop(op) and op not in opaque:
+            if is_nest(op) and op not in opaque:
                 self._homes[op] = program
-                pending += op.regions[0][0].ops
+                pending += (inner for block in op.blocks() for inner in block.ops)
 
     def give_up(self, first: Op) -> None:
         """On the region that starts there, which has a remark of its own."""
@@ -48,7 +75,7 @@ class Census:
 
     def remarks(self, module: Module) -> Iterator[Remark]:
         origins = Origins(module, self._table, False)
-        pending: list[tuple[Block, bool]] = [(module.body, False)]
+        pending: list[tuple[Block, bool]] = [(module.body, True)]
         while pending:
             block, runs = pending.pop()
             loops = [op for op in block.ops if _is_loop(op)] if runs else []
@@ -59,21 +86,12 @@ class Census:
                         self._source.place(op.start), "this loop is left alone"
                     )
             for op in (op for op in block.ops if op.regions):
-                entered = not self._table[op.name].flags.isdisjoint(("sequential", "launches"))
-                enters = isinstance(op.form, FunctionForm) or (runs and entered)
-                if not enters and (runs or block is module.body or not _is_loop(op)):
-                    yield from self._hidden(op, runs)
+                enters = runs_in_order(op, self._table, around=runs)
+                if runs and not enters and _hides_loops(op):
+                    reason = Reason("unknown-op", "nothing says when its regions run", describe(op))
+                    place = self._source.place(op.start)
+                    yield reason.remark(place, f"the loops inside `{op.name}` are left alone")
                 pending += [(inner, enters) for inner in op.blocks()]
-
-    def _hidden(self, op: Op, in_function: bool) -> Iterator[Remark]:
-        place = self._source.place(op.start)
-        if in_function and any(map(_is_loop, op.walk())):
-            reason = Reason("unknown-op", "nothing says when its regions run", describe(op))
-            yield reason.remark(place, f"the loops inside `{op.name}` are left alone")
-        direct = _is_loop(op) or any(_is_loop(inner) for block in op.blocks() for inner in block.ops)
-        if direct and not any(isinstance(outer.form, FunctionForm) for outer in ancestors(op)):
-            reason = Reason("region", "they are not in a `func.func` or a `gpu.func`", "put them in one")
-            yield reason.remark(place, "the loops here are left alone")
 
     def _parted(self, block: Block, loops: list[Op], origins: Origins) -> Iterator[Remark]:
         """Neighbours that were read in different regions."""
@@ -85,9 +103,13 @@ class Census:
                 between.append(op)
                 continue
             if earlier and self._homes[earlier] is not self._homes[op]:
-                reason = self._barrier([*between, earlier, op], origins) or Reason(
+                reason = Reason(
                     "effort", "this block has too many dependences to be one region, and is cut here"
                 )
+                if is_top_level(block):
+                    reason = Reason("region", "a declaration stands between them", "put them in one function")
+                else:
+                    reason = self._barrier([*between, earlier, op], origins) or reason
                 subject = f"not fused with the loop on line {self._source.place(earlier.start).line}"
                 yield reason.remark(self._source.place(op.start), subject)
             earlier, between = op, []
@@ -108,18 +130,18 @@ class Census:
     def _opaque(self, op: Op, origins: Origins) -> Reason:
         form = op.form
         assert isinstance(form, LoopForm)
-        for index in (dimension.index for dimension in form.ranges):
-            if index.type and index.type.kind != "index":
-                remedy = "count with an `index`, and cast it in the body"
-                return Reason("form", f"{index.name} is `{index.type.text}`, and could wrap around", remedy)
         if form.numbered:
             clause = "its kind of reduction is given as a number, which differs between versions of MLIR"
             return Reason("form", clause, "print it in the pretty form")
         if form.unsigned:
             return Reason("form", "it compares its bounds as unsigned numbers", "use a signed loop")
-        for result in (result for result in op.results if not is_storable(result)):
+        for result in (result for result in op.results if not (is_storable(result) or passed_on(result))):
             if result.type and result.type.kind == "tensor":
-                return Reason("form", "it works on tensors", "bufferize first, with --one-shot-bufferize")
+                return Reason("form", "it works on tensors", "add --lower")
+            if result.type and result.type.kind == "memref":
+                return Reason(
+                    "form", "each iteration passes another memref on, so only its body is optimized"
+                )
             what = f"a `{result.type.text}`" if result.type else "a value of unknown type"
             return Reason("form", f"it carries {what}, and only numbers and vectors can be followed")
         threaded = on_device(op, origins) or any(outer.name in PARALLEL for outer in (op, *ancestors(op)))
@@ -138,6 +160,15 @@ class Census:
             return Reason("range", "its step is worked out inside the loops around it")
         if any(varies(v) for r in form.ranges for v in (*r.lower.operands, *r.upper.operands)):
             return Reason("range", "its bounds are not affine in the indices of the loops around it")
+        for index in (dimension.index for dimension in form.ranges):
+            if index.type and index.type.kind != "index" and not op.results:
+                remedy = "count with an `index`, and cast it in the body"
+                clause = (
+                    f"{index.name} is `{index.type.text}`, and is not known to run without wrapping around"
+                )
+                return Reason("form", clause, remedy)
+        if is_graph(op.parent):
+            return Reason("region", "its module is a graph, whose ops have no order", "put it in a function")
         if op.results:
             clause = "it runs at most once, or what it carries cannot be followed through its body"
             return Reason("form", clause)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 FLAGS = frozenset(
     """pure traps aborts synchronizes allocates separates structured calls sequential terminates returns
-    launches device""".split()  # noqa: SIM905
+    launches device function""".split()  # noqa: SIM905
 )
 OPERAND_ROLES = frozenset({"inspects", "loads", "stores", "reads", "writes", "frees", "views"})
 
@@ -21,7 +21,7 @@ class Behaviour:
 
     @staticmethod
     def of(flags: frozenset[str], roles: tuple[tuple[str, int], ...]) -> Behaviour:
-        known = "launches" not in flags and bool(roles or flags - {"device", "synchronizes"})
+        known = "launches" not in flags and bool(roles or flags - {"device", "synchronizes", "function"})
         effects = flags - {"pure", "traps", "device"} | {role for role, _ in roles} - {"inspects", "views"}
         return Behaviour(flags, roles, known, known and not effects)
 

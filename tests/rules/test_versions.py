@@ -50,3 +50,37 @@ class TestCheckExtents:
 
     def test_not_if_checks_are_forbidden(self):
         assert_refuses("check-extents", "(checks-allowed r)", kernel(TWO_EXTENTS), runtime_checks=False)
+
+
+class TestCheckBroadcast:
+    @staticmethod
+    def broadcast(tested="%m", first=""):
+        return kernel(
+            f"""
+            {first}
+            %zero = arith.constant 0 : index
+            %one = arith.constant 1 : index
+            affine.for i in 0..n:
+                %single = arith.cmpi eq, {tested}, %one : index
+                %k = arith.select %single, %zero, %i : index
+                %v = memref.load %a[%k] : type(a)
+                t[i] = v
+            affine.for i in 0..n: a[i] = t[i] * 2
+            """,
+            runs=("9,9", "7,1", "1,1", "0,0"),
+        )
+
+    def test_the_condition_is_tested_once(self):
+        checked, written = assert_fires("check-broadcast", self.broadcast())
+        fast, slow = sides(checked)
+        assert (len(loops(fast)), "arith.select" in fast, "arith.select" in slow) == (1, False, True)
+        assert written == self.broadcast()
+
+    def test_not_a_condition_that_varies(self):
+        assert_refuses("check-broadcast", "(invariant-selects r)", self.broadcast(tested="%i"))
+
+    def test_not_in_device_code(self):
+        assert_refuses("check-broadcast", "(host r)", self.broadcast(first="%thread = gpu.thread_id x"))
+
+    def test_not_if_checks_are_forbidden(self):
+        assert_refuses("check-broadcast", "(checks-allowed r)", self.broadcast(), runtime_checks=False)

@@ -1,0 +1,177 @@
+"""Input as front ends spell it: narrow counters, flat subscripts, branches, carried memrefs."""
+
+import pytest
+
+from eggfuse import optimize
+from support.programs import allocations, enclosing, kernel, loops, optimized
+
+ARRAYS = ", ".join(f"%{name}: memref<?xf32> {{llvm.noalias}}" for name in "xab")
+PAIR = "affine.for i in 0..8: a[i] = x[i] * 2\n{}\naffine.for i in 0..8: y[i] = a[i]"
+
+
+def function(arguments, *lines, runs=("5,7", "0,3", "4,1")):
+    header = "".join(f"// run: dims=300 ints={run}\n" for run in runs)
+    return f"{header}func.func @f({ARRAYS}, {arguments}) {{\n" + "\n".join(lines) + "\nreturn\n}\n"
+
+
+def copy(source, at, target, to):
+    return (
+        f"%v = memref.load %{source}[{at}] : memref<?xf32>\nmemref.store %v, %{target}[{to}] : memref<?xf32>"
+    )
+
+
+class TestNarrowCounters:
+    @staticmethod
+    def counting(type, step="%one", offset="%zero", flags=""):
+        constants = [
+            f"%{name} = arith.constant {k} : {type}" for k, name in enumerate(("zero", "one", "two"))
+        ]
+        loop = (
+            f"scf.for %i = %zero to %n step {step} : {type} {{\n%k = arith.index_cast %i : {type} to index\n"
+        )
+        return function(
+            f"%n: {type}, %m: {type}",
+            *constants,
+            f"{loop}%v = arith.sitofp %i : {type} to f32\nmemref.store %v, %a[%k] : memref<?xf32>\n}}",
+            f"{loop}%j = arith.addi %i, {offset} {flags} : {type}\n%l = arith.index_cast %j : {type} to index",
+            copy("a", "%l", "b", "%k") + "\n}",
+        )
+
+    @pytest.mark.parametrize("type", ["i8", "i32", "i64"])
+    def test_loops_of_run_time_length_fuse(self, type):
+        assert len(loops(optimized(self.counting(type)).text)) == 1
+
+    def test_a_subscript_that_cannot_wrap_around_is_followed(self):
+        assert len(loops(optimized(self.counting("i32", offset="%one"), maximal=True).text)) == 1
+
+    def test_one_that_can_is_followed_only_if_it_promises_not_to(self):
+        program = self.counting("i8", offset="%two")
+        assert optimize(program, maximal=True).text == program
+        promised = self.counting("i8", offset="%two", flags="overflow<nsw>")
+        assert len(loops(optimized(promised, maximal=True).text)) == 1
+
+    def test_a_counter_that_can_step_past_its_type_is_left_alone(self):
+        program = self.counting("i8", step="%two")
+        text, report = optimize(program)
+        assert text == program
+        assert "wrapping around" in report.remarks[0].message
+
+
+class TestFlatSubscripts:
+    @staticmethod
+    def flat(read, columns="%n", first="%c0"):
+        nest = (
+            f"scf.for %i = {first} to %m step %c1 {{\nscf.for %j = %c0 to {columns} step %c1 {{\n"
+            "%row = arith.muli %i, %n : index\n%k = arith.addi %row, %j : index\n"
+        )
+        return function(
+            "%m: index, %n: index",
+            "%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index",
+            "%more = arith.addi %n, %c1 : index",
+            nest + copy("x", "%k", "a", "%k") + "\n}\n}",
+            nest + f"%l = {read} : index\n" + copy("a", "%l", "b", "%k") + "\n}\n}",
+        )
+
+    @pytest.mark.parametrize("read", ["arith.addi %k, %c0", "arith.subi %k, %n"], ids=["same", "row above"])
+    def test_nests_fuse(self, read):
+        assert len(loops(optimized(self.flat(read, first="%c1"), maximal=True).text)) == 2
+
+    def test_rows_that_overlap_stay_apart_and_no_iteration_is_blamed(self):
+        program = self.flat("arith.addi %k, %c0", columns="%more")
+        text, report = optimize(program)
+        assert text == program
+        assert "could reverse" in report.remarks[0].message
+        assert not any("iteration" in note.message for note in report.remarks[0].notes)
+
+
+class TestBranches:
+    TEST = "%on = arith.cmpi slt, %n, %m : index\n"
+
+    def test_loops_fuse_across_an_optional_stage(self):
+        stage = self.TEST + "scf.if %on {\naffine.for i in 0..8: t[i] = t[i] + z[i]\n}"
+        text = optimized(kernel(PAIR.format(stage).replace("a[", "t["))).text
+        assert (len(loops(text)), allocations(text)) == (1, [])
+
+    def test_either_side_of_a_branch_joins_its_neighbours(self):
+        stage = "scf.if %on {\naffine.for i in 0..8: a[i] += 1\n} else {\naffine.for i in 0..8: a[i] *= 3\n}"
+        assert len(loops(optimized(kernel(PAIR.format(self.TEST + stage))).text)) == 1
+
+    def test_loops_under_the_same_test_share_one_branch(self):
+        again = "}\n" + self.TEST.replace("%on", "%again") + "scf.if %again {"
+        text = optimized(kernel(self.TEST + "scf.if %on {\n" + PAIR.format(again) + "\n}")).text
+        assert (len(loops(text)), enclosing(text, ".if ")) == (1, [[]])
+
+    def test_a_division_stays_under_its_branch(self):
+        stage = """%zero = arith.constant 0 : index
+            %on = arith.cmpi ne, %n, %zero : index
+            scf.if %on {
+            %q = arith.remui %m, %n : index
+            affine.for %i = 0 to 8 {
+            %v = memref.load %z[%q] : type(z)
+            affine.store %v, %a[%i] : type(a)
+            }
+            }"""
+        text = optimized(kernel(PAIR.format(stage), z="16xf32")).text
+        assert text.index(".if ") < text.index("arith.remui")
+
+    def test_a_test_of_data_is_no_guard(self):
+        stage = "%v = affine.load %a[7] : type(a)\n%on = arith.cmpf ogt, %v, %f2 : f32\n"
+        program = kernel(PAIR.format(stage + "scf.if %on {\naffine.for i in 0..8: a[i] += 1\n}"))
+        assert len(loops(optimized(program).text)) == 2
+
+
+class TestCarriedMemrefs:
+    @staticmethod
+    def carrying(name, init, source, passed="%in"):
+        return (
+            f"%{name} = scf.for %i = %c0 to %n step %c1 iter_args(%in = %{init}) -> memref<?xf32> {{\n"
+            f"{copy(source, '%i', 'in', '%i')}\nscf.yield {passed} : memref<?xf32>\n}}"
+        )
+
+    def program(self, passed):
+        constants = "%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index"
+        nests = self.carrying("first", "a", "x", passed), self.carrying("second", "b", "first")
+        return function("%n: index, %m: index", constants, *nests, copy("second", "%c0", "x", "%c1"))
+
+    def test_loops_that_pass_theirs_on_fuse(self):
+        assert len(loops(optimized(self.program("%in")).text)) == 1
+
+    def test_not_one_that_passes_another_on(self):
+        assert len(loops(optimized(self.program("%b")).text)) == 2
+
+    def test_an_allocation_may_be_a_memref_that_is_chosen_after_it(self):
+        chosen = "%on = arith.cmpi slt, %n, %m : index\n%y = arith.select %on, %t, %x : type(t)"
+        nests = (
+            f"affine.for i in 0..8: t[i] = x[i] * 2\n{chosen}\naffine.for i in 0..8: z[i] = y[7 - i] + t[i]"
+        )
+        assert len(loops(optimized(kernel(nests)).text)) == 2
+
+
+class TestOutsideFuncFunc:
+    BODY = kernel(PAIR.format("")).partition("@kernel")[2]
+
+    @pytest.mark.parametrize("dialect", ["llvm", "tt"])
+    def test_a_function_of_another_dialect_keeps_its_promises(self, dialect):
+        text = optimize(f"{dialect}.func @f{self.BODY}".replace("return", f"{dialect}.return")).text
+        assert (len(loops(text)), "scf.if" in text) == (1, False)
+
+    def test_the_op_table_names_further_functions(self, tmp_path):
+        program = f"my.kernel @f{self.BODY}".replace("return", "my.done")
+        assert optimize(program).text == program
+        (rules := tmp_path / "my.egg").write_text('(op (function) "my.kernel")')
+        assert len(loops(optimize(program, rules=[rules]).text)) == 1
+
+    @staticmethod
+    def top_level(between):
+        lines = kernel(PAIR.format(between).replace("a[", "t[").replace("x[", "u[").replace("y[", "w["))
+        return "\n".join([*lines.splitlines()[1:-5], '"my.show"(%w) : (memref<8xf32>) -> ()\n'])
+
+    @pytest.mark.parametrize("around", ["{}", "module {{\n{}}}"])
+    def test_loops_at_the_top_level_fuse(self, around):
+        assert len(loops(optimize(around.format(self.top_level(""))).text)) == 1
+
+    @pytest.mark.parametrize("between", ["#alias = 1 : i32", "func.func private @g()"])
+    def test_not_across_a_declaration(self, between):
+        text, report = optimize(self.top_level(between))
+        assert len(loops(text)) == 2
+        assert "declaration" in report.remarks[0].message
