@@ -33,7 +33,8 @@ class TestNarrowCounters:
             f"%n: {type}, %m: {type}",
             *constants,
             f"{loop}%v = arith.sitofp %i : {type} to f32\nmemref.store %v, %a[%k] : memref<?xf32>\n}}",
-            f"{loop}%j = arith.addi %i, {offset} {flags} : {type}\n%l = arith.index_cast %j : {type} to index",
+            f"{loop}%j = arith.addi %i, {offset} {flags} : {type}",
+            f"%l = arith.index_cast %j : {type} to index",
             copy("a", "%l", "b", "%k") + "\n}",
         )
 
