@@ -10,8 +10,8 @@ from typing import Any
 
 from egglog.bindings import EGraph, Value
 
-from eggfuse.ruleset.sexpr import unquoted
 from eggfuse.ruleset.loader import RuleSet
+from eggfuse.ruleset.sexpr import unquoted
 from eggfuse.ruleset.signature import EQUATABLE, PRIMITIVE, Wish
 from eggfuse.search.terms import Alternative, Progress, Subject, Term, subterms
 
@@ -49,7 +49,11 @@ class Snapshot:
 
     def _value(self, sort: str, value: Value) -> Any:
         if sort in PRIMITIVE:
-            return self._graph.value_to_i64(value) if sort == "i64" else unquoted(self._graph.value_to_string(value))
+            return (
+                self._graph.value_to_i64(value)
+                if sort == "i64"
+                else unquoted(self._graph.value_to_string(value))
+            )
         if sort in EQUATABLE:
             return value  # an e-class
         if (sort, value) not in self._terms:
@@ -65,7 +69,7 @@ class Snapshot:
         """Those that the rules want facts about. None if they are too many, or any body is too large."""
         found = {row for table in self._tables if table.startswith("asked.") for row, _ in self._rows(table)}
         bodies = [self._value(*key) for key in self._nodes if key[0] == "Body"]
-        fits = max(len(found), len(bodies)) <= most and all(map(_is_small, bodies))
+        fits = most > 0 and len(found) <= most and all(map(_is_small, bodies))
         return found if fits else None
 
     @cached_property

@@ -5,7 +5,7 @@ import pytest
 from eggfuse import optimize
 from eggfuse.execution.toolchain import run_tool
 from support.manual import ROOT, first_column, page
-from support.programs import assert_same, loops
+from support.programs import assert_expected, assert_same, loops
 
 EXAMPLES = ROOT / "examples"
 
@@ -33,6 +33,16 @@ def test_the_rule_makes_one_loop_of_what_was_left_alone(name, rule, mark):
     assert len(loops(ruled.text)) == 1 and re.search(mark, ruled.text)
     assert rule in ruled.report.rules and not ruled.report.warnings
     assert_same(text, ruled.text)
+
+
+@pytest.mark.parametrize(
+    "name", [p.stem for p in sorted(EXAMPLES.glob("*.mlir")) if "// expect" in p.read_text()]
+)
+def test_the_rule_does_what_its_input_expects(name):
+    text = page(f"examples/{name}.mlir")
+    output, report = optimize(text, rules=[EXAMPLES / f"{name}.egg"])
+    assert not report.warnings
+    assert_expected(text, output)
 
 
 def test_described_ops_fuse_by_their_subscripts():

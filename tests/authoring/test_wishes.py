@@ -188,14 +188,6 @@ def test_three_loops_fuse_only_if_all_of_them_can():
     assert [len(loops(ruled(kernel(three.format(read)), rule))) for read in ("i", "7 - i")] == [1, 3]
 
 
-@pytest.mark.parametrize(
-    ("name", "shape"), [("j-first", "jiij"), ("only-scratch", "i" * 9), ("triple", "i" * 4)]
-)
-def test_the_example_changes_only_what_it_names(name, shape):
-    program = page(f"examples/{name}.mlir")
-    assert order(optimize(program, rules=rules(page(f"examples/{name}.egg"))).text) == shape
-
-
 def test_a_margin_is_a_figure_of_the_target():
     columns = kernel("affine.for i in 0..80, j in 0..80: y[j, i] = x[j, i] * 2")
     assert order(optimize(columns, target=Source("my.toml", "reorder_gain = 0.001")).text)[0] == "i"

@@ -201,6 +201,17 @@ def without_comments(text):
     return re.sub(r"//.*", "", text)
 
 
+def assert_expected(program, output):
+    """For each line of `program` such as `// expect: loops <= 1` or `// expect: text >= 2 my.tag`."""
+    output = without_comments(output)
+    for expectation in re.findall(r"(?m)^// expect: (.*)", program):
+        what, comparison, bound, *words = expectation.split(" ", 3)
+        counts = {"loops": len(loops(output)), "allocs": output.count("memref.alloc(")}
+        patterns = {"text": re.escape, "regex": str}
+        count = len(re.findall(patterns[what](*words), output)) if what in patterns else counts[what]
+        assert {"<=": count <= int(bound), ">=": count >= int(bound)}[comparison], f"{expectation}\n{output}"
+
+
 def loops(text):
     """The kind of each loop op, in the order of the text."""
     return re.findall(rf"\b({'|'.join(KINDS)})(?![\w.])", without_comments(text))
