@@ -23,8 +23,6 @@ def pinning(body: BodyFacts, transformation: str) -> str:
 
 def objection(kind: str, body: BodyFacts, joined: Iterable[PairFacts]) -> str:
     """To a loop of this kind, which fuses these pairs. Empty if there is none."""
-    if body.range is None and body.fused():
-        return "no one loop has bounds that cover all of it"
     for edge in body.edges:
         first, second = (buffer.name for buffer in edge.buffers) if edge.buffers else ("", "")
         on = f"{first} and {second}, which may overlap" if edge.aliased else first
