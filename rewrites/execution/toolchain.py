@@ -19,7 +19,7 @@ TOOL_SECONDS = 600
 FOR_HOST = ("-O3", "-march=native")  # for clang
 INSTALL = f"""\
   Debian, Ubuntu: apt-get install mlir-{VERSION}-tools clang-{VERSION} (older releases: from https://apt.llvm.org)
-  conda:          conda install -c conda-forge mlir={VERSION} clang={VERSION}
+  Elsewhere: https://releases.llvm.org
 Then have {{tool}}-{VERSION} or {{tool}} on PATH, or set MLIR_BIN to the folder that holds {{tool}}."""
 LOWERING = (
     "--convert-linalg-to-loops",

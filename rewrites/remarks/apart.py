@@ -268,9 +268,7 @@ class Inquiry:
             if shared and self._session.ruleset.ops[op.name].known and _holds_loops(op):
                 reason = Reason("region", "loops do not move into or out of its regions")
                 if isinstance(op.form, StructuredForm):
-                    reason = Reason(
-                        "kind", "it is not written as loops", "lower it with --convert-linalg-to-loops"
-                    )
+                    reason = Reason("kind", "it is not written as loops", "add `--lower`")
                 line = self._setting.place(users[shared[0]].statements[0].op).line
                 subject = (
                     f"`{op.name}` is not fused with the loop on line {line}, which uses {shared[0].name}"

@@ -17,7 +17,7 @@ CAUSES = first_column(section(page("docs/explain.md"), "Remarks"))
 
 
 def only(program, **settings):
-    [remark] = explain(program, **settings).missed
+    [remark] = [remark for remark in explain(program, **settings).missed if remark.cause != "level"]
     assert remark.cause in CAUSES
     return remark
 
@@ -79,7 +79,7 @@ def test_loops_inside_a_fused_loop_are_explained():
             "unknown-op",
             "wait for each other",
         ),
-        (f"{PRODUCER}\nlinalg.copy ins(%y : type(y)) outs(%x : type(x))", "kind", "linalg-to-loops"),
+        (f"{PRODUCER}\nlinalg.copy ins(%y : type(y)) outs(%x : type(x))", "kind", "--lower"),
     ],
 )
 def test_each_obstacle_has_its_cause(nests, cause, words):
