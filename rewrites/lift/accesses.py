@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from eggfuse.frontend.ir import AccessForm, Op, Value
 from eggfuse.lift import vectors
+from eggfuse.lift.casts import expanded
 from eggfuse.lift.contexts import Context, clamped, enter
 from eggfuse.lift.flat import in_rows
 from eggfuse.lift.origins import Origins
@@ -37,13 +39,26 @@ class Accesses:
         subscripts = self._indices.apply(form.index)
         access = self._element(op, form, subscripts, Context(instances.constraints))
         buffer, touched = access.buffer, access.pattern
-        if None in subscripts or not touched.certain or buffer.element is None:
+        if not touched.certain or buffer.element is None:
             return None
+        if None in subscripts:
+            return self._through_rows(access, form)
         if form.type != buffer.element and not vectors.is_contiguous(
             touched.index, len(form.type.shape or ())
         ):
             return None
         return Access(buffer, touched, op, form.type, form.memref, tuple(filter(None, subscripts)))
+
+    def _through_rows(self, access: Access, form: AccessForm) -> Access | None:
+        """A flat access to an allocation is a plain one to a view that gives it its rows."""
+        buffer, nest = access.buffer, self._indices.nest
+        is_flat = len(form.index.results) == 1 < len(buffer.extents) and form.memref is buffer.origin.value
+        if not (nest and is_flat) or None in buffer.extents or (form.memref.type and form.memref.type.layout):
+            return None
+        (view,) = expanded(form.memref, len(buffer.extents), nest).results
+        view.users.append(access.op)
+        subscripts = tuple(filter(None, access.pattern.index))
+        return Access(buffer, access.pattern, replace(access.op, form=None), form.type, view, subscripts)
 
     def of(self, op: Op, instances: Domain) -> tuple[Access, ...]:
         """One for each pattern on each buffer."""

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eggfuse.frontend.ir import CompareForm, ConditionForm, ConstantForm, LoopForm, Op, Value
+from eggfuse.frontend.ir import Block, CompareForm, ConditionForm, ConstantForm, LoopForm, Op, Value
 from eggfuse.lift.indices import Indices
 from eggfuse.model.affine import Affine
+from eggfuse.model.statement import COPY
 
 BRANCHES = ("scf.if", "affine.if")
 DEEPEST_CONDITION = 4
@@ -94,13 +95,15 @@ def _tested(branch: Op) -> list[Value]:
     return compared or branch.operands
 
 
+def _has_one_nest_at_most(block: Block) -> bool:
+    return sum(op.name == COPY or is_nest(op) for op in block.ops) < 2
+
+
 def worth_lifting(ops: Sequence[Op]) -> set[Op]:
     """The branches among these whose loops could fuse with others here.
 
     Several nests under a branch of their own do better as a region, which has its own temporaries.
     """
     nests = list(filter(is_nest, ops))
-    single = (
-        op for op in nests if op.name in BRANCHES and all(sum(map(is_nest, b.ops)) < 2 for b in op.blocks())
-    )
+    single = (op for op in nests if op.name in BRANCHES and all(map(_has_one_nest_at_most, op.blocks())))
     return have_a_twin(ops).union(single) if len(nests) > 1 else set()

@@ -73,6 +73,15 @@ def _of_value(value: Value, indices: Indices, depth: int) -> Polynomial | None:
     return found or (affine and {(): affine})
 
 
+def row_count(size: Value, widths: Sequence[Affine], indices: Indices) -> Affine | None:
+    """If `size` is spelled as a product of it and the widths."""
+    match list((_of_value(size, indices, 0) or {}).items()):
+        case [(factors, times)] if not times.terms and not Counter(widths) - Counter(factors):
+            rest = list((Counter(factors) - Counter(widths)).elements())
+            return (rest[0] if rest else ONE) * times.constant if len(rest) < 2 else None
+    return None
+
+
 def in_rows(subscript: Application, known: tuple[Affine, ...], indices: Indices) -> Rows | None:
     """None unless each column stays within its row wherever the constraints `known` hold."""
     polynomial = {(): ZERO} | (_of_expression(subscript.results[0], subscript.operands, indices, 0) or {})

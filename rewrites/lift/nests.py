@@ -49,10 +49,10 @@ class NestLifter:
         elif top.results:
             draft = self._open(())
             for value in top.results:
-                if passed_on(value):
-                    self._steps.pass_on(value, draft)
-                else:
+                if not passed_on(value):
                     draft.steps.append(Move(value, self._steps.cells[value].access(top, write=False)))
+                elif value.users:
+                    self._steps.pass_on(value, draft)
         drafts = [draft for draft in self._drafts if draft.needed] or [self._open(())]
         for draft in self._drafts:
             if not draft.needed:  # its ops are still there if the nest keeps its text

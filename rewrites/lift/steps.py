@@ -23,6 +23,7 @@ from eggfuse.lift.loops import free_values, is_pure
 from eggfuse.lift.origins import Origins, home
 from eggfuse.lift.views import Views
 from eggfuse.model.affine import Affine, counters_of
+from eggfuse.model.memory import Buffer
 from eggfuse.model.statement import Domain, Move, Run, Work, domain_of
 
 LONGEST_REPEAT = 40  # of a chain of ops that is worked out again
@@ -81,6 +82,9 @@ class Steps:
     def add(self, op: Op, draft: Draft) -> None:
         if isinstance(op.form, AccessForm) and (access := self.accesses.plain(op, draft.domain)):
             named = [op.form.stored, op.form.memref] if op.name.startswith("affine.") else op.operands
+            if access.memref and access.memref is not op.form.memref:
+                self._expand(access.memref, access.buffer, draft)
+                named = [op.form.stored]
             for value in filter(None, named):
                 self.provide(value, draft)
             draft.uses.update(self.outside(op.operands))
@@ -99,6 +103,14 @@ class Steps:
         for result in op.results:
             draft.defined.add(result)
             self._authors[result] = draft
+
+    def _expand(self, view: Value, buffer: Buffer, draft: Draft) -> None:
+        """Define the view through which a flat buffer has its rows."""
+        assert isinstance(view.owner, Op)
+        flat, *extents = inputs = tuple(view.owner.operands)
+        self.provide(flat, draft)
+        draft.indices.update(zip(extents, filter(None, buffer.extents), strict=True))
+        draft.steps.append(Run((view.owner,), inputs, pure=True))
 
     def outside(self, values: Iterable[Value]) -> list[Value]:
         return [value for value in values if not self._indices.inside(value)]

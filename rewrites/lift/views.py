@@ -10,6 +10,7 @@ from eggfuse.frontend.ir import Op, ReshapeForm, SliceForm, TransposeForm, Type,
 from eggfuse.frontend.types import INDEX
 from eggfuse.lift.carried import passed_on
 from eggfuse.lift.extremes import index_bits
+from eggfuse.lift.flat import row_count
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.layouts import (
     collapsed,
@@ -92,7 +93,13 @@ class Views:
 
     def in_rows(self, buffer: Buffer, widths: tuple[Affine, ...]) -> Buffer:
         """A flat buffer as rows of these widths."""
-        return self._buffers.setdefault((buffer, widths), replace(buffer, extents=(None, *widths)))
+        if (buffer, widths) not in self._buffers:
+            allocation, rows = buffer.origin.allocation, None
+            if allocation and allocation.name.startswith("memref.") and len(allocation.operands) == 1:
+                is_whole = buffer is self.of(allocation.results[0]).buffer
+                rows = row_count(allocation.operands[0], widths, self.indices) if is_whole else None
+            self._buffers[buffer, widths] = replace(buffer, extents=(rows, *widths))
+        return self._buffers[buffer, widths]
 
     def _extent(self, value: Value, dimension: int) -> Affine | None:
         extents = self.of(value).extents

@@ -171,6 +171,8 @@ def _runtime_check(setting: Setting, region: Region, assumed: Assumptions, emitt
         remedy = "mark arguments {llvm.noalias} or pass --assume-noalias, and overlap is not tested"
     if assumed.equal:
         facts.append("extents are equal")
+    if assumed.chosen:
+        facts.append("no subscript is broadcast")
     message = f"a runtime check takes the new loops if {' and '.join(facts)}, and otherwise the old"
     place = setting.source.place(max(region.first_loop.start, emitted.edit.start))
     return Remark("applied", place, message, assumed.rules, remedy=remedy)

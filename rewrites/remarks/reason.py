@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from eggfuse.frontend.ir import LoopForm, Op, SymbolForm
 from eggfuse.frontend.source import Place, Source
+from eggfuse.lift.cuts import is_storable
 from eggfuse.model.affine import Affine
 from eggfuse.model.program import Program
 from eggfuse.model.statement import Statement
@@ -74,10 +75,13 @@ def noun(op: Op) -> str:
 
 
 def describe(op: Op) -> str:
-    """The remedy for an op that is not in the op table."""
+    """The remedy for an op that is not in the op table. It never guesses at what the op does to memory."""
     if op.regions:
         return f'if it only runs the ops in its regions, say so in a rule file: (op (sequential) "{op.name}")'
-    return f'say what it does in a rule file, such as (op (pure) "{op.name}") or (op (reads 0) "{op.name}")'
+    values = [*op.operands, *op.results]
+    if op.operands and op.results and all(map(is_storable, values)):
+        return f'if it only computes its results, say so in a rule file: (op (pure) "{op.name}")'
+    return f'list everything that it does in a rule file: (op EFFECT... "{op.name}")'
 
 
 def duration(nanoseconds: float) -> str:

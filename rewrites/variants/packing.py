@@ -90,7 +90,9 @@ def pack(user: Statement, load: Access, dimension: int) -> Packing | None:
     write = Access(packed, pattern(tuple(map(renamed, at)), (), True, True), outermost.op, source.element)
     value = Value("%element", outermost.op, source.element)
     steps = Move(value, read), Move(value, write)
-    copy = user.running([Part((user.parts[-1].key[0], ()), steps, (), (), user.uses(), added=True)], axes)
+    guards = tuple(guard for guard in user.guards if not counters_of([guard]))
+    part = Part((user.parts[-1].key[0], ()), steps, (), (), user.uses(), guards=guards, added=True)
+    copy = user.running([part], axes)
     if not (user.shape.domain.exact and counters_of(load.subscripts) <= counters.keys()):
         return None
     copied, loaded = Footprint(copy.shape.domain, read.pattern), Footprint(user.shape.domain, load.pattern)

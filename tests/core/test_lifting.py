@@ -77,6 +77,17 @@ class TestFlatSubscripts:
     def test_nests_fuse(self, read):
         assert len(loops(optimized(self.flat(read, first="%c1"), maximal=True).text)) == 2
 
+    @pytest.mark.parametrize(
+        ("read", "first", "left"),
+        [("arith.addi %k, %c0", "%c0", []), ("arith.subi %k, %n", "%c1", ["alloc 2x?xf32"])],
+        ids=["same", "row above"],
+    )
+    def test_a_flat_temporary_shrinks(self, read, first, left):
+        program = self.flat(read, first=first).replace("%a[", "%t[")
+        program = program.replace("= %c1 to %m", "= %c0 to %m", 1)
+        allocation = "%size = arith.muli %m, %n : index\n%t = memref.alloc(%size) : memref<?xf32>\n%more"
+        assert allocations(optimized(program.replace("%more", allocation)).text) == left
+
     def test_rows_that_overlap_stay_apart_and_no_iteration_is_blamed(self):
         program = self.flat("arith.addi %k, %c0", columns="%more")
         text, report = optimize(program)

@@ -58,7 +58,12 @@ def test_loops_inside_a_fused_loop_are_explained():
 @pytest.mark.parametrize(
     ("nests", "cause", "words"),
     [
-        (f'{PRODUCER}\n"my.op"() : () -> ()\n{CONSUMER}', "unknown-op", '(op (pure) "my.op")'),
+        (f'{PRODUCER}\n"my.op"() : () -> ()\n{CONSUMER}', "unknown-op", '(op EFFECT... "my.op")'),
+        (
+            f'{PRODUCER}\n%r = "my.abs"(%n) : (index) -> index\n{CONSUMER}',
+            "unknown-op",
+            '(op (pure) "my.abs")',
+        ),
         (f"{PRODUCER}\nfunc.call @g(%y) : (type(y)) -> ()\n{CONSUMER}", "call", "@g on line"),
         (f"{PRODUCER}\ny[0] = y[7]\n{CONSUMER}", "dependence", "has to run between them"),
         (CHAIN.replace(":", " {a = 1}:", 1), "attribute", '(attribute "a" (fuse keep))'),
