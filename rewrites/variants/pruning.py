@@ -60,6 +60,8 @@ def pruned(
         while known < len(read):
             known, needed = len(read), [_needed_steps(statement, is_needed) for statement in nest]
             read.update(a.buffer for steps in needed for s in steps for a in accesses_of(s) if not a.write)
+            # A loop with a run-time step passes on the elements that it skips.
+            read.update(b for s in nest if not s.shape.domain.exact for b in s.buffers)
         for statement, steps in zip(nest, needed, strict=True):
             if len(steps) == len(statement.parts[0].steps):
                 left.append(statement)

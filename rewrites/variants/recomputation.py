@@ -103,6 +103,8 @@ class Dataflow:
                     loads and not _updates_in_place(statement, store.buffer)
                 ):
                     return None
+                if not statement.shape.domain.exact:
+                    return None
                 overwritten += writes
                 if written_by(produced, overwritten):
                     break

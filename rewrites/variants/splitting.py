@@ -32,7 +32,9 @@ def live_ranges(buffer: Buffer, accessors: Sequence[Statement], *, lives_on: boo
     If the buffer `lives_on` outside the region, all that is written is needed, and the first range must not
     read what was there before.
     """
-    needed = [found for found in footprints(buffer, accessors) if lives_on or not found.pattern.write]
+    needed = [
+        f for f in footprints(buffer, accessors) if lives_on or not (f.pattern.write and f.domain.exact)
+    ]
     if not 0 < len(needed) <= MOST_FOOTPRINTS:
         return [list(accessors)]
     ranges: list[list[Statement]] = [[]]  # built from the back
@@ -41,7 +43,7 @@ def live_ranges(buffer: Buffer, accessors: Sequence[Statement], *, lives_on: boo
         nest = list(group)
         ranges[-1] += nest
         own = footprints(buffer, nest)
-        only_writes = len(nest) == 1 and all(found.pattern.write for found in own)
+        only_writes = len(nest) == 1 and all(found.pattern.write and found.domain.exact for found in own)
         pieces = (*pieces[1 - MOST_PIECES :], *own) if only_writes else ()
         if pieces and all(written_by(found, pieces) for found in needed):
             ranges.append([])
