@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependence, Dependences
 from eggfuse.analysis.distances import carries
-from eggfuse.cost import sizes
+from eggfuse.cost import sizes, vectors
 from eggfuse.cost.kernel import Kernel, straight_line
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import variables_of
@@ -16,7 +16,17 @@ from eggfuse.model.band import relative
 from eggfuse.model.bounds import extent
 from eggfuse.model.memory import Buffer
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Band, Loop, Path, Paths, chains, remaining_axes, statements_of
+from eggfuse.model.schedule import (
+    Band,
+    Chain,
+    Loop,
+    Path,
+    Paths,
+    chains,
+    path_of,
+    remaining_axes,
+    statements_of,
+)
 from eggfuse.model.statement import COPY, STRIDED, Shape, Statement
 
 JAMMED = 4  # the chains that an estimate expects jamming to overlap
@@ -54,7 +64,7 @@ def _only_short(statement: Statement, axes: Collection[int]) -> bool:
 
 
 def _is_straight(statement: Statement, around: Sequence[Loop]) -> bool:
-    bands = [loop.bands[statement] for loop in around if not loop.unrolled]
+    bands = [loop.bands[statement] for loop in around if not (loop.unrolled or loop.vector)]
     return all(band.whole for band in bands) and _only_short(statement, [band.axis for band in bands])
 
 
@@ -128,7 +138,11 @@ class Compute:
         (first, path), *others = paths.items()
         if loop.kind == COPY and len(path) == 1 and not others and is_strided(first):
             return [Stretch(target.strided_copy * math.prod(sizes.trips(first.shape.domain, target)), paths)]
-        if all(_is_straight(*chain) for chain in chains(loop.body)) or self._collapses(loop, paths):
+        below = list(chains([loop]))
+        straight = all(_is_straight(statement, around[1:]) for statement, around in below)
+        if straight and any(inner.vector for _, around in below for inner in around):
+            return [self._vectors(loop, outer, below, owners)]
+        if straight or self._collapses(loop, paths):
             return [self._kernel(loop, paths, owners)]
         found = [Stretch(sizes.loop_trips(paths, target) * target.iteration, {})]
         for child in loop.body:
@@ -138,6 +152,28 @@ class Compute:
             else:
                 found.append(Stretch(runs * straight_line(child, target), {child: paths[child]}))
         return found
+
+    def _vectors(
+        self,
+        loop: Loop,
+        outer: Paths,
+        below: Sequence[tuple[Statement, Chain]],
+        owners: Mapping[Buffer, Loop],
+    ) -> Stretch:
+        """`below` has the leaves of a loop around vector code, or of a piece of such code."""
+        members = []
+        for statement, around in below:
+            depth = len(outer[statement])
+            lanes = next((depth + k for k, inner in enumerate(around) if inner.vector), None)
+            members.append(vectors.Member(statement, outer[statement] + path_of(statement, around), lanes))
+        inside = {inner for _, around in below for inner in around}
+        in_registers = {buffer for buffer, owner in owners.items() if owner in inside}
+        if loop.unrolled or loop.vector:
+            cycles = vectors.cycles(members, depth - 1, 1, in_registers, self._target)
+        else:
+            count = sizes.loop_trips(loop.enter(outer), self._target)
+            cycles = vectors.cycles(members, depth, math.ceil(count), in_registers, self._target)
+        return Stretch(cycles, {member.statement: member.path for member in members})
 
     def _collapses(self, loop: Loop, paths: Paths) -> bool:
         """Whether LLVM unrolls the narrow loops inside this one, and then vectorizes it with gathers."""

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from eggfuse.cost.target import Target
 from eggfuse.model.affine import Affine, constant, variables_of
 from eggfuse.model.band import Band, Path
 from eggfuse.model.inverse import counters
-from eggfuse.model.memory import SHAPES_KEPT, Buffer
+from eggfuse.model.memory import SHAPES_KEPT, Buffer, Pattern
 from eggfuse.model.statement import Shape, Slot, Statement
 
 MOST_COPIES = 128
@@ -26,7 +26,7 @@ LIGHT_SUM = 2  # ops for each element
 PACKED_CHAINS = 4  # LLVM packs this many scalar reductions into a vector, and gathers their inputs
 
 
-_Location = tuple[Affine | None, ...]
+_Location = tuple[Affine, ...]
 
 
 class _Touch(NamedTuple):
@@ -54,24 +54,30 @@ class _Profile(NamedTuple):
     widest: int
 
 
-def _stride(index: tuple[Affine | None, ...], name: str, slot: Slot, target: Target) -> float:
-    if any(e is None or name in e.divided() for e in index):
-        return math.inf
-    steps = zip(filter(None, index), sizes.strides(slot, target), strict=True)
-    return abs(sum(e.coefficient(name) * stride for e, stride in steps))
+def located(shape: Shape, pattern: Pattern, placed: Mapping[str, Affine]) -> tuple[Affine, ...]:
+    """The likely subscripts, in terms of the loops' variables."""
+    return tuple([e.substitute(placed) for e in sizes.likely_index(shape.domain, pattern)])
+
+
+def stride_of(index: Sequence[Affine], pattern: Pattern, name: str, slot: Slot, target: Target) -> float:
+    """In elements, from one value of a loop's variable to the next. Infinite if it is irregular."""
+    for subscript, known in zip(index, pattern.index, strict=True):
+        if name in (subscript.divided() if known else subscript.variables()):
+            return math.inf
+    return abs(
+        sum(e.coefficient(name) * step for e, step in zip(index, sizes.strides(slot, target), strict=True))
+    )
 
 
 def _lane_loop(shape: Shape, path: Path, unrolled: Mapping[str, int], target: Target) -> str | None:
     """A short loop whose copies touch adjacent elements, so that LLVM packs them into vectors."""
     placed = counters(shape.domain, path)
-    accesses = [
-        (pattern.write, tuple([e and e.substitute(placed) for e in pattern.index]), slot)
-        for slot in shape.slots
-        for pattern in slot.patterns
-    ]
+    accesses = [(located(shape, p, placed), p, slot) for slot in shape.slots for p in slot.patterns]
     for loop, count in reversed(list(unrolled.items())):
         whole = count % PACKED_CHAINS == 0 and path[int(loop[1:])].whole
-        if whole and all(write <= _stride(index, loop, slot, target) <= 1 for write, index, slot in accesses):
+        if whole and all(
+            p.write <= stride_of(index, p, loop, slot, target) <= 1 for index, p, slot in accesses
+        ):
             return loop
     return None
 
@@ -94,15 +100,15 @@ def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
     touches, totals, chains = [], set(), 1
     for position, slot in enumerate(shape.slots):
         for pattern in slot.patterns:
-            index = tuple([e and e.substitute(placed) for e in pattern.index])
-            names, stride = variables_of(index), _stride(index, name, slot, target)
+            index = located(shape, pattern, placed)
+            names, stride = variables_of(index), stride_of(index, pattern, name, slot, target)
             inner = [loop for loop in unrolled if loop in names]
             values = itertools.product(*(map(constant, range(unrolled[loop])) for loop in inner))
             for point in itertools.islice(values, MOST_COPIES):
                 copy = dict(zip(inner, point, strict=True))
-                at = tuple([e and e.substitute(copy) for e in index]) if inner else index
+                at = tuple([e.substitute(copy) for e in index]) if inner else index
                 touches.append(_Touch(position, pattern.write, at, stride))
-            if pattern.write and name not in names and None not in index:
+            if pattern.write and name not in names and None not in pattern.index:
                 totals.add(copies(unrolled.keys() - names))
                 chains = max(chains, copies(names))
     scalar = vector = chain = 0.0

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.cost.target import Target
-from eggfuse.model.affine import Affine, Quotient, counters_of, variables_of
+from eggfuse.model.affine import ZERO, Affine, Quotient, counters_of, variable, variables_of
 from eggfuse.model.band import Band, Path, filters, relative
 from eggfuse.model.bounds import solved
 from eggfuse.model.inverse import counters, unplaced_axes
@@ -125,6 +125,18 @@ def revisits(shape: Shape) -> bool:
     return any(not p.variables.issuperset(shape.domain.box) for p in writes)
 
 
+def stays(shape: Shape, axis: int) -> bool:
+    """Whether it writes the same elements throughout that loop."""
+    writes = [p for slot in shape.slots for p in slot.patterns if p.write]
+    return bool(writes) and all(f"i{axis}" not in p.variables and None not in p.index for p in writes)
+
+
+def rereads(shape: Shape, axis: int) -> bool:
+    """Whether each iteration of that loop reads all of some array again."""
+    operands = (p for slot in shape.slots if not slot.written for p in slot.patterns)
+    return any(p.variables and f"i{axis}" not in p.variables for p in operands)
+
+
 @lru_cache(SHAPES_KEPT)
 def is_ordered(shape: Shape, axis: int) -> bool:
     """Whether that loop holds a reduction whose steps must keep their order."""
@@ -211,6 +223,16 @@ def strides(slot: Slot, target: Target) -> list[float]:
     return [math.prod(sizes[k + 1 :]) for k in range(len(sizes))]
 
 
+@lru_cache(SHAPES_KEPT)
+def likely_index(domain: Domain, pattern: Pattern) -> tuple[Affine, ...]:
+    """With a guess for each subscript that is not affine: it follows counters that no other subscript has."""
+    free = [variable(name) for name in domain.box if name not in pattern.variables]
+    unknown = [k for k, subscript in enumerate(pattern.index) if subscript is None]
+    guesses = {k: free.pop() for k in reversed(unknown[1:]) if free}
+    guesses.update({k: sum(free, ZERO) for k in unknown[:1]})
+    return tuple(subscript or guesses.get(k, ZERO) for k, subscript in enumerate(pattern.index))
+
+
 def _hidden_spans(pattern: Pattern, target: Target) -> dict[str, float]:
     spans = {}
     for name in pattern.variables:
@@ -224,21 +246,16 @@ def _hidden_spans(pattern: Pattern, target: Target) -> dict[str, float]:
     return spans
 
 
-def _cluster_bytes(slot: Slot, cluster: Sequence[Pattern], spans: dict[str, float], target: Target) -> Size:
-    """Accesses that differ only by constants, as a number of runs of adjacent cache lines."""
-    spans = spans | _hidden_spans(cluster[0], target)
+def _cluster_bytes(
+    slot: Slot, cluster: Sequence[tuple[Affine, ...]], spans: Mapping[str, float], target: Target
+) -> Size:
+    """Subscripts that differ only by constants, as a number of runs of adjacent cache lines."""
     run, runs, alignment = float(slot.element_bytes), 1.0, 0
     for k, stride in reversed(list(enumerate(strides(slot, target)))):
-        subscript = cluster[0].index[k]
-        if subscript is None:
-            width = count = expected(slot.extents[k], target)
-        else:
-            offsets = {found.index[k].constant for found in cluster}  # type: ignore[union-attr]
-            moving = [
-                (abs(slope(subscript, n)), spans[n]) for n in sorted(variables_of([subscript])) if n in spans
-            ]
-            width = max(offsets) - min(offsets) + 1 + sum(step * (span - 1) for step, span in moving)
-            count = min(width, len(offsets) * math.prod(span for _, span in moving))
+        subscript, offsets = cluster[0][k], {index[k].constant for index in cluster}
+        moving = [(abs(slope(subscript, n)), spans[n]) for n in sorted(subscript.variables()) if n in spans]
+        width = max(offsets) - min(offsets) + 1 + sum(step * (span - 1) for step, span in moving)
+        count = min(width, len(offsets) * math.prod(span for _, span in moving))
         gap = stride * slot.element_bytes * width / max(count, 1)
         if gap <= max(run, target.line_bytes) * 1.25:
             run += (width - 1) * stride * slot.element_bytes
@@ -266,7 +283,15 @@ def footprint(shape: Shape, path: Path, target: Target) -> tuple[Size, ...]:
         for pattern in slot.patterns:
             clusters[tuple(e and e.terms for e in pattern.index)].append(pattern)
         whole = slot.element_bytes * math.prod(max(expected(extent, target), 1) for extent in slot.extents)
-        parts = [_cluster_bytes(slot, cluster, moving, target) for cluster in clusters.values()]
+        parts = [
+            _cluster_bytes(
+                slot,
+                [likely_index(shape.domain, pattern) for pattern in cluster],
+                moving | _hidden_spans(cluster[0], target),
+                target,
+            )
+            for cluster in clusters.values()
+        ]
         sizes.append(
             Size(*(min(sum(column), max(whole, target.line_bytes)) for column in zip(*parts, strict=True)))
         )
@@ -274,9 +299,7 @@ def footprint(shape: Shape, path: Path, target: Target) -> tuple[Size, ...]:
 
 
 def _stream(slot: Slot, domain: Domain, path: Path, target: Target) -> Stream:
-    subscripts = [
-        (e, stride) for e, stride in zip(slot.patterns[0].index, strides(slot, target), strict=True) if e
-    ]
+    subscripts = list(zip(likely_index(domain, slot.patterns[0]), strides(slot, target), strict=True))
 
     def step(band: Band) -> float:
         elements = abs(sum(slope(e, f"i{band.axis}") * stride for e, stride in subscripts))

@@ -35,6 +35,8 @@ class Target:
     store: float
     vector_load: float
     vector_store: float
+    broadcast: float
+    horizontal: float
     unaligned: float
     shuffle: float
     gather: float
@@ -46,11 +48,13 @@ class Target:
     unhidden_misses: float
     masking: float
     latency: float
+    vector_latency: float
     recurrence: float
     strided_copy: float
     check: float
     clear_gain: float
     local_gain: float
+    vector_gain: float
     some_gain: float
     recompute_gain: float
     tile_gain: float
@@ -61,6 +65,7 @@ class Target:
     unfuse_gain: float
     loop_gain: float
     ops: Mapping[str, tuple[float, ...]]
+    vectors: bool = False  # it is a named machine, for which built-in rules print vector code
 
     def together(self, arithmetic: float, traffic: float) -> float:
         """For a loop that computes while it waits for memory."""

@@ -99,7 +99,10 @@ def counters(domain: Domain, path: Path) -> Mapping[str, Affine]:
 def is_settled(domain: Domain, path: Path, band: Band) -> bool:
     """Whether a loop with this band would run only once inside those of `path`."""
     outer = inverse(domain, path)
-    return not unknowns(_linear(band.time, dict(outer.quotients), []).substitute(outer.values))
+    time = band.time.substitute(outer.counters)
+    return not unknowns(time) or not unknowns(
+        _linear(band.time, dict(outer.quotients), []).substitute(outer.values)
+    )
 
 
 @lru_cache(SHAPES_KEPT)

@@ -50,7 +50,7 @@ class Bodies:
         """Without the statements that would run in a single iteration, and so need no loop."""
         if term in self._leaves:
             return self._leaves[term]
-        times = self._times(term)
+        times = {s: time.simplified(s.shape.domain.box) for s, time in self._times(term).items()}
         bands = {time: _band(time) for time in set(times.values()) if counters_of([time])}
         return {statement: bands[time] for statement, time in times.items() if time in bands}
 

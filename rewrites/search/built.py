@@ -24,6 +24,17 @@ from eggfuse.search.terms import Subject, Term
 
 MOST_COUNTED = 1 << 20  # copies of a statement; any more count as unknown
 STEEPEST_SKEW = 8
+# Ops that can run in the lanes of a vector, by the start of their names.
+_LANE_WISE: tuple[str, ...] = (
+    "arith.",
+    "math.",
+    "index.",
+    "memref.load",
+    "memref.store",
+    "scf.if",
+    "scf.yield",
+)
+_LANE_WISE += ("affine.apply", "affine.m", "affine.load", "affine.store", "affine.if", "affine.yield")
 
 
 def holds_reduction(node: Node, outer: Paths) -> bool:
@@ -119,6 +130,33 @@ class BuiltFacts(BodyFacts):
 
     def any_kind(self) -> bool:
         return not any(a.header.attributes or a.header.reduces or a.header.waits for a in self.axes)
+
+    def lanes(self) -> int | None:
+        target = self.level.problem.target
+        if not target.vectors:
+            return None
+        slots = [slot for statement in self.bands for slot in statement.shape.slots]
+        data = [slot.element_bytes for slot in slots if slot.floating] or [s.element_bytes for s in slots]
+        return int(target.vector_bytes // max(data, default=4)) or None
+
+    def vector_registers(self) -> int:
+        return int(self.level.problem.target.registers)
+
+    def vectorizable(self) -> bool:
+        ops = {work.op for statement in self.bands for work in statement.shape.work}
+        loops = [self._loop, *(loop for loop, _ in self._inner.values())]
+        if any(loop.vector or any(axis.header.pinned for axis in loop.axes()) for loop in loops):
+            return False
+        return all(op.startswith(_LANE_WISE) for op in ops) and self.independent()
+
+    def reduces(self) -> bool:
+        return all(sizes.stays(statement.shape, band.axis) for statement, band in self.bands.items())
+
+    def shares_operand(self) -> bool:
+        return any(
+            sizes.reduces(s.shape, self.paths[s]) and sizes.rereads(s.shape, band.axis)
+            for s, band in self.bands.items()
+        )
 
     def perfect(self) -> bool:
         return self._child is not None and self._child.kind == self._loop.kind and not self._loop.merged

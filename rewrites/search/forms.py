@@ -77,7 +77,7 @@ class _Shaping:
         """`loops` has the loop itself first, and then those inside it."""
         self._loops, self._outer, self._root = loops, outer, next(iter(loops.values()))
         self._bodies = Bodies({leaf: loop.bands for leaf, loop in loops.items()}, outer, values)
-        self._lineage = self._root.lineage.union(rules)
+        self._lineage = frozenset([*self._root.lineage, *rules])
         self._sunk: set[Loop] = set()
 
     def whole(self, form: Term) -> list[Node]:
@@ -106,7 +106,7 @@ class _Shaping:
             case ("Then", first, second):
                 return self._nodes(first, scope) + self._nodes(second, scope)
             case ("Separate", inner):
-                return self._changed(inner, scope, lambda loop: replace(loop, peeled=True))
+                return self._changed(inner, scope, self._separated)
             case ("Merged", inner):
                 return self._changed(inner, scope, lambda loop: replace(loop, merged=True))
             case ("Annotate", key, value, inner):
@@ -115,6 +115,10 @@ class _Shaping:
 
     def _changed(self, form: Term, scope: _Scope, change: Callable[[Loop], Loop]) -> list[Node]:
         return [change(node) if isinstance(node, Loop) else node for node in self._nodes(form, scope)]
+
+    def _separated(self, loop: Loop) -> Loop:
+        """A loop of one iteration is never made, and those that take its place stay as they are."""
+        return replace(loop, peeled=True) if loop.lineage is self._lineage else loop
 
     def _kept(self, nodes: Sequence[Node], scope: _Scope) -> Iterator[Node]:
         """The part of `nodes` that `scope` has, without the loops that those around have made needless."""

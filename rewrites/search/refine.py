@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
 from eggfuse.analysis.dependences import Dependence
-from eggfuse.model.schedule import Loop, Node, chains, loops_in, statements_of
+from eggfuse.cost import sizes
+from eggfuse.model.memory import SHAPES_KEPT
+from eggfuse.model.schedule import Chain, Loop, Node, chains, loops_in, path_of, statements_of
+from eggfuse.model.statement import Statement
+from eggfuse.ruleset.signature import Wish
 from eggfuse.search.bodies import Meaningless
 from eggfuse.search.built import holds_reduction
 from eggfuse.search.forms import Forms, with_body
 from eggfuse.search.session import Level
 from eggfuse.search.shaping import Site, copies, granted
-from eggfuse.search.terms import Alternative, subterms, weight_of
+from eggfuse.search.terms import THE_LOOP, Alternative, Term, subterms, weight_of
 
 LARGEST_NEST = (12, 48)  # statements that are refined as a whole, in a quick search and in a thorough one
 MOST_JAMMED = (4, 16)  # copies of a statement, likewise
@@ -45,6 +50,19 @@ def _unrolls(form: Alternative) -> bool:
     return False
 
 
+@lru_cache(SHAPES_KEPT)
+def _vectorized(form: Term) -> Term | None:
+    """The loop whose iterations it puts into vector lanes."""
+    marked = (part[-2] for part in subterms(form) if part[0] in ("For", "SinkInto") and part[-3] == "vector")
+    return next((leaf for body in marked for leaf in subterms(body) if leaf[0] == "Leaf"), None)
+
+
+def _is_innermost(loop: Loop) -> bool:
+    return all(
+        sizes.unrollable(s.shape.domain, tuple(b.axis for b in path_of(s, c))) for s, c in chains(loop.body)
+    )
+
+
 def _jam_factor(form: Alternative) -> int:
     """How many copies of a statement it puts side by side."""
     sunk = (part[3] for part in subterms(form.term) if part[0] == "SinkInto" and part[2] == "unrolled")
@@ -67,6 +85,10 @@ class _Descent:
     site: Site
     nodes: Sequence[Node]
 
+    @cached_property
+    def _around(self) -> Mapping[Loop, Chain]:
+        return {loop: chain[:k] for _, chain in chains(self.nodes) for k, loop in enumerate(chain)}
+
     def run(self) -> Shaped:
         """Short loops are unrolled first, and together: a strip can sink past them only then."""
         site, margin = self.site, self.site.level.problem.target.some_gain
@@ -79,6 +101,9 @@ class _Descent:
             loop: plain[loop] + self._first(loop, list(filter(_unrolls, own))) for loop, own in offers.items()
         }
         trials = [(loop, form) for loop, own in offers.items() for form in _worth_trying(site.level, own)]
+        trials = [trial for trial in trials if self._stands_alone(*trial)]
+        if any(_vectorized(form.term) for _, form in trials) and site.level.problem.target.vectors:
+            return self._improved(self._in_vectors(unrolled, trials), trials)
         if unrolled == plain:
             return self._improved(plain, trials)
         rolled, flat = self.priced(plain), self.priced(unrolled)
@@ -86,6 +111,22 @@ class _Descent:
             return self._improved(unrolled, trials)
         rolled, flat = self._improved(plain, trials), self._improved(unrolled, trials)
         return flat if flat.cost < rolled.cost * margin else rolled
+
+    def _in_vectors(self, plain: Forms, trials: Sequence[_Trial]) -> Forms:
+        """Where the descent starts: each innermost loop in the first vector form that a rule offers for it.
+
+        Gains such as those of a register tile's rows show only then.
+        """
+        start, covered = dict(plain), set[Statement]()
+        for loop, form in trials:
+            lanes = _vectorized(form.term)
+            is_open = covered.isdisjoint(loop.bands) and not any(map(_unrolls, start[loop]))
+            if lanes and is_open and (lanes != THE_LOOP or _is_innermost(loop)):
+                start[loop] = [*start[loop], form]
+                covered.update(loop.bands)
+        vectors, scalars = self.priced(start), self.priced(plain)
+        pays = vectors.cost * self.site.level.problem.target.vector_gain < scalars.cost
+        return start if pays and self.site.objection(vectors.nodes) is None else plain
 
     def _first(self, loop: Loop, forms: Sequence[Alternative]) -> list[Alternative]:
         return next(([form] for form in forms if self._stands_alone(loop, form)), [])
@@ -110,7 +151,6 @@ class _Descent:
     def _improved(self, chosen: Forms, trials: Sequence[_Trial]) -> Shaped:
         site, problem = self.site, self.site.level.problem
         everything = {statement for node in self.nodes for statement in statements_of(node)}
-        trials = [trial for trial in trials if self._stands_alone(*trial)]
         best, stale = self.priced(chosen), 0
         for loop, form in trials * (2 if problem.thorough else 1):
             plain = list(filter(_merges, chosen[loop]))
@@ -119,6 +159,11 @@ class _Descent:
             if form in chosen[loop]:
                 continue
             forms = {**chosen, loop: [*plain, form]}
+            if _vectorized(form.term):  # no vector holds another
+                if any(_vectorized(f.term) for outer in self._around[loop] for f in chosen[outer]):
+                    continue
+                for inner in (inner for inner, around in self._around.items() if loop in around):
+                    forms[inner] = [f for f in forms[inner] if not _vectorized(f.term)]
             tried, target = self.priced(forms), problem.target
             needed = target.clear_gain if len(loop.bands) == len(everything) else target.local_gain
             if tried.cost >= best.cost * (needed if chosen[loop] == plain else target.some_gain):
@@ -126,7 +171,7 @@ class _Descent:
                 continue
             # Each form was offered for the nest as it stood, and two that are right alone can clash.
             moving = [f for own in forms.values() for f in own if not (_merges(f) or _unrolls(f))]
-            if len(moving) == 1 or site.objection(tried.nodes) is None:
+            if (len(moving) == 1 and form.wish is Wish.UNION) or site.objection(tried.nodes) is None:
                 best, chosen, stale = tried, forms, 0
         return best
 
