@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, Unpack
 
-from eggfuse.frontend.source import Source
+from eggfuse.frontend.source import InputError, Source
 from eggfuse.lock import exclusively
 from eggfuse.options import Options, Settings, options_from
-from eggfuse.report import Report
+from eggfuse.region import Choice, Region
+from eggfuse.report import Remark, Report
+from eggfuse.saved.save import saved_file, saved_region
 from eggfuse.sweep import Sweep, without_collection
 from eggfuse.sweep import prepare as prepare
 from eggfuse.sweep import read as read
@@ -17,6 +20,11 @@ from eggfuse.sweep import read as read
 class Result(NamedTuple):
     text: str
     report: Report
+
+    @property
+    def schedule(self) -> str:
+        """A rule file that replays this result. Empty without `save_schedule`."""
+        return self.report.schedule
 
     def _repr_html_(self) -> str:
         from eggfuse.alternatives.notebook import result_view
@@ -30,20 +38,48 @@ def run(source: Source, options: Options, *, reasons: bool = True, facts: bool =
 
     With `facts`, it also lists what rules can ask about each loop, buffer and region.
     """
-    sweep = Sweep(*read(source, options))
+    source, options = read(source, options)
+    sweep, saved = Sweep(source, options), []
     sweep.session.watching, sweep.session.listing_facts = reasons and bool(sweep.remarks.accounts), facts
+
+    def record(region: Region, choice: Choice) -> None:
+        sweep.remarks.record(region, choice, reasons=reasons)
+        if options.save_schedule:
+            saved.append(saved_region(source, sweep.replay.names[region], region, choice))
+
     with without_collection():
         if options.pick == 1:
             for _, region, choice in sweep.decisions():
-                sweep.remarks.record(region, choice, reasons=reasons)
-            return Result(sweep.text({}), sweep.remarks.finish(reasons=reasons))
+                record(region, choice)
+            text = sweep.text({})
+        else:
+            from eggfuse.alternatives.numbering import Numbering
 
-        from eggfuse.alternatives.numbering import Numbering
+            text, choices = Numbering(sweep).compose(options.pick)
+            for region, choice in choices:
+                record(region, choice)
+        report = sweep.remarks.finish(reasons=reasons)
+    if options.save_schedule:
+        report.schedule = saved_file(source, saved)
+        report.remarks += _unless_it_replays(sweep, Result(text, report))
+    return Result(text, report)
 
-        picked = Numbering(sweep).compose(options.pick)
-        for region, choice in picked.choices:
-            sweep.remarks.record(region, choice, reasons=reasons)
-        return Result(picked.text, sweep.remarks.finish(reasons=reasons))
+
+def _unless_it_replays(sweep: Sweep, result: Result) -> list[Remark]:
+    """A warning, so that nobody relies on a schedule that gives another program."""
+    options, schedule = sweep.session.options, Source("<saved schedule>", result.schedule)
+    disabled = (*options.disabled_rules, *sweep.session.ruleset.wishes)
+    again = replace(
+        options, rules=(*options.rules, schedule), disabled_rules=disabled, pick=1, save_schedule=False
+    )
+    try:
+        why = (
+            "" if run(sweep.source, again, reasons=False).text == result.text else "it gives another program"
+        )
+    except InputError as error:
+        why = str(error).partition("\n")[0]
+    message = f"the saved schedule does not replay exactly: {why}"
+    return [Remark("warning", sweep.source.place(0), message, cause="schedule")] if why else []
 
 
 def run_in_sequence(source: Source, passes: Sequence[Options], *, reasons: bool = True) -> Result:

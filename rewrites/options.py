@@ -23,6 +23,7 @@ class Options:
     disabled_rules: tuple[str, ...] = ()
     target: Source | None = None
     pick: int = 1
+    save_schedule: bool = False
     only: Pass | None = None  # the pass of `mlir-opt` whose job is all that is done
     # What the options of `mlir-opt --affine-loop-fusion` map to.
     mode: Literal["greedy", "producer", "sibling"] = "greedy"
@@ -43,6 +44,7 @@ class Settings(TypedDict, total=False):
     disabled_rules: Sequence[str]
     target: str | Path | Source | None
     pick: int
+    save_schedule: bool
     mode: Literal["greedy", "producer", "sibling"]
     maximal: bool
     compute_tolerance: float | None

@@ -44,6 +44,7 @@ class Choice(NamedTuple):
     emitted: Emitted | None  # None if it is the input
     trace: Trace
     refusals: tuple[Verdict, ...] = ()  # of what the user's rules wanted for it
+    replayed: bool = False  # from a saved schedule, with no search
 
 
 @dataclass
@@ -86,7 +87,7 @@ class Region:
                 seen.add(text)
                 yield choice
         if None not in seen:
-            yield self._as_written()
+            yield self.as_written()
 
     def _proved(self, count: int) -> Iterator[Choice]:
         """A rule that the checker catches is retired or barred, and the search starts again without it.
@@ -121,7 +122,7 @@ class Region:
         """It changes whenever a rule is retired or barred."""
         return self._session.ruleset, len(self.ledger.barred)
 
-    def _as_written(self) -> Choice:
+    def as_written(self) -> Choice:
         base, program = self.base, self.base.program
         plan = Plan(Variant(program, program), base.written, {}, frozenset(program.ops))
         return Choice(prove(plan, base.dependences, self._session.policies), base, None, Trace())
@@ -152,11 +153,15 @@ class Region:
         variant = Variant(program, program)
         return ranked(base, proposals, Proposal(cost * AS_WRITTEN, variant, base, base.written, Trace()))
 
-    def _behind_check(self, base: Analysis, assumed: Assumptions, count: int) -> Iterator[Proposal]:
-        program = base.program
+    def assuming(self, assumed: Assumptions) -> Program:
+        """The region as it reads behind a runtime check."""
+        program = self.base.program
         read = lift(program.ops, self._origins, self._document.added, assumed, program.parameters)
         # Runs that pass the check and runs that fail it can alternate, and must agree on what is scratch.
-        analysis = base.variant(replace(read, confined=read.confined & program.confined))
+        return replace(read, confined=read.confined & program.confined)
+
+    def _behind_check(self, base: Analysis, assumed: Assumptions, count: int) -> Iterator[Proposal]:
+        analysis = base.variant(self.assuming(assumed))
         check = (len(assumed.distinct) + len(assumed.equal)) * self._session.target.check
         for proposal in propose(base, analysis, count):
             cost = (
@@ -182,6 +187,9 @@ class Region:
                 at_stake += instances
         return at_stake > AT_STAKE * total
 
+    def printed(self, proof: Proof) -> Emitted | None:
+        return emit(proof, self.baseline, self._document, self._session.options)
+
     def _realize(self, proposal: Proposal) -> Choice | None:
         """Prove and print it, or else record why not."""
         session = self._session
@@ -191,7 +199,7 @@ class Region:
             self._reject(violation)
             return None
         try:
-            emitted = emit(proof, self.baseline, self._document, session.options)
+            emitted = self.printed(proof)
         except Violation as violation:  # the plan was proved, so no rule is to blame
             self.rejections.append(Rejection(None, violation))
         except Unprintable as reason:

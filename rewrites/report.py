@@ -47,6 +47,7 @@ class Report:
     accounts: list[Remark] = field(default_factory=list)  # one for each of the user's rules
     facts: list[Remark] = field(default_factory=list)  # if they were asked for
     sources: dict[str, Source] = field(default_factory=dict, repr=False, compare=False)  # to quote lines from
+    schedule: str = field(default="", repr=False)  # as a rule file, if that was asked for
 
     @property
     def warnings(self) -> list[Remark]:
@@ -103,7 +104,7 @@ class Report:
         def located(item: Remark | Note) -> dict[str, Any]:
             return {**vars(item), "place": item.place._asdict()}
 
-        fields = {name: value for name, value in vars(self).items() if name != "sources"}
+        fields = {name: value for name, value in vars(self).items() if name not in ("sources", "schedule")}
         remarks = {
             name: [{**located(r), "rules": list(r.rules), "notes": list(map(located, r.notes))} for r in own]
             for name, own in (("remarks", self.remarks), ("accounts", self.accounts), ("facts", self.facts))

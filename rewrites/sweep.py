@@ -17,6 +17,7 @@ from eggfuse.region import Choice, Region
 from eggfuse.remarks.recorder import Remarks
 from eggfuse.report import Report
 from eggfuse.ruleset.loader import load, without
+from eggfuse.saved.replay import Replay
 from eggfuse.search.requirements import Requirements
 from eggfuse.search.session import Session
 from eggfuse.walk import Walk
@@ -64,6 +65,7 @@ class Sweep:
     def __init__(self, source: Source, options: Options) -> None:
         self.source, self.session, self.report = source, prepare(options), Report(source.name)
         self.remarks = Remarks(source, self.session, self.report)
+        self.replay = Replay(self.session, source, self.report)
         self._spans: dict[Document, tuple[int, int]] = {}
 
     def decisions(self) -> Iterator[tuple[Document, Region, Choice]]:
@@ -77,13 +79,14 @@ class Sweep:
             self.remarks.read(module)
             walk = Walk(module, self.session)
             self._spans[walk.document] = start, end
-            for region, choice in walk.decisions():
+            for region, choice in walk.decisions(self.replay.choice):
                 requirements.settle(choice.proof.plan, region.ledger, choice.refusals)
                 yield walk.document, region, choice
                 if choice.emitted:
                     walk.document.apply(choice.emitted.edit, region.base.program.ops[0].parent)
             for op, reason_text in walk.given_up:
                 self.remarks.given_up(op, reason_text)
+        self.replay.close()
         requirements.close()
 
     def text(self, instead: Mapping[Document, Document]) -> str:

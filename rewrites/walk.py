@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
 
 from eggfuse.analysis.dependences import TooDense
@@ -103,12 +103,12 @@ class Walk:
             _ = region.base.dependences
         return region
 
-    def decisions(self) -> Iterator[tuple[Region, Choice]]:
-        """Each region with its best schedule, if that is found within the region's budget."""
+    def decisions(self, saved: Callable[[Region], Choice | None]) -> Iterator[tuple[Region, Choice]]:
+        """Each region with its `saved` schedule or its best, if that is found within the region's budget."""
         for region in self.regions():
             try:
                 with self._budget.in_force():
-                    choice = next(filter(self._is_wanted, region.choices()))
+                    choice = saved(region) or next(filter(self._is_wanted, region.choices()))
             except TooHard as reason:
                 self.given_up.append((region.base.program.ops[0], str(reason)))
             else:

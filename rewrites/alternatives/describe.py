@@ -77,7 +77,7 @@ def _temporary_bytes(plan: Plan, target: Target) -> int:
 
 class _Trees:
     def __init__(self, ranking: RegionRanking, plan: Plan) -> None:
-        self._menu, self._originals = ranking, originals(plan)
+        self._ranking, self._originals = ranking, originals(plan)
 
     def of(self, nodes: Sequence[Node]) -> Iterator[LoopTree | Code]:
         for is_loop, run in groupby(nodes, lambda node: isinstance(node, Loop)):
@@ -86,7 +86,7 @@ class _Trees:
             else:
                 statements = [statement for statement in run if isinstance(statement, Statement)]
                 inlined = [self._originals[part.key[0]] for s in statements for part in s.parts[:-1]]
-                yield Code(self._menu.lines(statements), self._menu.lines(inlined))
+                yield Code(self._ranking.lines(statements), self._ranking.lines(inlined))
 
     def _loop(self, loop: Loop) -> LoopTree:
         band = loop.bands[leader(loop.bands)]
@@ -95,7 +95,9 @@ class _Trees:
         trips = min(trips / band.unit, band.radix or math.inf)
         bands = [b.undivided() for b in loop.bands.values() if not b.radix]
         computes = sum(len(statement.parts) for statement in loop.bands) > 1
+        tiles = len(leader(loop.bands).axes) - len(self._originals[leader(loop.bands).parts[-1].key[0]].axes)
         marks = {
+            "overlapping tiles": band.axis < tiles and not leader(loop.bands).parts[-1].added,
             f"strips of {band.unit}": band.unit > 1 and not band.radix,
             f"{band.unit} apart": band.unit > 1 and band.radix,
             "shifted": len({b.offset for b in bands}) > 1,

@@ -49,7 +49,7 @@ def ranked(searches: SideSearches, region: Region, nests: Nests, best: Choice) -
 
     def search(limits: SearchLimits, change: RuleChange | None) -> list[Priced]:
         found = []
-        with searches.under(change), suppress(TooHard):
+        with searches.under(region, change), suppress(TooHard):
             rewritten = (choice for choice in region.choices(limits.width) if choice.emitted)
             for choice in islice(rewritten, limits.proved):
                 if _interchangeable(region, best, choice):

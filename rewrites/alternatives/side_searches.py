@@ -9,7 +9,9 @@ from importlib.resources import files
 from typing import Any, NamedTuple, cast
 
 from eggfuse.frontend.source import Source
+from eggfuse.region import Region
 from eggfuse.ruleset.loader import RuleSet, load, without
+from eggfuse.search.ledger import Ledger
 from eggfuse.search.session import Session
 
 
@@ -36,14 +38,13 @@ BIASES = (
 def textbook(ruleset: RuleSet) -> list[RuleChange]:
     """Those that find what one would write by hand, to compare the best schedule with."""
     strip_mining = frozenset(
-        name for name, rule in ruleset.rules.items() if rule.makes() & {"Div", "Overlap"}
+        name for name, rule in ruleset.rules.items() if rule.makes() & {"Div", "ComputeAt"}
     )
     storing = strip_mining | {name for name, rule in ruleset.rules.items() if "Recompute" in rule.makes()}
     return [
         RuleChange("favouring plain fusion", storing, ("fusion.egg",)),
         RuleChange("favouring tiles", storing, ("tiling.egg",)),
-        RuleChange("favouring tiles", strip_mining, ("tiling.egg",)),
-        RuleChange("favouring overlapping strips", storing, ("overlap.egg",)),
+        RuleChange("favouring overlapping tiles", storing, ("overlap.egg",)),
     ]
 
 
@@ -64,15 +65,17 @@ class SideSearches:
         return len(self._memos[self._session.ruleset, change] if change else self._session.memo)
 
     @contextmanager
-    def under(self, change: RuleChange | None) -> Iterator[None]:
+    def under(self, region: Region, change: RuleChange | None) -> Iterator[None]:
         """Whatever the session learns or retires meanwhile is undone afterwards."""
         session = self._session
         before, ruleset, memo = dict(vars(session)), session.ruleset, session.memo
         own = self._memos[ruleset, change]
         session.ruleset = change.ruleset(session) if change else ruleset
         session.memo = cast("dict[Hashable, Any]", _Overlay(own) if change else _Overlay(own, memo))
-        session.faults, session.verdicts = [], []
+        session.faults, session.watching = [], False
+        ledger, region.ledger = region.ledger, Ledger(region.first_loop)
         try:
             yield
         finally:
             vars(session).update(before)
+            region.ledger = ledger

@@ -6,7 +6,7 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,20 +40,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pick", type=positive, default=1, metavar="N", help="print schedule N of `eggfuse explore`"
     )
+    parser.add_argument(
+        "--save-schedule", metavar="FILE.egg", help="write the chosen schedule, for --rules to replay"
+    )
     add_options(parser)
     upstream.add_arguments(parser)
 
 
-def _check_outputs(output: str, report: str | None, source: Source, options: Options) -> None:
+def _check_outputs(output: str, others: Mapping[str, str | None], source: Source, options: Options) -> None:
     """Only the program may replace the input, and nothing may replace a rule file or the target."""
     refuse_overwriting({output} - {"-"}, (*options.rules, options.target))
-    if report:
-        refuse_overwriting({report} - {"-"}, (source, *options.rules, options.target))
-        device = os.path.exists(report) and not os.path.isfile(report)
-        if os.path.realpath(report) == os.path.realpath(output) and not device:
-            raise InputError(
-                "eggfuse: error: the report and the program need different places; give another -o"
-            )
+    taken = {os.path.realpath(output): "program"}
+    for what, path in others.items():
+        if path:
+            refuse_overwriting({path} - {"-"}, (source, *options.rules, options.target))
+            device = os.path.exists(path) and not os.path.isfile(path)
+            if (other := taken.setdefault(os.path.realpath(path), what)) != what and not device:
+                hint = "; give another -o" * (other == "program")
+                raise InputError(f"eggfuse: error: the {what} and the {other} need different places{hint}")
 
 
 def _write(name: str, text: str) -> None:
@@ -66,9 +70,16 @@ def _write(name: str, text: str) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options = read_options(arguments)
     passes = upstream.configure(replace(options, lower=False), arguments.passes)
-    passes[-1:] = [replace(last, pick=arguments.pick) for last in passes[-1:]]
+    passes[-1:] = [
+        replace(last, pick=arguments.pick, save_schedule=bool(arguments.save_schedule))
+        for last in passes[-1:]
+    ]
+    if arguments.save_schedule and len(passes) != 1:
+        raise InputError("eggfuse: error: --save-schedule saves the work of one pass; name at most one")
     source = read_input(arguments.file)
-    _check_outputs(arguments.output, arguments.report, source, options)
+    _check_outputs(
+        arguments.output, {"report": arguments.report, "schedule": arguments.save_schedule}, source, options
+    )
 
     from eggfuse import optimizer
 
@@ -95,6 +106,8 @@ def run(arguments: argparse.Namespace) -> int:
             )
     if arguments.report:
         _write(arguments.report, json.dumps(report.to_json(), indent=2) + "\n")
+    if arguments.save_schedule:
+        _write(arguments.save_schedule, report.schedule)
     _write(arguments.output, text)
     if sys.stderr.isatty():
         sys.stdout.flush()

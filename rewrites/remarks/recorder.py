@@ -70,7 +70,8 @@ class Remarks:
 
             self._census.enter(base.program)
             report.remarks += applied(setting, region, choice) if emitted else ()
-            report.remarks += Inquiry(region, choice, self._source, self._enabled).remarks()
+            if not choice.replayed:
+                report.remarks += Inquiry(region, choice, self._source, self._enabled).remarks()
 
     def finish(self, *, reasons: bool) -> Report:
         """Once every region is recorded."""

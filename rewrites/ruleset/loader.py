@@ -15,6 +15,7 @@ from eggfuse.ruleset.definitions import read_definition
 from eggfuse.ruleset.ops import FLAGS, OPERAND_ROLES, Behaviour, OpTable
 from eggfuse.ruleset.policies import POLICIES, Policies, Policy
 from eggfuse.ruleset.rule import Rule, binding, read_rule, written_out
+from eggfuse.ruleset.schedules import SAVED, read_schedule
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
 from eggfuse.ruleset.shadowing import Own, filled, shadowed
 from eggfuse.ruleset.signature import PRIMITIVE, VERBS, Signature, Wish
@@ -50,6 +51,7 @@ class RuleSet:
     ops: OpTable = field(default_factory=lambda: OpTable({}))
     declared_policies: list[tuple[str, str, Policy]] = field(default_factory=list)
     op_costs: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    schedules: dict[tuple[str, int], Rule] = field(default_factory=dict)  # saved, by function and region
 
     @cached_property
     def asked(self) -> frozenset[str]:
@@ -201,6 +203,9 @@ class _Loader:
             commands[form.head](form)
         elif signature and signature.kind == "relation" and set(signature.parameters) <= {*PRIMITIVE}:
             self._row(form)
+        elif form.head in ("require", "prefer") and not signature:
+            region = read_schedule(form, self.ruleset.signatures)
+            self.ruleset.schedules[region] = Rule(SAVED, form, built_in=False)
         elif signature or form.head in VERBS:
             raise mistake(form, f"`{form.head}` belongs inside a rule: (rule (PREMISE...) (ACTION...))")
         else:

@@ -139,3 +139,9 @@ def schedules_of(name):
 def test_plain_fusion_of_rows_is_listed_beside_faster_schedules():
     plain = [a for _, a in schedules_of("ml-softmax") if len(a.loops) == 1 and not a.loops[0].marks]
     assert plain
+
+
+def test_a_stencil_is_listed_in_tiles_with_and_without_overlap():
+    labels = {alternative.detour: schedule.label for schedule, alternative in schedules_of("image-harris")}
+    assert "strips of 32" in labels["favouring tiles"] and "strips of 256" in labels["favouring tiles"]
+    assert "overlapping tiles" in labels["favouring overlapping tiles"]

@@ -1,0 +1,1 @@
+"""Saved schedules: a plan as a rule file, and back."""

@@ -1,0 +1,131 @@
+"""Building the plan that a saved schedule spells out. It is proved like any other."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from weakref import WeakKeyDictionary
+
+from eggfuse.check.instances import check_instances
+from eggfuse.check.memory import Unbounded
+from eggfuse.check.proof import prove
+from eggfuse.check.violation import Violation
+from eggfuse.emit.code import Unprintable
+from eggfuse.frontend.source import InputError, Source
+from eggfuse.model.plan import Variant
+from eggfuse.model.schedule import Loop, top_of
+from eggfuse.region import Choice, Region
+from eggfuse.report import Remark, Report
+from eggfuse.ruleset.rule import Rule
+from eggfuse.ruleset.schedules import is_node
+from eggfuse.ruleset.sexpr import Form, mistake
+from eggfuse.ruleset.typecheck import suggestion
+from eggfuse.saved.decisions import Decision, Dictation, of_memory, of_region, of_variant
+from eggfuse.saved.loops import Mismatch, Tree, named
+from eggfuse.saved.names import buffer_names, function_of
+from eggfuse.search.completion import complete
+from eggfuse.search.levels import Trace
+from eggfuse.search.plans import Proposal
+from eggfuse.search.session import Session
+from eggfuse.search.variants import variants
+from eggfuse.search.versions import assumptions
+
+MOST_ERRORS = 10
+
+
+def _unmet(wanted: Mapping[Decision, Form], taken: Iterable[Decision]) -> list[Form]:
+    met = {each for decision in taken for each in decision.spellings()}
+    return [form for decision, form in wanted.items() if decision not in met]
+
+
+def _replayed(region: Region, rule: Rule) -> Choice:
+    """Raises `Mismatch`."""
+    session, items = region.base.session, [item for item in rule.form.arguments[1:] if isinstance(item, Form)]
+    wanted = {Decision.read(item): item for item in items if not is_node(item)}
+    dictation = Dictation(session, rule, list(wanted))
+    base = replace(region.base, session=dictation)
+    base.hot = True  # so that sizes have no say in which questions are asked
+
+    assumed = assumptions(dictation, base.program, region.base.dependences)[:1]
+    lifted = region.assuming(assumed[0]) if assumed else base.program
+    dictation.turn_to(lifted, lifted)
+    found = variants(base, lifted, cache(base.variant))
+    variant = min(found, key=lambda each: len(_unmet(wanted, of_variant(each))))
+    _insist(
+        variant, {d: form for d, form in wanted.items() if d.buffer and not d.is_late}, of_variant(variant)
+    )
+
+    analysis = region.analysis_of(variant.program)
+    nodes = tuple(Tree(variant, rule.name).whole(rule.form, items, analysis.dependences.edges))
+    dictation.turn_to(lifted, variant.program)
+    try:
+        check_instances(variant.program.statements, nodes)
+        plan = complete(base, Proposal(0, variant, analysis, nodes, Trace()))
+        registers = {top_of(n) for n in nodes if isinstance(n, Loop) and (n.forwarded or n.promoted)}
+        proof = prove(
+            replace(plan, untouched=plan.untouched - registers), analysis.dependences, session.policies
+        )
+        emitted = region.printed(proof)
+    except Violation as violation:
+        taken = set(of_region(lifted.assumptions.rules, session.ruleset))
+        unchecked = [d.kind for d in wanted if not (d.buffer or d in taken or d.is_late)]
+        hint = f"; its ({unchecked[0]}) is not allowed or not possible here" if unchecked else ""
+        raise Mismatch(rule.form, f"it {violation.message}{hint}", violation.op) from None
+    except (Unprintable, Unbounded) as reason:
+        raise Mismatch(rule.form, f"it cannot be printed: {reason}") from None
+    _insist(variant, {d: form for d, form in wanted.items() if d.buffer and d.is_late}, of_memory(plan))
+    return Choice(proof, analysis, emitted, Trace(), replayed=True)
+
+
+def _insist(variant: Variant, wanted: Mapping[Decision, Form], taken: Iterable[Decision]) -> None:
+    for form in _unmet(wanted, taken):
+        named(form.arguments[0], buffer_names(variant.lifted, variant.program), "buffer")
+        raise Mismatch(form, f"{form} is not possible there")
+
+
+class Replay:
+    """Numbers the regions of each function as they come, and gives those with a saved schedule that one."""
+
+    def __init__(self, session: Session, source: Source, report: Report) -> None:
+        self.names: WeakKeyDictionary[Region, tuple[str, int]] = WeakKeyDictionary()
+        self._source, self._report = source, report
+        self._waiting = dict(session.ruleset.schedules)
+        self._counts = Counter[str]()
+        self._errors: list[InputError] = []
+
+    def choice(self, region: Region) -> Choice | None:
+        function = function_of(region.base.program)
+        self._counts[function] += 1
+        name = self.names[region] = function, self._counts[function]
+        if (rule := self._waiting.pop(name, None)) is None:
+            return None
+        try:
+            return _replayed(region, rule)
+        except Mismatch as mismatch:
+            place = self._source.place((mismatch.op or region.first_loop).start)
+            self._complain(rule, mismatch, f"this schedule does not fit the loops at {place}")
+            return None
+
+    def close(self) -> None:
+        """Raises `InputError` for the required schedules that did not fit."""
+        for (function, _), rule in self._waiting.items():
+            if count := self._counts[function]:
+                why = f"{function} has only {count} region{'s' * (count > 1)} with loops"
+            else:
+                why = f"no function {function} has loops{suggestion(function, self._counts)}"
+            self._complain(rule, Mismatch(rule.form.arguments[0], why), "this schedule matches nothing")
+        if self._errors:
+            more = [f"... and {len(self._errors) - MOST_ERRORS} more"] * (len(self._errors) > MOST_ERRORS)
+            raise InputError("\n".join([*map(str, self._errors[:MOST_ERRORS]), *more]))
+
+    def _complain(self, rule: Rule, mismatch: Mismatch, what: str) -> None:
+        at, message = mismatch.at, f"{what}: {mismatch}"
+        if rule.form.head == "require":
+            self._errors.append(mistake(at, message))
+        else:
+            place, remedy = at.source.place(at.offset), "edit it, or save it again"
+            self._report.remarks.append(
+                Remark("warning", place, message, (rule.name,), "schedule", remedy=remedy)
+            )
