@@ -223,6 +223,8 @@ def shaped(loops: Mapping[Term, Loop], outer: Paths, values: Values, form: Alter
     """What takes the place of the first of `loops`. The others are inside it. Raises `Meaningless`."""
     root = next(iter(loops.values()))
     nodes = _Shaping(loops, outer, values, form.rules).whole(form.term)
+    lineage = root.lineage.union(form.rules)  # also of an inner loop that has come to stand here
+    nodes = [replace(n, lineage=n.lineage | lineage) if isinstance(n, Loop) else n for n in nodes]
     first = next((k for k, node in enumerate(nodes) if isinstance(node, Loop)), None)
     if first is None or not isinstance(loop := nodes[first], Loop):
         raise Meaningless("leaves no loop")

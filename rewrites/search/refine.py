@@ -152,7 +152,7 @@ class _Descent:
         site, problem = self.site, self.site.level.problem
         everything = {statement for node in self.nodes for statement in statements_of(node)}
         best, stale = self.priced(chosen), 0
-        for loop, form in trials * (2 if problem.thorough else 1):
+        for loop, form in list(trials) * (2 if problem.thorough else 1):
             plain = list(filter(_merges, chosen[loop]))
             if (stale := stale + 1) > len(trials):
                 break
@@ -191,7 +191,7 @@ def _piecewise(site: Site, nest: Loop) -> Shaped:
 
 
 def _has_long_strips(nodes: Sequence[Node]) -> bool:
-    rolled = (loop for loop, _ in loops_in(nodes) if not loop.unrolled)
+    rolled = (loop for loop, _ in loops_in(nodes) if not (loop.unrolled or loop.vector))
     return any((band.radix or 0) > MOST_JAMMED[1] for loop in rolled for band in loop.bands.values())
 
 
