@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, TypedDict
 
 from eggfuse.frontend.source import Source
+from eggfuse.machines import resolved
 from eggfuse.passes import Pass
 
 
@@ -21,7 +22,9 @@ class Options:
     runtime_checks: bool = True
     rules: tuple[Source, ...] = ()
     disabled_rules: tuple[str, ...] = ()
-    target: Source | None = None
+    target: Source | None = None  # with `native` resolved
+    threads: int = 1
+    fast_math: bool = False
     pick: int = 1
     save_schedule: bool = False
     only: Pass | None = None  # the pass of `mlir-opt` whose job is all that is done
@@ -42,7 +45,9 @@ class Settings(TypedDict, total=False):
     runtime_checks: bool
     rules: Sequence[str | Path | Source]
     disabled_rules: Sequence[str]
-    target: str | Path | Source | None
+    target: str | Path | Source | None  # a string may also be the name of a machine
+    threads: int
+    fast_math: bool
     pick: int
     save_schedule: bool
     mode: Literal["greedy", "producer", "sibling"]
@@ -59,10 +64,12 @@ def options_from(settings: Settings) -> Options:
     for key in ("rules", "disabled_rules"):
         if isinstance(settings.get(key), str | Path):
             raise TypeError(f"`{key}` takes a list")
+    if type(threads := settings.get("threads", 1)) is not int or threads < 1:
+        raise ValueError("`threads` must be a whole number, at least 1")
     target = settings.get("target")
     files = {
         "rules": tuple(map(source, settings.get("rules", ()))),
         "disabled_rules": tuple(settings.get("disabled_rules", ())),
-        "target": source(target) if target else None,
+        "target": resolved(target) if target else None,
     }
     return Options(**{**settings, **files})  # type: ignore[arg-type]

@@ -34,7 +34,7 @@ def prepare(options: Options) -> Session:
         rewrites = {name for name, rule in everything.rules.items() if rule.built_in and rule.premises}
         unused |= rewrites.difference(job.fusing, job.helping)
     ruleset = without(everything, frozenset(unused))
-    return Session(ruleset, load_target(options.target, everything), options)
+    return Session(ruleset, load_target(options.target, everything, options.threads), options)
 
 
 def read(source: Source, options: Options) -> tuple[Source, Options]:

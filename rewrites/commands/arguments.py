@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eggfuse.frontend.source import InputError, Source, decode
+from eggfuse.machines import NAMES, resolved
 from eggfuse.options import Options
 
 if TYPE_CHECKING:
@@ -52,7 +53,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--no-runtime-checks", action="store_true", help="never test overlap or extents at run time")
     add("--rules", action="append", default=[], metavar="FILE", help="add a rule file (repeatable)")
     add("--disable-rule", action="append", default=[], metavar="NAME", help="leave a rule out (repeatable)")
-    add("--target", metavar="FILE", help="machine figures for the cost model")
+    add("--target", metavar="NAME|FILE", help=f"the machine: {', '.join(NAMES)}, or a file of figures")
+    add("--threads", type=positive, default=1, metavar="N", help="make the output for N threads")
+    add("--fast-math", action="store_true", help="let float ops be reassociated, contracted and approximated")
 
 
 def respell(words: Iterable[str]) -> Iterator[str]:
@@ -70,5 +73,7 @@ def read_options(arguments: argparse.Namespace) -> Options:
         runtime_checks=not arguments.no_runtime_checks,
         rules=tuple(map(Source.read, arguments.rules)),
         disabled_rules=tuple(arguments.disable_rule),
-        target=Source.read(arguments.target) if arguments.target else None,
+        target=resolved(arguments.target) if arguments.target else None,
+        threads=arguments.threads,
+        fast_math=arguments.fast_math,
     )

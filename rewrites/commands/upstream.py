@@ -17,7 +17,7 @@ PIPELINE = "pass-pipeline"
 TOLERANCE = 0.30  # the default of upstream's `compute-tolerance`
 _OURS = re.compile(
     r"(help|report|verify|pick|lower|split-input-file|split-marker|assume-noalias|no-runtime-checks|rules"
-    r"|save-schedule|disable-rule|target|allow-unregistered-dialect)(=.*)?",
+    r"|save-schedule|disable-rule|target|threads|fast-math|allow-unregistered-dialect)(=.*)?",
     re.DOTALL,
 )
 _QUOTED = r""""[^"]*"|'[^']*'"""

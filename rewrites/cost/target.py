@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from eggfuse.frontend.source import InputError, Source
+from eggfuse.machines import BUILT_IN, NAMES, NATIVE, resolved
 from eggfuse.ruleset.loader import RuleSet, built_in_file
 from eggfuse.ruleset.typecheck import suggestion
 
@@ -66,6 +67,9 @@ class Target:
     loop_gain: float
     ops: Mapping[str, tuple[float, ...]]
     vectors: bool = False  # it is a named machine, for which built-in rules print vector code
+    gpu: bool = False  # later passes map its parallel loops to a device
+    cpu: str = NATIVE  # what LLVM compiles for, as clang's `-march` names it
+    threads: int = 1  # from `--threads`
 
     def together(self, arithmetic: float, traffic: float) -> float:
         """For a loop that computes while it waits for memory."""
@@ -99,7 +103,25 @@ def _read(source: Source) -> dict[str, Any]:
         line, column = map(int, where.groups()) if where else (source.text.rstrip().count("\n") + 1, 1)
         offset = sum(len(before) + 1 for before in source.text.split("\n")[: line - 1]) + column - 1
         raise source.error(offset, str(error).split(" (at ")[0]) from None
-    known = [field.name for field in fields(Target)]
+    return _checked(source, figures)
+
+
+def _over(base: Mapping[str, Any], figures: Mapping[str, Any]) -> dict[str, Any]:
+    return {**base, **figures, "ops": base.get("ops", {}) | figures.get("ops", {})}
+
+
+def _base(source: Source, base: object) -> dict[str, Any]:
+    if isinstance(base, dict):
+        return _checked(source, base)
+    if base not in BUILT_IN:
+        raise _complaint(source, "base", f"`base` must be one of {', '.join(NAMES)}")
+    return _read(built_in_file(f"targets/{base}.toml"))
+
+
+def _checked(source: Source, figures: dict[str, Any]) -> dict[str, Any]:
+    """With the figures of its `base`."""
+    base = _base(source, figures.pop("base")) if "base" in figures else {}
+    known = [field.name for field in fields(Target) if field.name != "threads"]
     for key, value in figures.items():
         if key not in known:
             raise _complaint(source, key, f"`{key}` is not a figure of the target{suggestion(key, known)}")
@@ -112,19 +134,25 @@ def _read(source: Source) -> dict[str, Any]:
                 raise _complaint(
                     source, key, f"`{key}` must be a list of positive numbers, one for each cache"
                 )
+        elif key in ("vectors", "gpu"):
+            if not isinstance(value, bool):
+                raise _complaint(source, key, f"`{key}` must be true or false")
+        elif key == "cpu":
+            if not (isinstance(value, str) and re.fullmatch(r"[\w.+-]+", value)):
+                raise _complaint(source, key, "`cpu` must be a name that clang's `-march` takes")
         elif not _are_numbers([value], 1e-9):
             raise _complaint(source, key, f"`{key}` must be a positive number")
-    return figures
+    return _over(base, figures)
 
 
 @lru_cache(16)
-def load_target(source: Source | None, ruleset: RuleSet) -> Target:
-    defaults, given = _read(built_in_file("target.toml")), _read(source) if source else {}
+def load_target(source: Source | None, ruleset: RuleSet, threads: int = 1) -> Target:
+    defaults, given = _read(built_in_file("target.toml")), _read(resolved(source)) if source else {}
     ops = {
         op: tuple(cycles)
         for op, cycles in (defaults["ops"] | given.get("ops", {}) | ruleset.op_costs).items()
     }
-    figures: dict[str, Any] = defaults | given | {"ops": ops}
+    figures: dict[str, Any] = defaults | given | {"ops": ops, "threads": threads}
     target = Target(**figures)
     if source and len(target.cache_bytes) != len(target.miss_cycles_per_byte):
         raise _complaint(
