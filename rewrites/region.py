@@ -162,7 +162,7 @@ class Region:
 
     def _behind_check(self, base: Analysis, assumed: Assumptions, count: int) -> Iterator[Proposal]:
         analysis = base.variant(self.assuming(assumed))
-        check = (len(assumed.distinct) + len(assumed.equal)) * self._session.target.check
+        check = assumed.tests * self._session.target.check
         for proposal in propose(base, analysis, count):
             cost = (
                 proposal.cost / base.target.check_gain + check if base.hot else proposal.cost + CHECKED_LOOPS

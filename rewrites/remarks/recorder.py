@@ -13,7 +13,7 @@ from eggfuse.remarks.accounts import Accounts
 from eggfuse.remarks.applied import applied, dropped, rules_of
 from eggfuse.remarks.reason import Reason, Setting
 from eggfuse.remarks.scalar import scalar_loops
-from eggfuse.remarks.unlifted import Census
+from eggfuse.remarks.unlifted import Census, last_word
 from eggfuse.report import Remark, Report
 from eggfuse.ruleset.loader import built_in_sources, load
 from eggfuse.search.requirements import credits
@@ -78,6 +78,8 @@ class Remarks:
         report = self._report
         if reasons:
             report.remarks += [remark for module in self._modules for remark in self._unread(module)]
+            if not report.remarks:
+                report.remarks += filter(None, map(last_word, self._modules))
             report.accounts += self.accounts.remarks(self._session.ruleset)
             files = (*built_in_sources(), *self._session.options.rules, self._source)
             report.sources = {source.name: source for source in files}

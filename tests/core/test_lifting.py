@@ -187,3 +187,16 @@ class TestOutsideFuncFunc:
         text, report = optimize(self.top_level(between))
         assert len(loops(text)) == 2
         assert "declaration" in report.remarks[0].message
+
+
+@pytest.mark.parametrize(
+    ("nest", "cause"),
+    [
+        ("affine.for i in 0..8: y[i] = x[i]", "cost"),
+        ("%no = arith.constant false\nscf.while : () -> () { scf.condition(%no) } do { scf.yield }", "form"),
+    ],
+)
+def test_a_file_with_loops_never_comes_back_without_a_word(nest, cause):
+    program = kernel(nest)
+    text, report = optimize(program)
+    assert (text, [remark.cause for remark in report.remarks]) == (program, [cause])
