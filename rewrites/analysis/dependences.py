@@ -21,6 +21,7 @@ from eggfuse.frontend.ir import Block, Op
 from eggfuse.model.affine import numbered, variable
 from eggfuse.model.memory import REACHES, Buffer, Origin, Pattern, Provenance, pattern
 from eggfuse.model.program import Program
+from eggfuse.model.reductions import reductions_of
 from eggfuse.model.schedule import Band, common_prefix
 from eggfuse.model.statement import PARALLEL, Domain, Slot, Statement
 
@@ -54,6 +55,13 @@ class Dependence(NamedTuple):
     @property
     def aliased(self) -> bool:
         return self.buffers is not None and self.buffers[0] is not self.buffers[1]
+
+    @property
+    def reorderable(self) -> bool:
+        """Whether it only links the steps of one reduction, which may run in any order."""
+        if self.source is not self.sink or self.buffers is None or self.aliased:
+            return False
+        return self.buffers[0] in reductions_of(self.source)
 
     def needs_result_of(self, bands: Mapping[Statement, Band]) -> bool:
         """Whether it passes a parallel reduction's first or last value. Its ends cannot share that loop."""

@@ -25,6 +25,7 @@ _REVERSES = "reverses a dependence"
 class _Demand(Enum):
     """What a loop asks of the pairs of instances in different iterations."""
 
+    ANY_ORDER = auto()  # they are steps of a reduction that vector lanes may reorder
     FORWARD = auto()
     NO_NEW_RACE = auto()  # it is parallel
     NONE_AT_ALL = auto()  # it runs them in vector lanes, or an attribute claims that they are independent
@@ -44,7 +45,7 @@ def _first_fault(
     pairs, ordered = (p.apply_domain(first).apply_range(second) for p in (relation.pairs, relation.ordered))
     for depth, demand in enumerate(demands):
         times = (isl.dim_type.in_, depth, isl.dim_type.out, depth)  # the source's and the sink's
-        if not pairs.order_gt(*times).is_empty():
+        if demand is not _Demand.ANY_ORDER and not pairs.order_gt(*times).is_empty():
             return _Fault(depth, _REVERSES)
         if demand is _Demand.NO_NEW_RACE and not ordered.order_lt(*times).is_empty():
             return _Fault(depth, "lets the iterations of a parallel loop race")
@@ -54,12 +55,14 @@ def _first_fault(
     return None if in_order or pairs.is_empty() else _Fault(len(demands) - 1 if demands else None, _REVERSES)
 
 
-def _demand(loop: Loop, edge: Dependence, policies: Policies) -> _Demand:
+def _demand(loop: Loop, edge: Dependence, policies: Policies, reordered: bool) -> _Demand:
     a, b = (statement.axes[loop.bands[statement].axis] for statement in (edge.source, edge.sink))
     claims = [loop.annotations, *([a.header.attributes, b.header.attributes] if a is not b else ())]
-    if loop.vector or policies.claim_independence(claims):
+    if (loop.vector and not reordered) or policies.claim_independence(claims):
         return _Demand.NONE_AT_ALL
-    return _Demand.NO_NEW_RACE if loop.parallel else _Demand.FORWARD
+    if loop.parallel:
+        return _Demand.NO_NEW_RACE
+    return _Demand.ANY_ORDER if reordered else _Demand.FORWARD
 
 
 def _fault(
@@ -69,13 +72,15 @@ def _fault(
     shared = first[: common_prefix(first, second)]
     if edge.relation is None:
         return None if in_order and not shared else _Fault(None, _REVERSES)
+    reordered = any(loop.vector for loop in (*first, *second)) and edge.reorderable
+    in_order |= reordered
     if in_order and not shared:
         return None
     for depth, loop in enumerate(shared):
         if loop.parallel and edge.needs_result_of(loop.bands):
             return _Fault(depth, "uses the result of a parallel reduction inside its loop")
     source, sink = _visible(path_of(edge.source, first), shared), _visible(path_of(edge.sink, second), shared)
-    demands = tuple([_demand(loop, edge, policies) for loop in shared])
+    demands = tuple([_demand(loop, edge, policies, reordered) for loop in shared])
     return _first_fault(edge.relation, source, sink, demands, in_order)
 
 

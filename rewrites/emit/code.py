@@ -79,6 +79,7 @@ class Place(NamedTuple):
     operands: tuple[Operand, ...] | None = None  # the subscripts as the input computes them
     reach: tuple[int, ...] | None = None  # of a vector that we made: from its first element to its last
     mask: Operand | None = None  # the lanes that are accessed; a load gives anything in the others
+    combiner: Op | None = None  # of a total whose steps may run in any order
 
     @property
     def key(self) -> PlaceKey:

@@ -15,6 +15,7 @@ from eggfuse.emit.invariants import hoist, share
 from eggfuse.emit.lower import Lowering
 from eggfuse.emit.promotion import promote
 from eggfuse.emit.vectors.loops import Vectorizer
+from eggfuse.emit.vectors.totals import keep_partial_totals
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Plan
@@ -81,7 +82,7 @@ def _forward(item: Item, overlaps: Overlaps) -> None:
 
 def _vectorize(item: Item, vectorizer: Vectorizer, overlaps: Overlaps, table: OpTable) -> None:
     if any(isinstance(step, For) and step.vector for step in walk(item.code)):
-        item.code, item.has_vectors = vectorizer.vectorize(item.code), True
+        item.code, item.has_vectors = keep_partial_totals(vectorizer.vectorize(item.code), overlaps), True
         if item.nest and item.nest.promoted:
             item.code = share(hoist(item.code, overlaps, table))
 

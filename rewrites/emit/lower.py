@@ -26,12 +26,13 @@ from eggfuse.emit.code import (
     Write,
 )
 from eggfuse.emit.scanner import scan
-from eggfuse.frontend.ir import AccessForm, Value
+from eggfuse.frontend.ir import AccessForm, Op, Value
 from eggfuse.model.affine import ZERO, Affine, constant, counters_of, variables_of
 from eggfuse.model.bounds import Range
 from eggfuse.model.inverse import counters
 from eggfuse.model.memory import Access, Buffer
 from eggfuse.model.plan import Fold
+from eggfuse.model.reductions import reductions_of
 from eggfuse.model.scan import Guard, Piece, Scan, Visit
 from eggfuse.model.schedule import Band, Loop, Node, Paths
 from eggfuse.model.statement import COPY, Combine, Move, Part, PartKey, Reuse, Statement, serial_kind
@@ -111,8 +112,9 @@ class Lowering:
     def _statement(self, statement: Statement, values: Mapping[str, Affine]) -> list[Instruction]:
         code: list[Instruction] = []
         results: dict[PartKey, Operand] = {}
+        combiners = reductions_of(statement)
         for part in statement.parts:
-            operands = self._part(part, values, results, code)
+            operands = self._part(part, values, results, code, combiners)
             if part.result:
                 results[part.key] = operands.get(part.result, part.result)
         if not statement.axes:
@@ -125,11 +127,14 @@ class Lowering:
         values: Mapping[str, Affine],
         results: Mapping[PartKey, Operand],
         code: list[Instruction],
+        combiners: Mapping[Buffer, Op],
     ) -> dict[Value, Operand]:
         operands: dict[Value, Operand] = {value: index.substitute(values) for value, index in part.indices}
         for step in part.steps:
             if isinstance(step, Move):
                 place = self._place(step.access, values, operands)
+                if combiner := combiners.get(step.access.buffer):
+                    place = place._replace(combiner=combiner)
                 if step.access.write:
                     code.append(Write(operands.get(step.value, step.value), place))
                 else:

@@ -19,6 +19,7 @@ from eggfuse.execution.machine import EXITS
 from eggfuse.execution.native import NativeEngine
 from eggfuse.execution.outcome import Fault, OverBudget, Undecided
 from eggfuse.execution.program import Program, closure, programs
+from eggfuse.execution.tolerance import Tolerance, tolerance_of
 from eggfuse.execution.usage import excess
 from eggfuse.frontend.ir import FunctionForm, Module
 from eggfuse.frontend.parser import parse, split
@@ -56,6 +57,7 @@ class _Comparison:
     candidate: Engine
     form: FunctionForm
     variables: Sequence[str]
+    tolerance: Tolerance
     runs: int = 0
     steps: int = 0
     invalid: str = ""  # why the original could not make the first call that was skipped
@@ -76,7 +78,8 @@ class _Comparison:
             found = self.candidate.run(symbol, call, self.variables, 2 * BUDGET)
         except Fault as fault:
             raise _Different(f"{context}: the candidate {fault}") from None
-        if difference := first_difference(expected, found):
+        inexact = None if call.overlap or call.contended else self.tolerance.outputs
+        if difference := first_difference(expected, found, self.tolerance.relative, inexact):
             raise _Different(f"{context}: {difference}")
         if found.race and not expected.race:
             raise _Different(f"{context}: the candidate has a race {found.race}")
@@ -143,7 +146,7 @@ def _function(engines: Sequence[Engine], symbol: str, sizes: Sequence[Sizes], no
     variables = sorted(
         name for name in reached if all(name in e.program.globals for e in (original, candidate))
     )
-    comparison = _Comparison(original, candidate, form, variables)
+    comparison = _Comparison(original, candidate, form, variables, tolerance_of(original.program, symbol))
     try:
         comparison.run(sizes, noalias)
     except _Different as difference:

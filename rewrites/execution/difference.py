@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 import numpy as np
 
 from eggfuse.execution.outcome import Array, Outcome
@@ -17,8 +19,13 @@ def equal(left: Array, right: Array) -> Array:
     return np.asarray(left == right)
 
 
-def first_difference(original: Outcome, candidate: Outcome, tolerance: float = 0) -> str:
-    """Empty if there is none. `tolerance` is relative to the largest finite value of each float array."""
+def first_difference(
+    original: Outcome, candidate: Outcome, tolerance: float = 0, inexact: Container[str] | None = None
+) -> str:
+    """Empty if there is none. `tolerance` is relative to the largest finite value of each float array.
+
+    If `inexact` names some arrays, it holds only for those.
+    """
     if original.ending != candidate.ending:
         return f"the original {original.ending} and the candidate {candidate.ending}"
     for name, (expected, defined) in original.observed.items():
@@ -28,7 +35,7 @@ def first_difference(original: Outcome, candidate: Outcome, tolerance: float = 0
         if expected.shape != found.shape:
             return f"{name} has shape {expected.shape} in the original and {found.shape} in the candidate"
         same = equal(expected, found)
-        if tolerance and expected.dtype.kind in "fc":
+        if tolerance and expected.dtype.kind in "fc" and (inexact is None or name in inexact):
             scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
             same = same | np.isclose(expected, found, rtol=0, atol=tolerance * scale)
         wrong = defined & ~(same & found_defined)

@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 from eggfuse.execution.literals import resources
 from eggfuse.frontend.ir import Block, FunctionForm, GlobalForm, Module, Op
 from eggfuse.frontend.lexer import unquote
 
 SYMBOL = re.compile(r'@("[^"]*"|[\w$.]+)')
+_Node = TypeVar("_Node")
 
 
 @dataclass(eq=False)
@@ -54,7 +56,7 @@ class Program:
         return {symbol for symbol in reached if symbol in self.globals and not self.globals[symbol].constant}
 
 
-def closure(start: Iterable[str], edges: Mapping[str, Iterable[str]]) -> set[str]:
+def closure(start: Iterable[_Node], edges: Mapping[_Node, Iterable[_Node]]) -> set[_Node]:
     reached = set(start)
     pending = list(reached)
     while pending:

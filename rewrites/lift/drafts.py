@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.affine import Affine, numbered
+from eggfuse.model.reductions import liberties, reductions
 from eggfuse.model.statement import Axis, Combine, Domain, Move, Part, Run, Statement, Step, Work, domain_of
 
 _NOTHING: frozenset[str] = frozenset()
@@ -53,6 +54,7 @@ class Draft:
         updated = {(access.buffer, access.pattern.index) for access in accesses if access.write}
         varies = {value: counters & index.variables() for value, index in self.indices.items()}
         running: set[Value] = set()
+        combiners = reductions(self.steps).values()
         for step in self.steps:
             match step:
                 case Move(value, access):
@@ -72,7 +74,8 @@ class Draft:
                     if accumulates:
                         running.update(op.results)
                     if pure and own and self._computes_data(op):
-                        yield Work(op.name, own, accumulates=accumulates)
+                        reorderable = accumulates and op in combiners
+                        yield Work(op.name, own, 1, accumulates, reorderable, "afn" in liberties(op))
 
     def _computes_data(self, op: Op) -> bool:
         """As opposed to an address, which costs next to nothing."""

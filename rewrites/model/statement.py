@@ -148,6 +148,8 @@ class Work(NamedTuple):
     varies: frozenset[str]
     times: float = 1
     accumulates: bool = False  # it lies on the way from a location's old value to its new one
+    reassociates: bool = False  # it is all of that way, and its steps may run in any order
+    approximates: bool = False  # it has the `afn` flag
 
 
 class Part(NamedTuple):

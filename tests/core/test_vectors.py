@@ -7,26 +7,9 @@ import pytest
 from eggfuse import InputError, optimize
 from eggfuse.emit.writer import Writer
 from support.programs import assert_same, kernel, loops, optimized
-from support.rules import FUSION, only, rule_file
+from support.vectors import RUNS, body, in_place, innermost_body, settings, sunk
 
-RUNS = ("19,9", "8,1", "3,4", "5,0", "0,0")
 WIDE = re.compile(r"arith\.\w+f [^\n]*vector<")
-
-
-def settings(form, wish="prefer"):
-    """No other rule rearranges the loops."""
-    rule = rule_file(f'(rule ((= n (Built k x)) (outermost x)) (({wish} n {form})) :name "lanes")')
-    off = only(*FUSION, "contract", "forward-stores", "promote-reductions")
-    return {"rules": [rule], "disabled_rules": off}
-
-
-def sunk(width=8, index="i"):
-    return f'(Vectorize (Index x "%{index}") {width})'
-
-
-def in_place(width=8):
-    """The vector loop stays outside the loops in its body, and its last strip is not cut off."""
-    return f'(For "serial" (Strip x {width}) (For "vector" (Point x {width}) (Inside x)))'
 
 
 def vectorized(nests, form=None, **types):
@@ -40,15 +23,6 @@ def reason(nests, form=None, **types):
     result = optimized(program, **settings(form or sunk()))
     assert not WIDE.search(result.text)
     return " ".join(remark.message for remark in result.report.remarks if remark.cause == "scalar")
-
-
-def innermost_body(text):
-    """Of the first loop that carries vectors."""
-    return re.search(r"(?ms)^( +)[^\n]*iter_args[^\n]*vector<[^\n]*\n(.*?)^\1\}", text)[2]
-
-
-def body(*lines, over="0..n", kind="affine.for"):
-    return "\n    ".join([f"{kind} i in {over}:", *lines])
 
 
 LOAD = "%a = affine.load %x[%i] : type(x)"

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from eggfuse.analysis.sets import entails
 from eggfuse.emit.code import ANYWHERE, Array, Operand, Place, Read, Temp, Write, unset
 from eggfuse.emit.made import made
 from eggfuse.emit.syntax import definition
-from eggfuse.emit.vectors.lanes import Lanes, StaysScalar, in_lane, stride
+from eggfuse.emit.vectors.lanes import LANE, TOTAL, Lanes, StaysScalar, in_lane, stride
 from eggfuse.frontend.ir import Op, Type
 from eggfuse.frontend.types import BOOLEAN, INDEX
-from eggfuse.model.affine import ZERO, Affine
+from eggfuse.model.affine import ZERO, Affine, constant, variable
 
 WHOLE_BYTES = (8, 16, 32, 64)  # a vector packs elements of any other number of bits closer than a memref does
 
@@ -70,11 +71,46 @@ def _indexed(lanes: Lanes, place: Place) -> tuple[str, str, list[Operand]] | Non
     return f"%m[{start}] [%o], %on", types, [place.memref, *outer, ZERO, lanes.vector(last, INDEX), mask]
 
 
+def _may_collide(lanes: Lanes, place: Place) -> bool:
+    """Whether two lanes may have the same element."""
+    if any(map(stride, place.element)):
+        return False
+    lane, other = variable(LANE), variable("other")
+    gaps = [e - e.substitute({LANE: other}) for e in place.element]
+    in_order = (lane, other - lane - 1, -other + (lanes.width - 1))
+    return not entails((*in_order, *gaps, *(-gap for gap in gaps)), constant(-1))
+
+
+def _is_shared_total(lanes: Lanes, place: Place) -> bool:
+    """The steps of a reduction are the only iterations that may depend on each other."""
+    if place.combiner is None:
+        return False
+    shared = not any(map(lanes.varies, place.element + place.subscripts))
+    if not shared and _may_collide(lanes, place):
+        raise StaysScalar("some of its iterations, but not all, add to the same total")
+    return shared
+
+
+def _contribute(lanes: Lanes, place: Place, value: Operand) -> None:
+    """`totals.py` takes it from here."""
+    whole = place._replace(type=lanes.type(place.type), mask=lanes.mask.bits)
+    write = Write(lanes.vector(value, place.type), whole)
+
+    def run() -> Sequence[Operand]:
+        lanes.code.append(write)
+        return ()
+
+    lanes.once(run, ())
+
+
 def load(lanes: Lanes, place: Place, hint: str) -> Operand:
     def read(source: Place) -> list[Temp]:
         lanes.code.append(step := Read(Temp(hint), source))
         return [step.result]
 
+    if _is_shared_total(lanes, place):
+        return TOTAL
+    place = place._replace(combiner=None)
     if not any(map(lanes.varies, _subscripts(place))):
         return lanes.once(lambda: read(place), [place.type])[0]
     type = lanes.type(place.type)
@@ -94,7 +130,11 @@ def store(lanes: Lanes, place: Place, value: Operand) -> None:
         lanes.code.append(Write(lanes.lane(value, k, place.type), _lane(lanes, place, k)))
         return ()
 
+    if _is_shared_total(lanes, place):
+        _contribute(lanes, place, value)
+        return
     lanes.type(place.type)
+    place = place._replace(combiner=None)
     strides = [stride(e) for e in place.element]
     if isinstance(place.storage, Array) and lanes.width > 1 and (None in strides or not any(strides)):
         raise StaysScalar(f"its iterations take turns in the storage of {place.storage.buffer.name}")

@@ -30,6 +30,7 @@ from eggfuse.frontend.types import BOOLEAN, INDEX, parse_type
 from eggfuse.model.affine import Affine, constant, variable
 
 LANE = "l"
+TOTAL = Temp("%total")  # what a load gives of a total that all the lanes contribute to
 
 
 class StaysScalar(Exception):

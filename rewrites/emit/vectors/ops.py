@@ -9,7 +9,7 @@ from eggfuse.emit.code import Compute, Operand, Temp
 from eggfuse.emit.document import Document
 from eggfuse.emit.made import made, selection
 from eggfuse.emit.vectors import accesses
-from eggfuse.emit.vectors.lanes import Lanes, Mask, StaysScalar
+from eggfuse.emit.vectors.lanes import TOTAL, Lanes, Mask, StaysScalar
 from eggfuse.frontend.ir import AccessForm, Application, ConditionForm, ConstantForm, Op, Value
 from eggfuse.frontend.parser import parse_fragment
 from eggfuse.frontend.segments import Scan
@@ -67,6 +67,8 @@ class Ops:
 
     def _pure(self, op: Op, operands: Sequence[Operand]) -> Sequence[Operand]:
         lanes, types, fails = self._lanes, [value.type for value in op.results], may_trap(op, self._table)
+        if TOTAL in operands:
+            return [operand for operand in operands if operand is not TOTAL]
         if index := self._index(op, operands):
             return [index]
         if not any(map(lanes.varies, operands)):

@@ -1,0 +1,115 @@
+"""Reductions across the lanes of a vector loop."""
+
+import re
+
+import pytest
+
+from eggfuse.execution.compare import verify
+from support.programs import kernel, optimized
+from support.vectors import RUNS, body, in_place, innermost_body, settings, sunk
+
+REASSOC = "fastmath<reassoc,nnan,ninf>"
+
+
+def row_totals(op, type="f32", extra=(), total="%y[%i]"):
+    nest = body(
+        "affine.for j in 0..m:",
+        "  %a = affine.load %x[%i, %j] : type(x)",
+        f"  %s = affine.load {total} : type(y)",
+        f"  %t = arith.{op.format('%s, %a')} : {type}",
+        f"  affine.store %t, {total} : type(y)",
+        *extra,
+    )
+    runs = [",".join(run.split(",")[::-1]) for run in RUNS]
+    return kernel(nest, runs=runs, x=f"?x?x{type}", y=f"?x{type}")
+
+
+ALONG_ROWS = settings("(Vectorize x 8)", where="(not (outermost x))")
+
+
+def reduced(program):
+    return optimized(program, **ALONG_ROWS).text
+
+
+@pytest.mark.parametrize(
+    ("op", "type"),
+    [
+        *(
+            (f"{name} {{}}", "i8")
+            for name in ("muli", "andi", "ori", "xori", "maxsi", "maxui", "minsi", "minui")
+        ),
+        ("addi {} overflow<nsw>", "i64"),
+        ("andi {}", "i1"),
+        ("maximumf {}", "f16"),
+        ("minimumf {}", "f64"),
+        *((f"{name} {{}} {REASSOC}", "f32") for name in ("addf", "mulf", "maxnumf", "minnumf")),
+    ],
+)
+def test_a_row_is_reduced_once_after_all_its_strips(op, type):
+    text = reduced(row_totals(op, type))
+    assert len(re.findall("vector.reduction", text)) == 1
+    assert "store" not in innermost_body(text)
+    assert not re.search("nsw|nnan", text)
+
+
+@pytest.mark.parametrize("op", ["addf {}", "addf {} fastmath<nsz,contract>", f"subf {{}} {REASSOC}"])
+def test_other_sums_keep_their_order(op):
+    assert "vector<" not in reduced(row_totals(op))
+
+
+@pytest.mark.parametrize("seen", ["%s", "%t"])
+def test_a_total_that_something_else_sees_keeps_its_order(seen):
+    program = row_totals("addi {}", "i32", [f"  affine.store {seen}, %x[%i, %j] : type(x)"])
+    assert "vector<" not in reduced(program)
+
+
+def test_a_total_that_may_overlap_its_terms_keeps_its_order():
+    program = row_totals("addi {}", "i32").replace(" {llvm.noalias}", "")
+    assert "vector<" not in optimized(program, runtime_checks=False, **ALONG_ROWS).text
+
+
+@pytest.mark.parametrize("lanes", [ALONG_ROWS, settings(sunk()), settings(in_place())])
+def test_one_total_of_a_whole_nest(lanes):
+    text = optimized(row_totals("addi {}", "i32", total="%y[0]"), **lanes).text
+    assert re.findall(r"(?m)^( +)%\w+ = vector.reduction", text) == ["    "]
+
+
+def test_a_total_is_not_touched_if_nothing_is_added_to_it():
+    program = row_totals("addi {}", "i32", total="%y[symbol(%m) - 1]")
+    assert "vector.reduction" in reduced(program)
+
+
+def test_lanes_that_share_only_some_totals_stay_scalar():
+    result = optimized(row_totals("addi {}", "i32", total="%y[%j floordiv 2]"), **ALONG_ROWS)
+    assert "vector<" not in result.text
+    assert any("same total" in remark.message for remark in result.report.remarks)
+
+
+def test_a_carried_total():
+    nest = body(
+        "%zero = arith.constant 0.0 : f32",
+        "%r = affine.for %j = 0 to 24 iter_args(%s = %zero) -> f32 {",
+        "  %a = affine.load %x[%i, %j] : type(x)",
+        f"  %t = arith.addf %a, %s {REASSOC} : f32",
+        "  affine.yield %t : f32",
+        "}",
+        "affine.store %r, %y[%i] : type(y)",
+        over="0..3",
+    )
+    program = kernel(nest, x="3x24xf32", y="3xf32")
+    text = reduced(program)
+    assert "vector.reduction" in text
+    assert not re.search("alloc|scf.if", text)
+
+
+@pytest.mark.parametrize(("nudged", "status"), [("%f2", "same"), ("%f3", "different")])
+def test_verify_tolerates_rounding_only_where_a_flag_allows_it(nudged, status):
+    program = kernel("affine.for i in 0..8: t[i] = x[i] * 2; y[i] = t[i] - x[i]; z[i] = x[i] * 3")
+    program = program.replace("%f2 :", "%f2 fastmath<afn> :")
+    value = nudged[-1]
+    assert (
+        verify(program, program.replace(f"constant {value}.0", f"constant {value}.000001")).status == status
+    )
+    assert (
+        verify(program, program.replace(f"constant {value}.0", f"constant {value}.1")).status == "different"
+    )
