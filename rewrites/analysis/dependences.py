@@ -23,7 +23,7 @@ from eggfuse.model.memory import REACHES, Buffer, Origin, Pattern, Provenance, p
 from eggfuse.model.program import Program
 from eggfuse.model.reductions import reductions_of
 from eggfuse.model.schedule import Band, common_prefix
-from eggfuse.model.statement import PARALLEL, Domain, Slot, Statement
+from eggfuse.model.statement import PARALLEL, Domain, Slot, Statement, domain_of
 
 PAIRS_PER_STATEMENT = 80
 FREE_PAIRS = 6000
@@ -50,7 +50,7 @@ class Dependence(NamedTuple):
     sink: Statement
     relation: Relation | None  # None if the sink uses the source's SSA value, or is guarded by it
     buffers: tuple[Buffer, Buffer] | None = None  # the source's and the sink's, which may only overlap
-    # With a relation and no buffers, the source may not return, and guards the rest of its own nest.
+    # With a relation and no buffers, the source may not return, and so guards the sink.
 
     @property
     def aliased(self) -> bool:
@@ -137,6 +137,12 @@ def _conflicts(
     common = a.axes[: common_prefix(a.axes, b.axes)] if a.top is b.top else ()
     racy = tuple([axis.header.kind in PARALLEL for axis in common])
     return _relate((a.shape.domain, first), (b.shape.domain, second), racy, a.order < b.order)
+
+
+def _all_pairs(a: Statement, b: Statement) -> Relation | None:
+    """Of statements in different nests. None unless both have loops, which they could otherwise share."""
+    first, second = ((domain_of(statement.axes), _UNPLACED[1:]) for statement in (a, b))
+    return _relate(first, second, (), True) if a.axes and b.axes else None
 
 
 def _unplaced(slot: Slot) -> tuple[Pattern, ...]:
@@ -226,8 +232,8 @@ class Dependences:
     def _keep_guarded(self, nest: Sequence[Statement]) -> None:
         """Nothing that may fault overtakes code that may not return: it may be safe only once that has."""
         guarded = [statement for statement in nest if statement.may_fault()]
-        for statement in guarded:
-            self._follow(self._exits, statement)
+        for source, sink in product(self._exits, guarded):
+            self.edges.append(Dependence(source, sink, _all_pairs(source, sink)))
         exits = [statement for statement in nest if statement.may_not_return()]
         for source, sink in product(exits, guarded):
             if sink not in exits and (later := _conflicts(source, _UNPLACED[1:], sink, _UNPLACED[1:])):

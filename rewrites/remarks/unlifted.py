@@ -137,7 +137,7 @@ class Census:
             return Reason("form", "it compares its bounds as unsigned numbers", "use a signed loop")
         for result in (result for result in op.results if not (is_storable(result) or passed_on(result))):
             if result.type and result.type.kind == "tensor":
-                return Reason("form", "it works on tensors", "add --lower")
+                return Reason("form", "it works on tensors", "add `--lower`")
             if result.type and result.type.kind == "memref":
                 return Reason(
                     "form", "each iteration passes another memref on, so only its body is optimized"

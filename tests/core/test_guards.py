@@ -32,7 +32,9 @@ guards = pytest.mark.parametrize("guard", GUARDS.values(), ids=GUARDS)
 
 
 def body(nests, **options):
-    return optimize(kernel(nests, outside=CALLEES, **options), maximal=True).text.partition("@kernel")[2]
+    text, report = optimize(kernel(nests, outside=CALLEES, **options), maximal=True)
+    assert not report.warnings
+    return text.partition("@kernel")[2]
 
 
 @guards
