@@ -7,22 +7,19 @@ held once is replayed from memory.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from functools import cache, lru_cache, partial
-from typing import NamedTuple
 
 from egglog.bindings import EGraph
 
 from eggfuse.ruleset.clauses import Clauses
 from eggfuse.ruleset.loader import RuleSet
 from eggfuse.ruleset.matches import Query, Rows
-from eggfuse.ruleset.sexpr import Atom, Form
 from eggfuse.ruleset.translate import program
-from eggfuse.ruleset.typecheck import calls
+from eggfuse.search.questions import Answers, Questions
 from eggfuse.search.scratch import Scratch, borrowed
 from eggfuse.search.snapshot import Snapshot
-from eggfuse.search.spelling import rows_of
 from eggfuse.search.terms import Oracle, Outcome, Subject, Term, text
 
 # The budget of one e-graph.
@@ -32,28 +29,6 @@ MOST_STEPS = 40
 MOST_MATCHES = 20_000  # of one rule in one step
 MOST_SALVAGED = 12  # of the terms in an e-graph that ran out of budget, the smallest
 MOST_DIALOGUES = 50_000
-
-
-class _Question(NamedTuple):
-    """A fact that some rule needs."""
-
-    name: str
-    method: str  # that answers it
-    sorts: tuple[str, ...]  # of its subject
-    tails: frozenset[tuple[str, ...]] | None  # the only further arguments that a premise can match
-    denied: bool  # it stands in a `not`, which has to know that it was answered
-
-
-def _literal_tails(uses: Iterable[Form], subjects: int) -> frozenset[tuple[str, ...]] | None:
-    """The arguments after the subject, if they are all strings, as in `(allows x "shift")`."""
-    tails = set()
-    for use in uses:
-        rest = use.arguments[subjects:]
-        strings = [part.string for part in rest if isinstance(part, Atom) and part.string is not None]
-        if len(strings) < len(rest):
-            return None
-        tails.add(tuple(strings))
-    return frozenset(tails)
 
 
 @lru_cache(96)
@@ -74,7 +49,9 @@ class Engine:
         phases = dict.fromkeys(c.phase for c in clauses if c.phase not in ("rules", "demands", "probes"))
         self._negations = sorted(phases, key=lambda phase: phase != "absences")
         self._asked = {name for rule in rules for name in rule.asks()}
-        self._questions = list(self._asked_in(p for c in clauses if c.phase == "rules" for p in c.premises))
+        self._questions = cache(
+            lambda probe: Questions((c for c in clauses if probe or c.phase != "probes"), ruleset.signatures)
+        )
         self._dialogues: dict[object, Outcome | tuple[Subject, ...]] = {}
 
     def saturate(
@@ -87,51 +64,18 @@ class Engine:
         if not self._rules:
             return Outcome(())
         seed += "".join([text(row) for row in given if row[0] in self._asked])
-        answers: dict[Subject, str] = {}
-
-        def answer(subjects: tuple[Subject, ...]) -> str:
-            for subject in subjects:
-                if subject not in answers:
-                    answers[subject] = self._answer(subject, oracle(subject))
-            return "".join([answers[subject] for subject in subjects])
-
+        answers = Answers(self._questions(probe), oracle)
         start: object = (probe, root, seed)
         key = start
         while (step := self._dialogues.get(key)) is not None:
             if isinstance(step, Outcome):
                 return step
-            key = (key, answer(step))
+            key = (key, answers.about(step))
         if len(self._dialogues) > MOST_DIALOGUES:
             self._dialogues.clear()
         with borrowed((self, probe), partial(program, self._ruleset, self._rules, probe)) as scratch:
             scratch.run(seed + text(root))
-            return self._converse(scratch, probe, root, start, answer)
-
-    def _asked_in(self, premises: Iterable[Form]) -> Iterator[_Question]:
-        uses: dict[str, list[Form]] = defaultdict(list)
-        for call in (call for premise in premises for call in calls(premise)):
-            uses[call.head].append(call)
-        for name, own in sorted(uses.items()):
-            if name in self._signatures and (sorts := self._signatures[name].subject):
-                tails = _literal_tails(own, len(sorts))
-                yield _Question(name, name.replace("-", "_"), sorts, tails, f"known.{name}" in uses)
-
-    def _answer(self, subject: Subject, facts: object) -> str:
-        """The rows that hold of `subject`, as egglog commands."""
-        rows = []
-        about = " ".join(map(text, subject))
-        sorts = tuple([self._signatures[term[0]].result for term in subject])
-        for name, method, wanted, matched, denied in self._questions:
-            if wanted == sorts and hasattr(facts, method):
-                kind = self._signatures[name].kind
-                tails = rows_of(kind, getattr(facts, method)())
-                rows += [f"(e.known.{name} {about})"] * denied
-                if kind == "function":
-                    rows += [f"(set (e.{name} {about}) {text(value)})" for (value,) in tails]
-                else:
-                    tails = [tail for tail in tails if matched is None or tail in matched]
-                    rows += [f"(e.{name} {' '.join([about, *map(text, tail)])})" for tail in tails]
-        return "".join(rows)
+            return self._converse(scratch, probe, root, start, answers)
 
     def _converse(
         self,
@@ -139,7 +83,7 @@ class Engine:
         probe: bool,
         root: Term,
         key: object,
-        answer: Callable[[tuple[Subject, ...]], str],
+        answers: Answers,
     ) -> Outcome:
         """Run egglog itself, and record each turn under `key` extended by the answers so far."""
         graph, asked, matches = scratch.graph, set[Subject](), Counter[str]()
@@ -156,8 +100,8 @@ class Engine:
             if subjects := tuple(sorted(found - asked, key=repr)):
                 asked.update(subjects)
                 self._dialogues[key] = subjects
-                key = (key, rows := answer(subjects))
-                scratch.run(rows)
+                key = (key, rows := answers.about(subjects))
+                scratch.run(self._questions(probe).commands(rows))
             elif not changed and not any(scratch.step(phase).updated for phase in self._negations):
                 break
             if runaway := self._explosive(graph, "rules"):
