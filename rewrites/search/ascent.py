@@ -1,0 +1,68 @@
+"""Choosing forms from the innermost loops outward, each by the cost of what is inside it.
+
+This suits a machine for which we print the vector code ourselves: a loop's cost then depends on little outside.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from eggfuse.model.schedule import Loop
+from eggfuse.search.forms import Forms
+from eggfuse.search.shaping import Site
+from eggfuse.search.terms import THE_LOOP, Alternative
+from eggfuse.search.trials import Shaped, effect, is_legal, offered, priced
+
+MOST_JAMMED = 16  # copies of a statement
+
+
+class _Choices(NamedTuple):
+    """Forms for the loops of one subtree. Which are best depends on what a loop around it does."""
+
+    alone: Forms  # if it does nothing
+    jammed: Forms  # if it runs several iterations side by side, as the rows of a register tile
+    scalar: Forms  # if it runs in vector lanes itself
+
+
+def _together(parts: Sequence[_Choices]) -> _Choices:
+    return _Choices(*({loop: own for part in parts for loop, own in part[k].items()} for k in range(3)))
+
+
+def _choose(site: Site, loop: Loop) -> _Choices:
+    children = [child for child in loop.body if isinstance(child, Loop)]
+    inner = _together([_choose(site.inside(loop, child), child) for child in children])
+    merge, unroll, others = offered(site, [loop], loop, loop.enter(site.outer))
+    plain = _Choices(*({**forms, loop: merge + unroll} for forms in inner))
+    if not others:
+        return plain
+
+    def taking(form: Alternative) -> Forms:
+        _, _, jams, lanes = effect(form.term)
+        around = inner.scalar if lanes else inner.jammed if jams > 1 else inner.alone
+        return {**around, loop: [*merge, form]}
+
+    target, session = site.level.problem.target, site.level.problem.session
+    before = priced(site, [loop], plain.alone)
+    # LLVM may vectorize an innermost loop just as well, but only if it can prove what we already have.
+    left_to_llvm = plain.alone == plain.scalar and not unroll
+    trials = [(priced(site, [loop], taking(form), MOST_JAMMED), form) for form in others]
+    scores = [
+        tried.cost
+        * (target.vector_gain if left_to_llvm and effect(form.term).lanes else 1 / target.local_gain)
+        for tried, form in trials
+    ]
+    best, least = plain.alone, before.cost
+    for score, (tried, form) in sorted(zip(scores, trials, strict=True), key=lambda entry: entry[0]):
+        if best is plain.alone and score < least and is_legal(site, taking(form), tried):
+            best, least = taking(form), tried.cost
+        else:
+            session.outbid(form, loop.axes()[0].op, tried.cost, least)
+    # The columns of a register tile may lose on their own, since they wait for each other without rows.
+    columns = (trial for trial in trials if effect(trial[1].term).lanes not in (None, THE_LOOP))
+    tile = next((taking(form) for tried, form in columns if is_legal(site, taking(form), tried)), None)
+    return _Choices(best, tile or (plain.jammed if best is plain.alone else best), plain.scalar)
+
+
+def ascended(site: Site, nest: Loop) -> Shaped:
+    return priced(site, [nest], _choose(site, nest).alone)
