@@ -87,16 +87,26 @@ class _RegionFacts:
 
     @cached_property
     def testable(self) -> frozenset[Origin]:
-        """Memory whose address range can be worked out before the first loop starts."""
+        """Memory whose address range can be worked out before the loops that use it start."""
         program = self._program
         if program.index_bits != 64:  # an address may not fit
             return frozenset()
+        looped = {buffer.origin for s in program.statements if s.axes for buffer in s.buffers}
         return frozenset(
             origin
             for origin in {buffer.origin for buffer in program.shared} - program.exceeded
             if origin.provenance in _TESTABLE and _has_known_addresses(origin.type)
-            if origin.value is None or self._is_early(origin.value)
+            if origin.value is None or not _is_nested(origin.value, program)
+            if origin in looped or self._is_known_early(origin)
         )
+
+    @cached_property
+    def early(self) -> frozenset[Origin]:
+        """The part of it that waits for no loop. A check that needs the rest leaves those loops alone."""
+        return frozenset(filter(self._is_known_early, self.testable))
+
+    def _is_known_early(self, origin: Origin) -> bool:
+        return origin.value is None or self._is_early(origin.value)
 
     @cached_property
     def _late(self) -> set[Op]:
@@ -171,6 +181,8 @@ def assumptions(session: Session, program: Program, dependences: Dependences) ->
         found.append(Assumptions(facts.testable if distinct else frozenset(), facts.equal, distinct + equal))
     if distinct:
         found.append(Assumptions(facts.testable, (), distinct))
+    if distinct and facts.early != facts.testable and len(facts.early) > 1:
+        found += [assumed._replace(distinct=facts.early) for assumed in found]
     if (selects := rules_for("IfVarying", offered)) and facts.chosen:
         bases = found or [Assumptions()]
         found = [base._replace(chosen=facts.chosen, rules=base.rules + selects) for base in bases] + found[:1]

@@ -155,3 +155,22 @@ class TestRuntimeChecks:
         text = optimize(program).text
         assert text.index("%y =") < text.index("scf.if")
         assert [len(loops(side)) for side in sides(text)] == [1, 2]
+
+    def test_an_operand_that_has_to_wait_for_a_loop_is_tested_behind_it(self):
+        nests = """
+            affine.for i in 0..8: z[i] = x[i]
+            %y = func.call @get() : () -> type(y)
+            affine.for i in 0..8: t[i] = y[i]
+            affine.for i in 0..8: z[i] = t[i] + y[i]
+        """
+        text = optimize(
+            kernel(nests, noalias=False, outside="func.func private @get() -> memref<8xf32>")
+        ).text
+        assert text.index("%y =") < text.index("scf.if")
+        assert [len(loops(side)) for side in sides(text)] == [1, 2]
+
+
+def test_no_packed_copy_overtakes_a_guard_in_its_nest():
+    product = "affine.for j in 0..128, k in 0..128: c[i, j] += a[i, k] * b[j, k]"
+    text = optimize(kernel(f'{TEST}affine.for i in 0..128:\n  cf.assert %bad, "no"\n  {product}')).text
+    assert text.index("cf.assert") < text.index("%b[")
