@@ -20,7 +20,15 @@ from eggfuse.execution.generate import Recipe
 from eggfuse.execution.outcome import Undecided
 from eggfuse.frontend.parser import parse
 
-MODES = [{}, {"maximal": True}, {}, {"assume_noalias": True}, {}, {"runtime_checks": False}]
+# Saving a schedule also replays it, and warns of any difference.
+MODES = [
+    {},
+    {"maximal": True},
+    {"save_schedule": True},
+    {"assume_noalias": True},
+    {},
+    {"runtime_checks": False},
+]
 BATCH = 50  # programs for one call of mlir-opt
 LOWERING = ["--split-input-file", "--lower-affine", "--convert-scf-to-cf"]
 THREADED = ("scf.parallel", "affine.parallel", "scf.forall")

@@ -53,6 +53,11 @@ def statements_of(node: Node) -> Collection[Statement]:
     return node.bands if isinstance(node, Loop) else (node,)
 
 
+def statements_in(nodes: Iterable[Node]) -> list[Statement]:
+    """In the program's order. A loop keeps its bands in that order, since the first names its index."""
+    return sorted({s for node in nodes for s in statements_of(node)}, key=lambda statement: statement.order)
+
+
 def top_of(node: Node) -> Op:
     """The op of the region that its first statement comes from."""
     return next(iter(statements_of(node))).top

@@ -10,7 +10,7 @@ from eggfuse.analysis.dependences import Dependence
 from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import Affine, counters_of, variable
 from eggfuse.model.plan import Variant
-from eggfuse.model.schedule import Band, Loop, Node, as_written, statements_of
+from eggfuse.model.schedule import Band, Loop, Node, as_written, statements_in, statements_of
 from eggfuse.model.statement import Statement
 from eggfuse.ruleset.schedules import FLAGS, is_node, string_of
 from eggfuse.ruleset.sexpr import Atom, Expression, Form
@@ -101,7 +101,7 @@ class Tree:
                 case _:
                     own[None] = share
         bands = {}
-        for statement in (statement for node in body for statement in statements_of(node)):
+        for statement in statements_in(body):
             if (given := own.get(statement) or own.get(None)) is None:
                 raise Mismatch(times, f'this gives no time to the statement "{self._names[statement]}"')
             bands[statement] = self._band(given, statement)

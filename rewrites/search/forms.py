@@ -18,7 +18,7 @@ from eggfuse.frontend.text import attribute_dictionary
 from eggfuse.model.affine import Affine
 from eggfuse.model.band import Band
 from eggfuse.model.inverse import is_settled
-from eggfuse.model.schedule import Loop, Node, Paths, chains, loops_in, statements_of
+from eggfuse.model.schedule import Loop, Node, Paths, chains, loops_in, statements_in, statements_of
 from eggfuse.model.statement import KINDS, Statement, parallel_kind, serial_kind
 from eggfuse.search.bodies import Bands, Bodies, Meaningless, Values
 from eggfuse.search.built import is_rectangular, numbered_loops
@@ -65,7 +65,7 @@ def _is_straight(node: Node) -> bool:
 
 
 def _below(bands: Bands, body: Sequence[Node]) -> Bands:
-    return {statement: bands[statement] for node in body for statement in statements_of(node)}
+    return {statement: bands[statement] for statement in statements_in(body)}
 
 
 class _Shaping:
