@@ -11,7 +11,7 @@ from typing import TypeAlias
 from eggfuse.frontend.errors import Unsupported
 from eggfuse.frontend.ir import Type
 from eggfuse.frontend.reading import Reading
-from eggfuse.frontend.types import BOOLEAN, INDEX, with_element
+from eggfuse.frontend.types import BOOLEAN, INDEX, parse_type, with_element
 
 # From the types before `to`, `into`, `from` or `->`, and those after it, to the types of the results.
 Rule: TypeAlias = Callable[[list[Type], list[Type]], list[Type]]
@@ -115,6 +115,14 @@ def _types(reading: Reading, parts: list[tuple[str, ...]]) -> list[Type]:
     return reading.types(tokens[::2])
 
 
+def _shuffled(source: Type, parts: list[tuple[str, ...]]) -> Type:
+    """Of a shuffle of vectors with one dimension: as long as its list of positions."""
+    lists = [part for part in parts if part[0] == "["]
+    if len(source.shape or ()) != 1 or len(lists) != 1:
+        raise Unsupported
+    return parse_type(f"vector<{lists[0].count(',') + 1}x{_element(source).text}>")
+
+
 def infer_types(reading: Reading, parts: list[tuple[str, ...]]) -> None:
     """Raises `Unsupported` where the op's text is not what its name leads one to expect."""
     name = reading.name
@@ -131,5 +139,7 @@ def infer_types(reading: Reading, parts: list[tuple[str, ...]]) -> None:
             reading.results = RULES[name](before or after, after) or None
         if name in _ELEMENTWISE and before:
             reading.state(range(reading.tokens.count("%")), before[0])
+    elif name == "vector.shuffle" and parts[-4:-3] == [(":",)]:
+        reading.results = [_shuffled(reading.type(parts[-1][0]), parts)]
     elif name == "memref.copy" and parts[-4:-3] == [(":",)] and reading.tokens.count("%") == 2:
         reading.operands.update(enumerate(_types(reading, [parts[-3], (",",), parts[-1]])))

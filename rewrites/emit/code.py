@@ -13,6 +13,7 @@ from eggfuse.model.bounds import Range
 from eggfuse.model.memory import Buffer, Origin, Provenance, new_cells
 from eggfuse.model.statement import PARALLEL, Attributes
 
+UNKNOWN_REACH = -1
 ANYWHERE = Buffer("", Origin("", Provenance.UNKNOWN), None, ())  # the storage of a place that is not followed
 
 
@@ -78,6 +79,7 @@ class Place(NamedTuple):
     op: Op | None = None  # the load, store or copy that it comes from
     operands: tuple[Operand, ...] | None = None  # the subscripts as the input computes them
     reach: tuple[int, ...] | None = None  # of a vector that we made: from its first element to its last
+    merged: int = 0  # so many of the memref's last dimensions have one subscript together
     mask: Operand | None = None  # the lanes that are accessed; a load gives anything in the others
     combiner: Op | None = None  # of a total whose steps may run in any order
 
@@ -96,7 +98,8 @@ class Place(NamedTuple):
         if self.storage is not other.storage or (self.type != other.type and not (self.reach or other.reach)):
             return False
         spans = zip(self.element, self._reach(), other.element, other._reach(), strict=True)
-        return any(a.terms == b.terms and not -m <= a.constant - b.constant <= n for a, m, b, n in spans)
+        known = (span for span in spans if UNKNOWN_REACH not in span[1::2])
+        return any(a.terms == b.terms and not -m <= a.constant - b.constant <= n for a, m, b, n in known)
 
 
 class Read(NamedTuple):

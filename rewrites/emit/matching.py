@@ -38,6 +38,7 @@ from eggfuse.frontend.ir import (
     LoopForm,
     Op,
     Range,
+    ReshapeForm,
     Value,
 )
 from eggfuse.model.affine import ZERO, Affine, constant, variable
@@ -62,6 +63,16 @@ def _same_set(found: Sequence[Affine], wanted: Sequence[Affine]) -> bool:
         return all(e in others or any(equal(e, other) for other in others) for e in some)
 
     return covered(found, wanted) and covered(wanted, found)
+
+
+def _unmerged(view: Value, count: int) -> Value:
+    """The memref whose last `count` dimensions are one in `view`."""
+    op = view.owner
+    if not (isinstance(op, Op) and op.name == "memref.collapse_shape" and isinstance(op.form, ReshapeForm)):
+        raise Misprint("a view is missing")
+    *outer, last = map(len, op.form.groups)
+    _require(set(outer) <= {1} and last == count, "a view")
+    return op.operands[0]
 
 
 class Matcher:
@@ -152,7 +163,8 @@ class Matcher:
             raise Misprint(f"{op.name} stands where a load or a store was planned")
         _require(form.type == place.type and form.permutation is None, "the type of an access")
         _require(self._are([form.mask] if form.mask else [], [place.mask] if place.mask else []), "a mask")
-        _require(self.terms.of(form.memref) == self._value(place.memref), "the memref of an access")
+        memref = _unmerged(form.memref, place.merged) if place.merged else form.memref
+        _require(self.terms.of(memref) == self._value(place.memref), "the memref of an access")
         found = self.terms.applied(form.index)
         is_copied = place.operands and not op.name.startswith("affine.")
         wanted = tuple(map(self._value, place.operands or ())) if is_copied else None

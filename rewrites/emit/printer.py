@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -31,9 +32,9 @@ from eggfuse.emit.code import (
 from eggfuse.emit.roles import KEEP_DIMENSIONS, symbols_of
 from eggfuse.emit.syntax import dialect_of, location
 from eggfuse.emit.writer import Atom, Writer
-from eggfuse.frontend.ir import AccessForm, Application, Value
+from eggfuse.frontend.ir import AccessForm, Application, Type, Value
 from eggfuse.frontend.text import attribute_dictionary
-from eggfuse.frontend.types import BOOLEAN, with_element
+from eggfuse.frontend.types import BOOLEAN, memref_of, with_element
 from eggfuse.lift.origins import home
 from eggfuse.model.affine import Affine, constant
 
@@ -124,10 +125,23 @@ class Printer:
     def _only_affine_loops(self) -> bool:
         return all(loop.dialect == "affine" for loop in self._around)
 
+    def _merged(self, name: str, type: Type, count: int) -> tuple[str, Type]:
+        """A view of a memref in which its last dimensions are one."""
+        if not count:
+            return name, type
+        assert type.shape is not None and type.element is not None
+        outer, inner = type.shape[:-count], type.shape[-count:]
+        extent = None if None in inner else math.prod(extent or 0 for extent in inner)
+        groups = [*([k] for k in range(len(outer))), list(range(len(outer), len(type.shape)))]
+        flat = memref_of((*outer, extent), type.element, type.space)
+        text = f"memref.collapse_shape {name} {groups} : {type.text} into {flat.text}"
+        return self._out.once("%flat", text), flat
+
     def _access(self, place: Place, stored: str = "") -> str:
         out, memref, verb = self._out, place.memref, "store" if stored else "load"
         type = self._allocator.type(memref) if isinstance(memref, Array) else place.view
         assert type is not None
+        name, type = self._merged(out.name(memref), type, place.merged)
         vector = place.type != type.element
         if place.op and isinstance(place.op.form, AccessForm):
             affine = dialect_of(place.op.name) == "affine"
@@ -139,7 +153,7 @@ class Printer:
         else:
             op = f"vector.{verb}" if vector else f"memref.{verb}"
             subscripts = map(out.name, place.operands or place.subscripts)
-        address, lanes = f"{out.name(memref)}[{', '.join(subscripts)}]", place.type.text
+        address, lanes = f"{name}[{', '.join(subscripts)}]", place.type.text
         where = location(out.document.module, [place.op])
         if place.mask:
             operands = f"{address}, {out.name(place.mask)}, {stored or out.unset(place.type)}"

@@ -195,10 +195,13 @@ class Writer:
             name = only.terms[0][0]
             if only == variable(name) and not isinstance(name, Quotient):
                 return self.atom(name).name
-        text = f"affine.{op} {self.affine_map(expressions)}"
+        return self.once("%index", f"affine.{op} {self.affine_map(expressions)}")
+
+    def once(self, hint: str, text: str) -> str:
+        """Define it, unless an open block has."""
         found = next((scope[text] for scope in self._computed if text in scope), None)
         if found is None:
-            found = self._computed[-1][text] = self.define("%index", text)
+            found = self._computed[-1][text] = self.define(hint, text)
         return found
 
     def copy(

@@ -147,7 +147,8 @@ class BuiltFacts(BodyFacts):
         loops = [self._loop, *(loop for loop, _ in self._inner.values())]
         if any(loop.vector or any(axis.header.pinned for axis in loop.axes()) for loop in loops):
             return False
-        return all(op.startswith(_LANE_WISE) for op in ops) and self.independent()
+        ordered = [edge for edge in self.edges if not edge.reorderable]
+        return all(op.startswith(_LANE_WISE) for op in ops) and not carries(ordered, self.paths)
 
     def reduces(self) -> bool:
         return all(sizes.stays(statement.shape, band.axis) for statement, band in self.bands.items())

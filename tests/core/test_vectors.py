@@ -46,11 +46,34 @@ def test_a_whole_loop_of_any_constant_length():
     assert not loops(text)
 
 
-@pytest.mark.parametrize("subscript", ["2 * i", "20 - i", "i // 2", "(i + 1) % 3"])
+@pytest.mark.parametrize("subscript", ["5 * i", "i // 2", "(i + 1) % 3"])
 def test_strided_accesses(subscript):
-    assert "vector.from_elements" in vectorized(
-        f"affine.for i in 0..19: y[3 * i] = x[{subscript}] * 2", x="40xf32"
-    )
+    text = vectorized(f"affine.for i in 0..19: y[7 * i] = x[{subscript}] * 2", x="99xf32")
+    assert "vector.from_elements" in text
+
+
+@pytest.mark.parametrize("form", [sunk(), in_place()])
+@pytest.mark.parametrize(
+    ("read", "written"), [("2 * i", "3 * i + 1"), ("18 - i", "40 - 2 * i"), ("i, 2", "1, i, 0")]
+)
+def test_lanes_that_lie_close_together_are_one_access(form, read, written):
+    text = vectorized(f"affine.for i in 0..19: y[{written}] = x[{read}] * 2; z[i] = y[{written}]", form)
+    assert "vector.shuffle" in text
+    assert not re.search("from_elements|extract", text)
+
+
+def test_coalesced_dimensions_are_contiguous():
+    flat = '(Coalesce (Index x "%i") (Index x "%j") 3)'
+    form = f'(For "serial" (Div {flat} 8) (For "vector" (Mod {flat} 8) (Inside x)))'
+    text = vectorized("affine.for i in 0..19, j in 0..3: y[i, j] = x[i, j] * 2", form)
+    assert "memref.collapse_shape" in text
+    assert not re.search("from_elements|extract|shuffle", text)
+
+
+@pytest.mark.parametrize(("flags", "widths"), [("", ["8"] * 4), (" fastmath<afn>", ["32"])])
+def test_a_library_call_gets_the_vectors_that_the_library_has(flags, widths):
+    text = vectorized(body(LOAD, f"%r = math.exp %a{flags} : f32", STORE), in_place(32), **PLAIN)
+    assert re.findall(r"math.exp .*vector<(\d+)", text) == widths
 
 
 def test_a_loop_with_a_step():
@@ -90,7 +113,7 @@ def test_gathers_and_scatters():
     )
     assert "vector.gather" in vectorized(nest, x="8xf32", v="8x8xf32", y="?xf32", z="?xi32")
     nest = body(
-        LOAD, "affine.if affine_set<(d) : (d - 2 >= 0)>(%i) {", "affine.store %a, %y[%i * 2] : type(y)", "}"
+        LOAD, "affine.if affine_set<(d) : (d - 2 >= 0)>(%i) {", "affine.store %a, %y[%i * 5] : type(y)", "}"
     )
     assert "vector.scatter" in vectorized(nest, **PLAIN)
 

@@ -1,4 +1,4 @@
-"""Loads and stores in a vector loop: broadcast, contiguous, gathered, or else one lane at a time."""
+"""Loads and stores in a vector loop: broadcast, as a run, gathered, or else one lane at a time."""
 
 from __future__ import annotations
 
@@ -9,11 +9,10 @@ from eggfuse.emit.code import ANYWHERE, Array, Operand, Place, Read, Temp, Write
 from eggfuse.emit.made import made
 from eggfuse.emit.syntax import definition
 from eggfuse.emit.vectors.lanes import LANE, TOTAL, Lanes, StaysScalar, in_lane, stride
+from eggfuse.emit.vectors.runs import is_dense, run_of
 from eggfuse.frontend.ir import Op, Type
 from eggfuse.frontend.types import BOOLEAN, INDEX
 from eggfuse.model.affine import ZERO, Affine, constant, variable
-
-WHOLE_BYTES = (8, 16, 32, 64)  # a vector packs elements of any other number of bits closer than a memref does
 
 
 def unplanned(op: Op, memref: Operand, view: Type, subscripts: Sequence[Operand]) -> Place:
@@ -32,10 +31,7 @@ def _subscripts(place: Place) -> Sequence[Operand]:
 def _is_along_row(lanes: Lanes, place: Place) -> bool:
     """Whether the lanes differ only in their last subscript, and memory lies there as in a vector."""
     *outer, last = _subscripts(place) or (ZERO,)
-    dense = place.view is None or (place.view.strides or (None,))[-1] == 1
-    return (
-        lanes.varies(last) and not any(map(lanes.varies, outer)) and dense and place.type.bits in WHOLE_BYTES
-    )
+    return lanes.varies(last) and not any(map(lanes.varies, outer)) and is_dense(place)
 
 
 def _lane(lanes: Lanes, place: Place, k: int) -> Place:
@@ -44,19 +40,6 @@ def _lane(lanes: Lanes, place: Place, k: int) -> Place:
         subscripts=tuple(in_lane(e, k) for e in place.subscripts),
         operands=place.operands and tuple(lanes.lane(operand, k, INDEX) for operand in place.operands),
     )
-
-
-def _contiguous(lanes: Lanes, place: Place) -> Place | None:
-    """The place of the whole vector, if its lanes lie side by side."""
-    if not (_is_along_row(lanes, place) and isinstance(last := _subscripts(place)[-1], Affine)):
-        return None
-    if stride(last) != 1:
-        return None
-    first = _lane(lanes, place, 0)._replace(type=lanes.type(place.type), mask=lanes.mask.bits)
-    reach = tuple(step * (lanes.width - 1) for e in place.element if (step := stride(e)) is not None)
-    if len(reach) < len(place.element) or min(reach, default=0) < 0:
-        return first._replace(storage=ANYWHERE, element=())
-    return first._replace(reach=reach)
 
 
 def _indexed(lanes: Lanes, place: Place) -> tuple[str, str, list[Operand]] | None:
@@ -114,9 +97,9 @@ def load(lanes: Lanes, place: Place, hint: str) -> Operand:
     if not any(map(lanes.varies, _subscripts(place))):
         return lanes.once(lambda: read(place), [place.type])[0]
     type = lanes.type(place.type)
-    if whole := _contiguous(lanes, place):
-        lanes.vectors.update(result := read(whole))
-        return result[0]
+    if run := run_of(lanes, place):
+        lanes.vectors.add(whole := read(run.place)[0])
+        return lanes.shuffled(whole, whole, run.place.type, run.positions)
     if indexed := _indexed(lanes, place):
         address, types, operands = indexed
         zero = lanes.add(made(f"%unset = {definition(unset(type))}"))
@@ -138,8 +121,9 @@ def store(lanes: Lanes, place: Place, value: Operand) -> None:
     strides = [stride(e) for e in place.element]
     if isinstance(place.storage, Array) and lanes.width > 1 and (None in strides or not any(strides)):
         raise StaysScalar(f"its iterations take turns in the storage of {place.storage.buffer.name}")
-    if whole := _contiguous(lanes, place):
-        lanes.code.append(Write(lanes.vector(value, place.type), whole))
+    if run := run_of(lanes, place):
+        vector, type = lanes.vector(value, place.type), lanes.type(place.type)
+        lanes.code.append(Write(lanes.shuffled(vector, vector, type, run.lanes_at(0)), run.place))
     elif indexed := _indexed(lanes, place):
         address, types, operands = indexed
         stored = lanes.vector(value, place.type)

@@ -68,11 +68,11 @@ class Lanes:
         yield
         self.code, self.mask = outside
 
-    def type(self, element: Type | None) -> Type:
+    def type(self, element: Type | None, length: int | None = None) -> Type:
         if element is None or element.kind not in ("index", "integer", "float"):
             what = f"type {element.text}" if element else "unknown type"
             raise StaysScalar(f"its iterations have different values of {what}, which no vector can hold")
-        return parse_type(f"vector<{self.width}x{element.text}>")
+        return parse_type(f"vector<{length or self.width}x{element.text}>")
 
     def varies(self, operand: Operand) -> bool:
         return LANE in operand.variables() if isinstance(operand, Affine) else operand in self.vectors
@@ -87,8 +87,15 @@ class Lanes:
         self.code.append(step := made(text, operand))
         return result_of(step)
 
-    def literal(self, text: str, element: Type, hint: str = "%lanes") -> Temp:
-        return self.add(made(f"{hint} = arith.constant dense<{text}> : {self.type(element).text}"))
+    def literal(self, text: str, element: Type, hint: str = "%lanes", length: int | None = None) -> Temp:
+        return self.add(made(f"{hint} = arith.constant dense<{text}> : {self.type(element, length).text}"))
+
+    def shuffled(self, first: Operand, second: Operand, type: Type, picks: Sequence[int]) -> Operand:
+        """Elements of two vectors of this type, which are numbered through both."""
+        if (len(picks),) == type.shape and list(picks) == list(range(len(picks))):
+            return first
+        text = f"%shuffled = vector.shuffle %a, %b {list(picks)} : {type.text}, {type.text}"
+        return self.add(made(text, first, second))
 
     def affine(self, index: Operand) -> Affine | None:
         """An index as an expression, unless it is a vector."""
