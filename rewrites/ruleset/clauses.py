@@ -41,15 +41,14 @@ def _variables(*parts: Expression) -> dict[str, Atom]:
     return found
 
 
-def _binders(context: Sequence[Form], needed: Iterable[str]) -> tuple[Form, ...]:
-    """The premises that give these variables their values."""
-    wanted, kept = set(needed), []
-    for position in reversed(range(len(context))):
-        own = _variables(context[position]).keys()
-        if wanted & (own - _variables(*context[:position]).keys()):
-            kept.append(context[position])
-            wanted |= own
-    return tuple(reversed(kept))
+def _binders(context: Sequence[Form], needed: Iterable[str]) -> Sequence[Form]:
+    """The first premises, as many as it takes to give these variables their values."""
+    unbound = set(needed)
+    for count, premise in enumerate(context):
+        if not unbound:
+            return context[:count]
+        unbound -= _variables(premise).keys()
+    return context
 
 
 class Clauses:
@@ -106,10 +105,7 @@ class Clauses:
                 parts += self._premise(part, [*context, *parts], scope)
             return parts
         if premise.head in ("or", "not"):
-            given = [atom for name, atom in _variables(premise).items() if name in scope.variables]
-            reached = self._helper("at", given, scope)
-            self._add("rules", context, reached)
-            return [(self._either if premise.head == "or" else self._unless)(premise, reached, scope)]
+            return [(self._either if premise.head == "or" else self._unless)(premise, context, scope)]
         for _, sorts, subject in self._facts(premise):
             self._demand(sorts, subject, context, scope)
         scope.premise(premise)
@@ -130,19 +126,20 @@ class Clauses:
                 root = self._call(head, k, x) if sorts == ("Body",) else self._call(head, x)
                 self._add("demands", [root], self._row(table, sorts, x))
 
-    def _either(self, premise: Form, reached: Form, scope: Scope) -> Form:
-        cases = [self._premise(case, [reached], scope.copy()) for case in premise.arguments]
+    def _either(self, premise: Form, context: Sequence[Form], scope: Scope) -> Form:
+        cases = [self._premise(case, context, scope.copy()) for case in premise.arguments]
         scope.premise(premise)
         known = [atom for name, atom in _variables(premise).items() if name in scope.variables]
         holds = self._helper("or", known, scope)
         for case in cases:
-            self._add("rules", [reached, *case], holds)
+            self._add("rules", [*context, *case], holds)
         return holds
 
-    def _unless(self, premise: Form, reached: Form, scope: Scope) -> Form:
+    def _unless(self, premise: Form, context: Sequence[Form], scope: Scope) -> Form:
         """Of a subject that the program says nothing about, a fact is neither true nor false."""
-        (denied,), given = premise.arguments, list(_variables(reached).values())
-        parts = self._premise(denied, [reached], scope.copy())
+        (denied,) = premise.arguments
+        given = [atom for name, atom in _variables(denied).items() if name in scope.variables]
+        parts = self._premise(denied, context, scope.copy())
         answered = [
             self._row(f"known.{call.head}", sorts, *subject)
             for call, sorts, subject in self._facts(denied)
@@ -150,8 +147,8 @@ class Clauses:
         ]
         state, absent = self._helper("holds", given, scope), self._helper("not", given, scope)
         self.tables[state.head] = self.tables[state.head]._replace(kind="function", result="i64")
-        self._add("rules", [reached, *answered], self._call("set", state, 0))
-        self._add("rules", [reached, *parts], self._call("set", state, 1))
+        self._add("rules", [*context, *answered], self._call("set", state, 0))
+        self._add("rules", [*context, *parts], self._call("set", state, 1))
         # Those that ask only the program are decided together. The others may depend on each other.
         tables = [self._signatures[call.head] for call in calls(denied) if call.head in self._signatures]
         alone = all(t.stages for t in tables) and all(call.head != "not" for call in calls(denied))

@@ -18,7 +18,7 @@ from eggfuse.ruleset.sexpr import Atom, Expression, Form
 from eggfuse.ruleset.signature import Signatures
 from eggfuse.ruleset.typecheck import calls
 from eggfuse.search.spelling import rows_of
-from eggfuse.search.terms import Oracle, Subject, text
+from eggfuse.search.terms import THE_LOOP, Oracle, Subject, text
 
 _Values: TypeAlias = tuple[Any, ...]  # what a fact gives for its subject
 Row: TypeAlias = tuple[str, Subject, _Values]
@@ -46,6 +46,7 @@ class _Test(NamedTuple):
 class _Question(NamedTuple):
     sorts: tuple[str, ...]  # of its subject
     tests: tuple[_Test, ...]
+    at_root: bool  # it is only about the body of the `Built` loop, and not about those inside it
     after: _Question | None = None  # about a pair, in the same clause; it has to hold of some pair first
 
 
@@ -75,7 +76,10 @@ def _questions(clause: Clause, signatures: Signatures) -> Iterator[_Question]:
                 own.append(_Test(fact, ((0, premise.head, _literal(right)),)))
             elif premise.head == "=" and _key(right) in values:
                 values.setdefault(_key(left), values[_key(right)])
-    found = [_Question(sorts, tuple(own)) for (sorts, _), own in tests.items()]
+    built = [
+        (_key(c.arguments[1]),) for premise in clause.premises for c in calls(premise) if c.head == "Built"
+    ]
+    found = [_Question(sorts, tuple(own), about in built) for (sorts, about), own in tests.items()]
     pair = next((question for question in found if len(question.sorts) > 1), None)
     return (question if len(question.sorts) > 1 else question._replace(after=pair) for question in found)
 
@@ -87,13 +91,14 @@ class Questions:
         distinct = dict.fromkeys(q for clause in clauses for q in _questions(clause, signatures))
         numbers = {question: number for number, question in enumerate(distinct)}
         self.signatures = signatures
-        # For each sort of subject, each question's number and tests, and the number of the one before it.
-        self.by_sorts: dict[tuple[str, ...], list[tuple[int, Sequence[_Test], int | None]]] = defaultdict(
-            list
+        # By the sorts of a subject and whether it is the root: each question's number and tests, and `after`.
+        self.by_sorts: dict[tuple[tuple[str, ...], bool], list[tuple[int, Sequence[_Test], int | None]]] = (
+            defaultdict(list)
         )
         for question, number in numbers.items():
             after = numbers[question.after] if question.after else None
-            self.by_sorts[question.sorts].append((number, question.tests, after))
+            for is_root in (True,) if question.at_root else (True, False):
+                self.by_sorts[question.sorts, is_root].append((number, question.tests, after))
 
     def commands(self, rows: Iterable[Row]) -> str:
         """That put these rows into an e-graph."""
@@ -155,7 +160,8 @@ class Answers:
         for subject in subjects:
             if (source := self._oracle(subject)) is not None:
                 facts, sorts = _Facts(source, signatures), tuple([signatures[t[0]].result for t in subject])
-                asked += [(subject, facts, *question) for question in self._questions.by_sorts.get(sorts, ())]
+                own = self._questions.by_sorts[sorts, subject == (THE_LOOP,)]
+                asked += [(subject, facts, *question) for question in own]
         for entry in sorted(asked, key=lambda entry: entry[4] is not None):
             subject, facts, number, tests, after = entry
             if after not in self._held:
