@@ -15,6 +15,7 @@ from eggfuse.frontend.ir import LoopForm, Op, Value
 from eggfuse.lift import cuts, loops
 from eggfuse.lift.branches import BRANCHES, Condition, condition_of, have_a_twin, worth_lifting
 from eggfuse.lift.carried import passed_on
+from eggfuse.lift.cells import Cell
 from eggfuse.lift.drafts import Draft
 from eggfuse.lift.origins import Origins, home
 from eggfuse.lift.steps import Inseparable, Steps
@@ -87,7 +88,7 @@ class NestLifter:
 
     def _branch(self, op: Op, axes: Axes) -> bool:
         """Lift the ops under a branch as statements with guards, if its condition can be one."""
-        if op.results or op.attributes or any(axis.header.pinned for axis in axes):
+        if op.attributes or any(axis.header.pinned for axis in axes):
             return False
         blocks = [(condition_of(op, k, self._indices, flags=True), r[0]) for k, r in enumerate(op.regions)]
         if not all(self._is_guard(condition, axes) for condition, _ in blocks):
@@ -95,9 +96,11 @@ class NestLifter:
 
         first, outer = len(self._drafts), self._guards
         with self._attempt(op):
+            cells = [self._steps.give_cell(result, domain_of(axes), op) for result in op.results]
             for condition, block in blocks:
                 self._guards = tuple(dict.fromkeys([*outer, *map(tightened, condition.constraints)]))
                 self._block(loops.without_terminator(block), axes, ())
+                self._set(cells, block.ops[-1].operands if block.ops else (), op, axes)
             self._guards = outer
             self._add_uses(op, first, op.operands)
             return True
@@ -178,8 +181,9 @@ class NestLifter:
 
     def _block(self, ops: Sequence[Op], axes: Axes, carried: Sequence[Value]) -> None:
         start, branches = 0, worth_lifting(ops)
-        if ops and ops[-1].name in BRANCHES and all(map(self._steps.is_repeatable, ops[:-1])):
-            branches.add(ops[-1])  # it only narrows the loop
+        narrowing = [op for op in ops[-1:] if op.name in BRANCHES and not op.results]
+        if narrowing and all(map(self._steps.is_repeatable, ops[:-1])):
+            branches.update(narrowing)  # it is the whole body
         for position, op in enumerate(ops):
             if isinstance(op.form, LoopForm) or op in branches:
                 self._straight_line(ops[start:position], axes, ())
@@ -207,11 +211,16 @@ class NestLifter:
         cells = {k: self._steps.give_cell(result, domain_of(outer), op) for k, result in results.items()}
         if op.name not in PARALLEL:
             self._steps.cells.update({form.carried[k]: cell for k, cell in cells.items()})
-        if form.inits and cells:
-            draft = self._open(outer)
-            for k, cell in cells.items():
-                self._steps.provide(form.inits[k], draft)
-                draft.steps.append(Move(form.inits[k], cell.access(op, write=True)))
+        if form.inits:
+            self._set(list(cells.values()), [form.inits[k] for k in cells], op, outer)
+
+    def _set(self, cells: Sequence[Cell], values: Sequence[Value], op: Op, axes: Axes) -> None:
+        """A statement that gives the results of `op` these values."""
+        if cells:
+            draft = self._open(axes)
+            for cell, value in zip(cells, values, strict=False):
+                self._steps.provide(value, draft)
+                draft.steps.append(Move(value, cell.access(op, write=True)))
 
     def _update_results(self, op: Op, terminator: Op, axes: Axes) -> None:
         last = self._drafts[-1] if self._drafts else None

@@ -13,6 +13,7 @@ from eggfuse.frontend.ir import (
     Block,
     FunctionForm,
     GlobalForm,
+    LoopForm,
     Module,
     Op,
     StructuredForm,
@@ -87,7 +88,7 @@ class Origins:
     def viewed(self, value: Value) -> Value | None:
         """The memref that `value` is a view of."""
         op = value.owner
-        if isinstance(op, Block) or op.regions:
+        if isinstance(op, Block) or isinstance(op.form, LoopForm):
             return passed_on(value)
         behaviour = self.table[op.name]
         position = op.results.index(value) if "separates" in behaviour.flags else behaviour.operand("views")

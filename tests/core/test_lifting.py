@@ -113,6 +113,21 @@ class TestBranches:
         text = optimized(kernel(self.TEST + "scf.if %on {\n" + PAIR.format(again) + "\n}")).text
         assert (len(loops(text)), enclosing(text, ".if ")) == (1, [[]])
 
+    def test_an_optional_sum_joins_its_producer(self):
+        stage = """%sum = scf.if %on -> f32 {
+            %r = affine.for %i = 0 to 8 iter_args(%s = %f2) -> f32 {
+            %v = affine.load %a[%i] : type(a)
+            %next = arith.addf %s, %v : f32
+            affine.yield %next : f32
+            }
+            scf.yield %r : f32
+            } else {
+            scf.yield %f2 : f32
+            }
+            z[0] = sum"""
+        text = optimized(kernel(PAIR.format(self.TEST + stage))).text
+        assert (len(loops(text)), allocations(text)) == (1, [])
+
     def test_a_division_stays_under_its_branch(self):
         stage = """%zero = arith.constant 0 : index
             %on = arith.cmpi ne, %n, %zero : index
