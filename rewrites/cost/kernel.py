@@ -90,7 +90,7 @@ def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
         for k in range(depth + 1, len(path))
     }
     widest = max((slot.element_bytes for slot in shape.slots), default=4)
-    ordered = sizes.is_ordered(shape, path[depth].axis)
+    ordered = sizes.is_ordered(shape, path[depth].axis, target.vectors)
     if packed := _lane_loop(shape, path, unrolled, target) if ordered else None:
         unrolled[packed] = math.ceil(unrolled[packed] * widest / target.vector_bytes)
 
@@ -115,7 +115,7 @@ def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
     for work in shape.work:
         names = variables_of(placed.get(counter) for counter in work.varies)
         if name in names:
-            cycles = target.cycles(work.op)
+            cycles = sizes.cycles_of(work, target)
             times = copies(names) * min(work.times, target.dynamic_extent)
             scalar += cycles[-1 if packed in names else 0] * times
             vector += cycles[1] * times if len(cycles) > 1 else math.inf
@@ -170,6 +170,7 @@ class Kernel(NamedTuple):
         if recurrent or any(profile.ordered for _, profile, _ in profiles):
             return start + in_order
         steps = math.ceil(self.trips / lanes) + (self.trips % lanes > 0) + 2 * (chain > 0)
+        start += target.horizontal * (chain > 0 and target.vectors)
         return start + min(in_order, steps * vector)
 
     def _moves(self, touches: Iterable[tuple[Statement, Iterable[_Touch]]]) -> list[_Move]:
@@ -202,5 +203,5 @@ def straight_line(statement: Statement, target: Target) -> float:
     shape = statement.shape
     moves = sum(target.store if p.write else target.load for slot in shape.slots for p in slot.patterns)
     return moves + sum(
-        target.cycles(work.op)[0] * min(work.times, target.dynamic_extent) for work in shape.work
+        sizes.cycles_of(work, target)[0] * min(work.times, target.dynamic_extent) for work in shape.work
     )

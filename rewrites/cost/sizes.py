@@ -18,7 +18,7 @@ from eggfuse.model.inverse import counters, unplaced_axes
 from eggfuse.model.memory import SHAPES_KEPT, Pattern
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Paths
-from eggfuse.model.statement import Domain, Shape, Slot, shared_shape
+from eggfuse.model.statement import Domain, Shape, Slot, Work, shared_shape
 
 STREAMS = 32
 CACHE_WAY = 4096  # bytes
@@ -119,6 +119,12 @@ def likeness(shape: Shape, target: Target) -> Shape:
     )
 
 
+def cycles_of(work: Work, target: Target) -> tuple[float, ...]:
+    """For a scalar, and for a vector if it has such a form. Only a named machine expands `afn` math."""
+    expanded = target.ops.get(f"afn {work.op}") if work.approximates and target.vectors else None
+    return expanded or target.cycles(work.op)
+
+
 def revisits(shape: Shape) -> bool:
     """Whether it writes the same elements throughout some loop, however short."""
     writes = (p for slot in shape.slots for p in slot.patterns if p.write)
@@ -138,12 +144,12 @@ def rereads(shape: Shape, axis: int) -> bool:
 
 
 @lru_cache(SHAPES_KEPT)
-def is_ordered(shape: Shape, axis: int) -> bool:
-    """Whether that loop holds a reduction whose steps must keep their order."""
+def is_ordered(shape: Shape, axis: int, liberties: bool = False) -> bool:
+    """Whether that loop holds a reduction whose steps keep their order. `liberties` are `fastmath` flags."""
     counter, writes = f"i{axis}", (p for slot in shape.slots for p in slot.patterns if p.write)
     steps = (work for work in shape.work if work.accumulates and counter in work.varies)
     stays = any(counter not in p.variables and None not in p.index for p in writes)
-    return stays and any(not work.op.startswith(_UNORDERED) for work in steps)
+    return stays and not all(work.op.startswith(_UNORDERED) or (liberties and work.reassociates) for work in steps)
 
 
 @lru_cache(SHAPES_KEPT)

@@ -18,6 +18,7 @@ from eggfuse.model.schedule import Paths
 from eggfuse.model.statement import Domain
 
 MOST_CONSTRAINTS = 64  # elimination squares their number; dropping some only widens a loop
+FARTHEST = 1 << 16  # iterations in which no statement runs
 
 
 class Range(NamedTuple):
@@ -158,9 +159,21 @@ def common_bounds(members: Sequence[Range]) -> Range:
 
 
 def hull(members: Sequence[Range]) -> Range | None:
-    """A range around them all, if their bounds differ only by constants."""
-    around = common_bounds(members)
-    return around if around.lower and around.upper else None
+    """A range around them all, if their bounds differ only by constants.
+
+    On each side it stays near some member: `min(n, end)` and `min(m, end)` share `end`, which may be huge.
+    """
+
+    def is_near(own: tuple[Affine, ...], common: tuple[Affine, ...]) -> bool:
+        shared = [e.fraction()[0] for e in common]
+        gaps = ([abs(d.constant) for other in shared if not (d := e.fraction()[0] - other).terms] for e in own)
+        return bool(common) and all(min(gap, default=FARTHEST) < FARTHEST for gap in gaps)
+
+    lower, upper = around = common_bounds(members)
+    if len(members) == 1:
+        return around if lower and upper else None
+    near = any(is_near(m.lower, lower) for m in members) and any(is_near(m.upper, upper) for m in members)
+    return around if near else None
 
 
 def implied(constraint: Affine, known: Iterable[Affine]) -> bool:

@@ -1,6 +1,6 @@
 """Choosing forms from the innermost loops outward, each by the cost of what is inside it.
 
-This suits a machine for which we print the vector code ourselves: a loop's cost then depends on little outside.
+This suits a machine for which we print vector code ourselves: a loop's cost then depends on little outside.
 """
 
 from __future__ import annotations
@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from eggfuse.cost import sizes
 from eggfuse.model.schedule import Loop
 from eggfuse.search.forms import Forms
 from eggfuse.search.shaping import Site
@@ -15,6 +16,7 @@ from eggfuse.search.terms import THE_LOOP, Alternative
 from eggfuse.search.trials import Shaped, effect, is_legal, offered, priced
 
 MOST_JAMMED = 16  # copies of a statement
+REMAINDER = 1.02  # on the cost of a form that leaves iterations over, whose code is printed a second time
 
 
 class _Choices(NamedTuple):
@@ -47,14 +49,16 @@ def _choose(site: Site, loop: Loop) -> _Choices:
     # LLVM may vectorize an innermost loop just as well, but only if it can prove what we already have.
     left_to_llvm = plain.alone == plain.scalar and not unroll
     trials = [(priced(site, [loop], taking(form), MOST_JAMMED), form) for form in others]
-    scores = [
-        tried.cost
-        * (target.vector_gain if left_to_llvm and effect(form.term).lanes else 1 / target.local_gain)
-        for tried, form in trials
-    ]
+    trips = max(sizes.band_trips(s.shape.domain, path, target) for s, path in loop.enter(site.outer).items())
+
+    def score(tried: Shaped, form: Alternative) -> float:
+        _, _, jams, lanes = effect(form.term)
+        margin = target.vector_gain if left_to_llvm and lanes else 1 / target.local_gain
+        return tried.cost * margin * (REMAINDER if trips % jams else 1)
+
     best, least = plain.alone, before.cost
-    for score, (tried, form) in sorted(zip(scores, trials, strict=True), key=lambda entry: entry[0]):
-        if best is plain.alone and score < least and is_legal(site, taking(form), tried):
+    for tried, form in sorted(trials, key=lambda trial: score(*trial)):
+        if best is plain.alone and score(tried, form) < least and is_legal(site, taking(form), tried):
             best, least = taking(form), tried.cost
         else:
             session.outbid(form, loop.axes()[0].op, tried.cost, least)

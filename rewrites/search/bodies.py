@@ -46,11 +46,13 @@ class Bodies:
     def __init__(self, leaves: Mapping[Term, Bands], outer: Paths, values: Values = lambda _: None) -> None:
         self._leaves, self._outer, self._values = leaves, outer, values
 
-    def bands(self, term: Term) -> Bands:
+    def bands(self, term: Term, *, even_once: bool = False) -> Bands:
         """Without the statements that would run in a single iteration, and so need no loop."""
         if term in self._leaves:
             return self._leaves[term]
-        times = {s: time.simplified(s.shape.domain.box) for s, time in self._times(term).items()}
+        times = self._times(term)
+        if not even_once:
+            times = {s: time.simplified(s.shape.domain.box) for s, time in times.items()}
         bands = {time: _band(time) for time in set(times.values()) if counters_of([time])}
         return {statement: bands[time] for statement, time in times.items() if time in bands}
 

@@ -259,6 +259,11 @@ class PairFacts:
                     return None
                 if header.kind != kind and (header.reduces or header.attributes):
                     return None
+                around = statement.shape.domain.headers[: band.axis + 1]
+                if kind in PARALLEL and not any(outer.kind in PARALLEL for outer in around):
+                    inner = statement.shape.domain.headers[band.axis + 1 :]
+                    if any(h.kind in PARALLEL and (h.reduces or h.attributes or h.waits) for h in inner):
+                        return None  # it would have to stay parallel inside a parallel loop
         return kind
 
     def attribute_conflict(self) -> Conflict | None:

@@ -137,7 +137,8 @@ class _Shaping:
 
     def _for(self, mark: str, body: Term, inner: Term, scope: _Scope) -> Iterator[Node]:
         """Statements that the body says nothing about run before or after the loop, as they stood."""
-        bands = scope.filtered(self._bodies.bands(body))
+        stays_parallel = mark == "same" and self._root.parallel
+        bands = scope.filtered(self._bodies.bands(body, even_once=stays_parallel))
         order = dict.fromkeys(s for s, _ in chains([self._root]) if s in scope.paths)
         for is_covered, run in groupby(order if len(bands) < len(order) else bands, bands.__contains__):
             statements = list(run)

@@ -19,7 +19,7 @@ from eggfuse.search.extract import cheapest, enumerate_classes
 from eggfuse.search.graph import Candidate, Graph, Group, components, in_order
 from eggfuse.search.ledger import standing
 from eggfuse.search.offers import orient
-from eggfuse.search.refine import refined, spliced
+from eggfuse.search.refine import inner_cost, refined, spliced
 from eggfuse.search.session import Level
 from eggfuse.search.wishes import Tally, fuse_as_wished, rank_of
 
@@ -347,7 +347,7 @@ def _with_inner_loops(level: Level, group: Group, candidate: Candidate) -> tuple
         loop = rejoined(Loop(candidate.kind, candidate.bands, nodes))
         with session.ledger.recording() as verdicts:
             if level.depth:
-                cost = objective.price(loop, level.outer, level.caches)
+                cost = inner_cost(level, loop, group.edges)
             else:
                 cost, loop = refined(level, loop, group.edges)
         session.ledger.hold(loop, session.ledger.refusals(nodes) + standing(verdicts))

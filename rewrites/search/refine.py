@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from eggfuse.cost import sizes
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.model.schedule import Loop, Node
 from eggfuse.search.ascent import ascended
@@ -30,6 +31,17 @@ def refined(level: Level, nest: Loop, edges: Sequence[Dependence]) -> tuple[floa
     if len(nodes) == 1 and isinstance(nodes[0], Loop):
         return cost, nodes[0]
     return cost, Loop(SEQUENCE, nest.bands, tuple(nodes))
+
+
+def inner_cost(level: Level, loop: Loop, edges: Sequence[Dependence]) -> float:
+    """Of a loop whose form is chosen later. A product is worth keeping to itself only as a register tile."""
+    problem = level.problem
+    reduces = all(sizes.stays(statement.shape, band.axis) for statement, band in loop.bands.items())
+    if not (problem.target.vectors and problem.objective.hot and reduces and isinstance(loop.body[0], Loop)):
+        return problem.objective.price(loop, level.outer, level.caches)
+    around = [{s: level.outer[s][depth] for s in loop.bands} for depth in range(level.depth)]
+    stand_ins = tuple(Loop("scf.for", bands, (), marked=True) for bands in around)
+    return ascended(Site(level, edges, loop.bands.keys(), stand_ins), loop).cost
 
 
 def spliced(nodes: Sequence[Node]) -> tuple[Node, ...]:
