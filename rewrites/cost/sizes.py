@@ -149,7 +149,9 @@ def is_ordered(shape: Shape, axis: int, liberties: bool = False) -> bool:
     counter, writes = f"i{axis}", (p for slot in shape.slots for p in slot.patterns if p.write)
     steps = (work for work in shape.work if work.accumulates and counter in work.varies)
     stays = any(counter not in p.variables and None not in p.index for p in writes)
-    return stays and not all(work.op.startswith(_UNORDERED) or (liberties and work.reassociates) for work in steps)
+    return stays and not all(
+        work.op.startswith(_UNORDERED) or (liberties and work.reassociates) for work in steps
+    )
 
 
 @lru_cache(SHAPES_KEPT)

@@ -77,11 +77,12 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
             cycles = _move(pattern.write, stride, width, held, target)
             if pattern.write and lanes is not None and not stride:
                 cycles += target.horizontal + held
+            moving = name in names or (stride > 1 and slot.written)  # scattered totals stay in memory
             inner = [loop for loop in trips if loop in names]
             values = itertools.product(*(map(constant, range(trips[loop])) for loop in inner))
             for point in itertools.islice(values, MOST_COPIES):
                 at = tuple([e.substitute(dict(zip(inner, point, strict=True))) for e in index])
-                touches.append(_Touch(position, pattern.write, at, name in names, held, cycles))
+                touches.append(_Touch(position, pattern.write, at, moving, held, cycles))
             if pattern.write and name not in names:
                 steps = max(steps, copies(trips.keys() - names))
     arithmetic = chain = 0.0
@@ -89,7 +90,7 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
     for work in shape.work:
         names = variables_of(placed.get(counter) for counter in work.varies)
         if name in names or depth < 0:
-            scalar, *vector = target.cycles(work.op)
+            scalar, *vector = sizes.cycles_of(work, target)
             cycles = scalar if lane not in names else vector[0] * each if vector else (scalar + 1) * width
             arithmetic += cycles * copies(names) * min(work.times, target.dynamic_extent)
             chain += work.accumulates * steps * (target.vector_latency + max(scalar - 1, 0))

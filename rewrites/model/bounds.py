@@ -166,7 +166,9 @@ def hull(members: Sequence[Range]) -> Range | None:
 
     def is_near(own: tuple[Affine, ...], common: tuple[Affine, ...]) -> bool:
         shared = [e.fraction()[0] for e in common]
-        gaps = ([abs(d.constant) for other in shared if not (d := e.fraction()[0] - other).terms] for e in own)
+        gaps = (
+            [abs(d.constant) for other in shared if not (d := e.fraction()[0] - other).terms] for e in own
+        )
         return bool(common) and all(min(gap, default=FARTHEST) < FARTHEST for gap in gaps)
 
     lower, upper = around = common_bounds(members)

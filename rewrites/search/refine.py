@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from eggfuse.cost import sizes
 from eggfuse.analysis.dependences import Dependence
+from eggfuse.cost import sizes
 from eggfuse.model.schedule import Loop, Node
 from eggfuse.search.ascent import ascended
 from eggfuse.search.descent import descended
