@@ -81,6 +81,7 @@ class Place(NamedTuple):
     reach: tuple[int, ...] | None = None  # of a vector that we made: from its first element to its last
     merged: int = 0  # so many of the memref's last dimensions have one subscript together
     mask: Operand | None = None  # the lanes that are accessed; a load gives anything in the others
+    lanes: tuple[Place, ...] = ()  # of a vector whose elements lie far apart: the place of each
     combiner: Op | None = None  # of a total whose steps may run in any order
 
     @property

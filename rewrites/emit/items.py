@@ -15,6 +15,7 @@ from eggfuse.emit.invariants import hoist, share
 from eggfuse.emit.lower import Lowering
 from eggfuse.emit.promotion import promote
 from eggfuse.emit.vectors.loops import Vectorizer
+from eggfuse.emit.vectors.strided import lane_by_lane
 from eggfuse.emit.vectors.totals import keep_partial_totals
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.memory import Buffer
@@ -102,6 +103,8 @@ def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
             )
             _vectorize(items[-1], vectorizer, overlaps, table)
             _promote(items[-1], overlaps)
+            if items[-1].has_vectors:
+                items[-1].code = lane_by_lane(items[-1].code)
         elif items and items[-1].op is top:
             items[-1].statements += statements
         else:

@@ -249,6 +249,11 @@ def test_a_register_tile_loads_each_operand_once():
     assert counts == [2, 6, 6, 12, 0]
 
 
+def test_strided_totals_are_carried_as_a_vector():
+    inside = innermost_body(vectorized("affine.for i in 0..8, j in 0..m: y[i, 9] += x[j, i]"))
+    assert not re.search("store|extract|from_elements", inside)
+
+
 def test_nothing_leaves_a_loop_that_may_overwrite_it():
     program = kernel("affine.for i in 0..8, j in 0..m: y[i] += x[i] * 2; x[i] = z[j, i]", runs=RUNS)
     assert WIDE.search(optimized(program, **settings(sunk())).text)

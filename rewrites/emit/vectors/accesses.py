@@ -8,8 +8,9 @@ from eggfuse.analysis.sets import entails
 from eggfuse.emit.code import ANYWHERE, Array, Operand, Place, Read, Temp, Write, unset
 from eggfuse.emit.made import made
 from eggfuse.emit.syntax import definition
-from eggfuse.emit.vectors.lanes import LANE, TOTAL, Lanes, StaysScalar, in_lane, stride
+from eggfuse.emit.vectors.lanes import LANE, TOTAL, Lanes, StaysScalar, stride
 from eggfuse.emit.vectors.runs import is_dense, run_of
+from eggfuse.emit.vectors.strided import lane_of, strided
 from eggfuse.frontend.ir import Op, Type
 from eggfuse.frontend.types import BOOLEAN, INDEX
 from eggfuse.model.affine import ZERO, Affine, constant, variable
@@ -32,14 +33,6 @@ def _is_along_row(lanes: Lanes, place: Place) -> bool:
     """Whether the lanes differ only in their last subscript, and memory lies there as in a vector."""
     *outer, last = _subscripts(place) or (ZERO,)
     return lanes.varies(last) and not any(map(lanes.varies, outer)) and is_dense(place)
-
-
-def _lane(lanes: Lanes, place: Place, k: int) -> Place:
-    return place._replace(
-        element=tuple(in_lane(e, k) for e in place.element),
-        subscripts=tuple(in_lane(e, k) for e in place.subscripts),
-        operands=place.operands and tuple(lanes.lane(operand, k, INDEX) for operand in place.operands),
-    )
 
 
 def _indexed(lanes: Lanes, place: Place) -> tuple[str, str, list[Operand]] | None:
@@ -100,17 +93,20 @@ def load(lanes: Lanes, place: Place, hint: str) -> Operand:
     if run := run_of(lanes, place):
         lanes.vectors.add(whole := read(run.place)[0])
         return lanes.shuffled(whole, whole, run.place.type, run.positions)
+    if apart := strided(lanes, place):
+        lanes.vectors.update(result := read(apart))
+        return result[0]
     if indexed := _indexed(lanes, place):
         address, types, operands = indexed
         zero = lanes.add(made(f"%unset = {definition(unset(type))}"))
         text = f"%gathered = vector.gather {address}, %else : {types} into {type.text}"
         return lanes.add(made(text, *operands, zero, pure=False))
-    return lanes.one_by_one(lambda k: read(_lane(lanes, place, k)), [place.type])[0]
+    return lanes.one_by_one(lambda k: read(lane_of(lanes, place, k)), [place.type])[0]
 
 
 def store(lanes: Lanes, place: Place, value: Operand) -> None:
     def write(k: int) -> Sequence[Operand]:
-        lanes.code.append(Write(lanes.lane(value, k, place.type), _lane(lanes, place, k)))
+        lanes.code.append(Write(lanes.lane(value, k, place.type), lane_of(lanes, place, k)))
         return ()
 
     if _is_shared_total(lanes, place):
@@ -124,6 +120,8 @@ def store(lanes: Lanes, place: Place, value: Operand) -> None:
     if run := run_of(lanes, place):
         vector, type = lanes.vector(value, place.type), lanes.type(place.type)
         lanes.code.append(Write(lanes.shuffled(vector, vector, type, run.lanes_at(0)), run.place))
+    elif apart := strided(lanes, place):
+        lanes.code.append(Write(lanes.vector(value, place.type), apart))
     elif indexed := _indexed(lanes, place):
         address, types, operands = indexed
         stored = lanes.vector(value, place.type)
