@@ -27,6 +27,7 @@ from eggfuse.search.completion import complete
 from eggfuse.search.ledger import Ledger, Verdict
 from eggfuse.search.levels import Trace
 from eggfuse.search.plans import Proposal, propose
+from eggfuse.search.release import released
 from eggfuse.search.requirements import ranked, refusals, stayed_scalar
 from eggfuse.search.session import Session
 from eggfuse.search.versions import assumptions
@@ -158,7 +159,7 @@ class Region:
         program = self.base.program
         read = lift(program.ops, self._origins, self._document.added, assumed, program.parameters)
         # Runs that pass the check and runs that fail it can alternate, and must agree on what is scratch.
-        return replace(read, confined=read.confined & program.confined)
+        return released(self._session, replace(read, confined=read.confined & program.confined))
 
     def _behind_check(self, base: Analysis, assumed: Assumptions, count: int) -> Iterator[Proposal]:
         analysis = base.variant(self.assuming(assumed))

@@ -150,7 +150,8 @@ class PredictedTime:
 
     def _cost(self, nest: Loop, outer: Paths, caches: int) -> Cost:
         target, contraction = self.target, self._traffic.contraction(nest, outer)
-        misses = self._traffic.misses(nest, outer, contraction.live, target.cache_bytes[:caches])
+        capacities = [*target.cache_bytes[:-1], target.cache_bytes[-1] / target.threads]  # the last is shared
+        misses = self._traffic.misses(nest, outer, contraction.live, capacities[:caches])
         rates = target.miss_cycles_per_byte
         traffic = [moved * rate for moved, rate in zip(misses, rates, strict=False)]
         stretches = self._compute.stretches(nest, outer, contraction.owners)

@@ -53,6 +53,9 @@ class Target:
     recurrence: float
     strided_copy: float
     check: float
+    region: float
+    task: float
+    memory_threads: float
     clear_gain: float
     local_gain: float
     vector_gain: float

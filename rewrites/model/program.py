@@ -58,6 +58,7 @@ class Program:
     row_counts: Sequence[tuple[str, str]]  # an extent and a loop bound; if equal, a vector stays in its row
     choices: Mapping[tuple[str, int], set[Op]]  # a condition's value that makes a select in these ops affine
     assumptions: Assumptions = field(default_factory=Assumptions)
+    rules: tuple[str, ...] = ()  # that released its parallel loops
 
     def parameter_for(self, name: str, statements: Iterable[Statement]) -> str | None:
         """That stands for an index which these statements use, or which is an argument of the function."""

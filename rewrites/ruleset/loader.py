@@ -23,7 +23,7 @@ from eggfuse.ruleset.typecheck import CONNECTIVES, Scope, is_name, refuse_unsupp
 
 BUILT_IN = (
     *("schema", "prelude", "ops", "attributes"),
-    *("fuse", "align", "reorder", "shape", "vector", "storage", "versions"),
+    *("fuse", "align", "reorder", "shape", "vector", "storage", "versions", "threads"),
 )
 MOST_RULES = 250
 MOST_ROWS = 250

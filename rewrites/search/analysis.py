@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from eggfuse.analysis.dependences import Dependences
+from eggfuse.cost.gpu import FewestKernels
 from eggfuse.cost.objectives import FewestLoops, Objective, PredictedTime
 from eggfuse.cost.sizes import sized_for
 from eggfuse.cost.target import Target
+from eggfuse.cost.threads import OnThreads
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Node, as_written
+from eggfuse.search.release import released
 from eggfuse.search.session import Level, Problem, Session
 
 SMALL_REGION = 4096  # instances; below it, time does not matter and the fewest loops win
@@ -27,7 +30,7 @@ class Analysis:
 
     @staticmethod
     def of(session: Session, program: Program) -> Analysis:
-        return Analysis(session, program, sized_for(program, session.target))
+        return Analysis(session, released(session, program), sized_for(program, session.target))
 
     def variant(self, program: Program) -> Analysis:
         return self if program is self.program else replace(self, program=program)
@@ -38,12 +41,13 @@ class Analysis:
 
     @cached_property
     def time(self) -> PredictedTime:
-        return PredictedTime(self.program, self.dependences, self.target)
+        model = OnThreads if self.target.threads > 1 else PredictedTime
+        return model(self.program, self.dependences, self.target)
 
     @cached_property
     def hot(self) -> bool:
         instances = sum(statement.most_instances() for statement in self.program.statements if statement.axes)
-        return instances >= SMALL_REGION and not self.session.options.maximal
+        return instances >= SMALL_REGION and not (self.session.options.maximal or self.target.gpu)
 
     @cached_property
     def thorough(self) -> bool:
@@ -59,7 +63,8 @@ class Analysis:
 
     def outermost(self, base: Analysis) -> Level:
         """Its first level of loops. Every variant of a region is judged by the objective of its `base`."""
-        objective: Objective = self.time if base.hot else FewestLoops()
+        cold = FewestKernels(self.dependences) if self.target.gpu else FewestLoops()
+        objective: Objective = self.time if base.hot else cold
         problem = Problem(self.session, self.program, self.dependences, objective, self.target, base.thorough)
         paths = dict.fromkeys(self.program.statements, ())
         return Level(problem, paths, self.dependences.edges, caches=base.caches if base.hot else 0)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 
 from eggfuse.frontend.ir import LoopForm, Op
 from eggfuse.model.plan import Plan
@@ -20,6 +20,7 @@ from eggfuse.search.folding import folds
 from eggfuse.search.plans import Proposal
 from eggfuse.search.shaping import finished
 from eggfuse.search.terms import rules_for
+from eggfuse.search.threads import with_threads
 
 
 @dataclass
@@ -72,7 +73,8 @@ def complete(base: Analysis, proposal: Proposal) -> Plan:
     """Put the schedule to the rules about storage. An op that any of them applies to is rewritten."""
     session, program = base.session, proposal.variant.program
     level = proposal.analysis.outermost(base)
-    nodes = tuple([finished(level, n) if isinstance(n, Loop) else n for n in proposal.nodes])
+    nests = (with_threads(level, finished(level, n)) if isinstance(n, Loop) else [n] for n in proposal.nodes)
+    nodes = tuple(chain.from_iterable(nests))
     proposal = proposal._replace(nodes=nodes)
     untouched = _untouched(program, proposal.nodes) - {
         statement.top for statement in proposal.variant.dropped
@@ -104,7 +106,8 @@ def complete(base: Analysis, proposal: Proposal) -> Plan:
             marked[loop] = replace(loop, forwarded=forwarded, promoted=promoted)
     untouched -= set(map(top_of, marked))
     nodes = tuple([marked.get(node, node) for node in proposal.nodes])
-    plan = Plan(proposal.variant, nodes, folded, frozenset(untouched), unwrapping if unwrapped else ())
+    rules = program.rules + (unwrapping if unwrapped else ())
+    plan = Plan(proposal.variant, nodes, folded, frozenset(untouched), rules)
     given = allocations(if_hot, plan)
     moved = {
         s.top for allocation in given for buffer in allocation.tenants for s in program.accessors[buffer]

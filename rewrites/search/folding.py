@@ -113,7 +113,7 @@ def folds(
     offers: Offers, program: Program, nodes: Sequence[Node], target: Target | None
 ) -> dict[Buffer, Fold]:
     """For the temporaries that one of `nodes` has to itself. `target` is None for cold code."""
-    placed = leaves(nodes)
+    placed, device = leaves(nodes), program.device or offers.session.target.gpu
     found = {}
     for buffer in dict.fromkeys([b for s in placed for b in s.buffers if b in program.temporaries]):
         accessors = program.accessors[buffer]
@@ -125,7 +125,7 @@ def folds(
         if not (passes_values and 0 < len(uses) <= MOST_USES):
             continue
         fold = _smallest(
-            offers, _FoldFacts(buffer, around, target, program.device), place_of(buffer, accessors[0].op)
+            offers, _FoldFacts(buffer, around, target, device), place_of(buffer, accessors[0].op)
         )
         if fold and (buffer.cell or fold.extents != buffer.extents):
             found[buffer] = fold

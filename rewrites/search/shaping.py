@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from eggfuse.analysis.dependences import Dependence
+from eggfuse.analysis.parallelism import dimensions
 from eggfuse.check.attributes import AttributeCheck
 from eggfuse.check.instances import check_instances
 from eggfuse.check.order import check_dependences
@@ -169,13 +170,8 @@ def _nested_anew(nest: Loop) -> list[Loop]:
         if len({axis.op for axis in statement.axes if axis.header.kind in PARALLEL}) <= 1:
             starts = [b for a, b in zip((None, *chain), chain, strict=False) if not (a and a.merged)]
             for loop in [loop for loop in starts if loop.parallel][1:]:
-                found.update(dict.fromkeys(_dimensions(loop)))
+                found.update(dict.fromkeys(dimensions(loop)))
     return list(found)
-
-
-def _dimensions(loop: Loop) -> list[Loop]:
-    child = loop.body[0]
-    return [loop, *_dimensions(child)] if loop.merged and isinstance(child, Loop) else [loop]
 
 
 def finished(level: Level, nest: Loop) -> Loop:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from eggfuse.analysis.dependences import Dependences
+from eggfuse.cost.sizes import sized_for
+from eggfuse.cost.target import Target
 from eggfuse.frontend.ir import Op
 from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Variant
@@ -16,6 +19,8 @@ from eggfuse.search.buffers import Offers, place_of
 from eggfuse.search.names import BufferFacts
 from eggfuse.search.terms import Alternative, Term
 from eggfuse.variants import tiling
+
+STRIPS = 4  # that each thread is expected to take, of an extent that is known only at run time
 
 _Requests = Mapping[Buffer, Alternative]
 
@@ -32,6 +37,25 @@ class _TileFacts(BufferFacts):
         return self.rows
 
 
+@dataclass
+class _StripFacts(BufferFacts):
+    rows: int
+    share: int
+
+    def thread_halo(self) -> int:
+        return self.rows
+
+    def thread_rows(self) -> int:
+        return self.share
+
+
+def _share(program: Program, buffers: Collection[Buffer], target: Target) -> int:
+    """The rows of a strip: one for each thread, or several if the number of rows is not known."""
+    domains = {statement.shape.domain for buffer in buffers for statement in program.accessors[buffer]}
+    rows = max(domain.box["i0"][1] for domain in domains) + 1
+    return max(math.ceil((rows if rows < math.inf else target.dynamic_extent / STRIPS) / target.threads), 1)
+
+
 def _sizes(term: Term) -> tuple[int, ...]:
     return (term[1], *_sizes(term[2])) if term[0] == "By" else ()
 
@@ -42,7 +66,7 @@ def _depth(program: Program, buffers: Collection[Buffer]) -> int:
 
 def _questions(
     offers: Offers, program: Program, dependences: Dependences
-) -> Iterator[tuple[set[Op], list[_TileFacts]]]:
+) -> Iterator[tuple[set[Op], Sequence[BufferFacts]]]:
     """Sets of nests that could share tiles, each with the facts about its temporaries.
 
     Only stencils that cannot run one a few iterations behind the other have a `halo`: parallel nests, which
@@ -53,12 +77,20 @@ def _questions(
     plain = tiling.tileable(program, dependences, 1)
     serial = {s.top for s in looping if not s.parallel}
     deep = {s.top for s in looping if len(s.axes) > 1 or s.axes[0].header.kind == COPY}
-    for others in dict.fromkeys(map(frozenset, (plain & serial, plain & deep))):
-        nests = plain - others
+
+    def stencils(nests: set[Op]) -> Iterator[tuple[list[Buffer], int]]:
+        """Their own temporaries and their halo, if they have any."""
         if nests and (private := tiling.private_buffers(program, dependences, temporaries, nests, 1)):
-            halo = max(map(sum, tiling.margins(program, dependences, private, nests, 0).values()))
-            depth = _depth(program, private)
-            yield nests, [_TileFacts(buffer, depth, halo) for buffer in temporaries if buffer in private]
+            margins = tiling.margins(program, dependences, private, nests, 0)
+            yield [buffer for buffer in temporaries if buffer in private], max(map(sum, margins.values()))
+
+    for others in dict.fromkeys(map(frozenset, (plain & serial, plain & deep))):
+        for own, halo in stencils(plain - others):
+            depth = _depth(program, own)
+            yield plain - others, [_TileFacts(buffer, depth, halo) for buffer in own]
+    for own, halo in stencils(plain & deep) if offers.session.target.threads > 1 else ():
+        share = _share(program, own, sized_for(program, offers.session.target))
+        yield plain & deep, [_StripFacts(buffer, halo, share) for buffer in own]
     rules = offers.session.ruleset.rules.values()
     if any("ComputeAt" in rule.makes() for rule in rules if not rule.built_in):
         yield plain, [_TileFacts(buffer, _depth(program, [buffer])) for buffer in temporaries]

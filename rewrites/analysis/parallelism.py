@@ -1,0 +1,59 @@
+"""Which loops of a schedule could run on different threads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from eggfuse.analysis.dependences import Dependence
+from eggfuse.analysis.distances import carries
+from eggfuse.frontend.ir import Op
+from eggfuse.model.bounds import hull, ranges
+from eggfuse.model.schedule import Loop, Paths
+from eggfuse.model.statement import Statement
+
+
+class Section(NamedTuple):
+    """Loops that stand equally deep in a nest and hold all its statements."""
+
+    loops: Sequence[Loop]
+    paths: Paths  # as if they were one loop, around the nest
+
+
+def dimensions(loop: Loop) -> list[Loop]:
+    """The loop and those that are merged into it."""
+    child = loop.body[0]
+    return [loop, *dimensions(child)] if loop.merged and isinstance(child, Loop) else [loop]
+
+
+def is_free(edges: Iterable[Dependence], paths: Paths) -> bool:
+    """Whether the last loop, run in parallel, would race only where the input does."""
+    return not carries(edges, paths, ordered=True)
+
+
+@lru_cache(256)
+def _calls_or_takes_stack(top: Op) -> bool:
+    return any("call" in op.name or "alloca" in op.name for op in top.walk())
+
+
+def may_change_threads(statement: Statement) -> bool:
+    """Whether all that it does is in view.
+
+    A callee or an opaque loop may take any time and have threads of its own. And a parallel loop gives back
+    the stack in each iteration, which a sequential one does not.
+    """
+    return not (_calls_or_takes_stack(statement.top) or any(work.times > 1 for work in statement.shape.work))
+
+
+def cross_sections(nest: Loop, outer: Paths) -> Iterator[Section]:
+    """From the outside in, those whose range is known outside the nest."""
+    loops = [nest]
+    while True:
+        below = [child for loop in loops for child in loop.body]
+        loops = [c for c in below if isinstance(c, Loop) and not (c.unrolled or c.vector)]
+        if len(loops) < len(below) or sum(len(loop.bands) for loop in loops) > len(nest.bands):
+            return
+        paths = {statement: path for loop in loops for statement, path in loop.enter(outer).items()}
+        if not any(path[-1].radix or path[-1].where for path in paths.values()) and hull(ranges(paths)):
+            yield Section(loops, paths)
