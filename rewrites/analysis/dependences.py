@@ -23,7 +23,7 @@ from eggfuse.model.memory import REACHES, Buffer, Origin, Pattern, Provenance, p
 from eggfuse.model.program import Program
 from eggfuse.model.reductions import reductions_of
 from eggfuse.model.schedule import Band, common_prefix
-from eggfuse.model.statement import PARALLEL, Domain, Slot, Statement, domain_of
+from eggfuse.model.statement import Domain, Slot, Statement, domain_of
 
 PAIRS_PER_STATEMENT = 80
 FREE_PAIRS = 6000
@@ -135,7 +135,7 @@ def _conflicts(
     a: Statement, first: tuple[Pattern, ...], b: Statement, second: tuple[Pattern, ...]
 ) -> Relation | None:
     common = a.axes[: common_prefix(a.axes, b.axes)] if a.top is b.top else ()
-    racy = tuple([axis.header.kind in PARALLEL for axis in common])
+    racy = tuple([axis.header.racy for axis in common])
     return _relate((a.shape.domain, first), (b.shape.domain, second), racy, a.order < b.order)
 
 

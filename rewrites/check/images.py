@@ -14,7 +14,7 @@ from eggfuse.check.sources import Image
 from eggfuse.model.affine import Affine, numbered, variable
 from eggfuse.model.memory import Pattern
 from eggfuse.model.schedule import common_prefix
-from eggfuse.model.statement import PARALLEL, Domain, Statement
+from eggfuse.model.statement import Domain, Statement
 
 
 class Pair(NamedTuple):
@@ -27,7 +27,7 @@ class Pair(NamedTuple):
     @staticmethod
     def of(first: Statement, second: Statement) -> Pair:
         shared = first.axes[: common_prefix(first.axes, second.axes)]
-        parallel = tuple([axis.header.kind in PARALLEL for axis in shared])
+        parallel = tuple([axis.header.racy for axis in shared])
         return Pair((len(first.axes), len(second.axes)), parallel, first.order < second.order)
 
     def _parted(self, depth: int, signs: Iterable[int]) -> list[isl.Map]:

@@ -50,11 +50,17 @@ class Header(NamedTuple):
     tied: tuple[int, int] = (0, 0)  # how many dimensions before and after it must stay in the same op
     waits: bool = False  # its iterations may wait for each other
     extreme: bool = False  # a bound that is worked out from its own could overflow
+    released: bool = False  # it is parallel in the input, and is scheduled like a sequential loop
     over_tiles: bool = False  # each iteration has its own copy of some temporaries
 
     def interval(self, box: Mapping[str, Interval]) -> Interval:
         """Of its counter, given those of the variables in its bounds."""
         return max(e.interval(box)[0] for e in self.lower), min(e.interval(box)[1] for e in self.upper)
+
+    @property
+    def racy(self) -> bool:
+        """Whether the input promises that its iterations do not race."""
+        return self.released or self.kind in PARALLEL
 
     @property
     def rigid(self) -> bool:

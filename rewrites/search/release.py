@@ -36,7 +36,7 @@ def released(session: Session, program: Program) -> Program:
     @cache
     def in_order(axis: Axis) -> Axis:
         header = axis.header
-        return replace(axis, header=header._replace(kind=serial_kind(header.kind)))
+        return replace(axis, header=header._replace(kind=serial_kind(header.kind), released=header.racy))
 
     def changed(statement: Statement) -> Statement:
         return statement.running(statement.parts, tuple(map(in_order, statement.axes)))

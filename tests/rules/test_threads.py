@@ -1,6 +1,6 @@
 import pytest
 
-from eggfuse import Source
+from eggfuse import Source, optimize
 from support.programs import KINDS, PARALLEL_KINDS, allocations, enclosing, kernel, loops, optimized
 from support.rules import assert_fires, assert_refuses, assert_unused, only, rule_file
 
@@ -55,6 +55,10 @@ class TestReleaseParallel:
         program = kernel(f"scf.parallel i in 0..8: y[i] = x[i]; {op}", outside="func.func @f() { return }")
         assert optimized(program, threads=2).text == program
 
+    def test_it_still_promises_that_there_is_no_race(self):
+        program = kernel("scf.parallel i in 0..5000: y[i] = sqrt(x[i])", noalias=False)
+        assert parallel(optimize(program, runtime_checks=False, **THREADS).text)
+
     def test_not_for_one_thread(self):
         assert_unused("release-parallel", "(many-threads r)", self.SMALL)
 
@@ -76,8 +80,15 @@ class TestThreadLoop:
         assert not parallel(optimized(rows(), rules=[serial], **THREADS).text)
 
     def test_not_for_a_gpu(self):
-        guard, others = "(> (idle-threads x) 1)", ["gpu-dimension"]
-        assert_refuses("thread-loop", guard, rows(), instead="(on-gpu x)", disabled_rules=others, **GPU)
+        others = ["gpu-dimension"]
+        assert_refuses(
+            "thread-loop",
+            "(> (idle-threads x) 1)",
+            rows(),
+            instead="(on-gpu x)",
+            disabled_rules=others,
+            **GPU,
+        )
 
     def test_not_a_loop_that_carries_a_dependence(self):
         assert_refuses("thread-loop", "(race-free x)", scan(), **THREADS, **FIXED)
@@ -96,8 +107,13 @@ class TestThreadEach:
         assert_scratch_is_per_task(text)
 
     def test_not_a_longer_loop(self):
-        guard = "(<= (trips x) (idle-threads x))"
-        assert_refuses("thread-each", guard, with_scratch(), instead="(> (idle-threads x) 1)", **THREADS)
+        assert_refuses(
+            "thread-each",
+            "(<= (trips x) (idle-threads x))",
+            with_scratch(),
+            instead="(> (idle-threads x) 1)",
+            **THREADS,
+        )
 
     def test_not_a_loop_that_carries_a_dependence(self):
         program = scan("scf.for i in 1..3", "scf.for j in 0..2048")
@@ -120,8 +136,14 @@ class TestThreadTwoLoops:
         assert "scf.parallel (%i, %j)" in text
 
     def test_not_a_long_loop(self):
-        guard, instead = "(< (expected-trips x) (* 8 (idle-threads x)))", "(> (idle-threads x) 1)"
-        assert_refuses("thread-two-loops", guard, self.batches("0..24", "j in 0..24", width=24), instead=instead, **self.ALONE)
+        instead = "(> (idle-threads x) 1)"
+        assert_refuses(
+            "thread-two-loops",
+            guard,
+            self.batches("0..24", "j in 0..24", width=24),
+            instead=instead,
+            **self.ALONE,
+        )
 
     def test_not_a_loop_that_carries_a_dependence(self):
         program = self.batches("1..3", "j in 0..24", "y[i, j, k] = y[i - 1, j, k]")
