@@ -52,6 +52,8 @@ class Engine:
         self._questions = cache(
             lambda probe: Questions((c for c in clauses if probe or c.phase != "probes"), ruleset.signatures)
         )
+        given = {"serial", "parallel", *(row.head for row in ruleset.rows)}
+        self._constant = {f"e.{name}" for name in given.difference(*(rule.makes() for rule in rules))}
         self._dialogues: dict[object, Outcome | tuple[Subject, ...]] = {}
 
     def saturate(
@@ -73,7 +75,8 @@ class Engine:
             key = (key, answers.about(step))
         if len(self._dialogues) > MOST_DIALOGUES:
             self._dialogues.clear()
-        with borrowed((self, probe), partial(program, self._ruleset, self._rules, probe)) as scratch:
+        rules = partial(program, self._ruleset, self._rules, probe)
+        with borrowed((self, probe), rules, self._constant) as scratch:
             scratch.run(seed + text(root))
             return self._converse(scratch, probe, root, start, answers)
 

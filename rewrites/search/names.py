@@ -10,16 +10,24 @@ from functools import lru_cache
 from eggfuse.frontend.ir import Block, FunctionForm, LoopForm, Op
 from eggfuse.model.memory import Buffer, size_in_bytes
 from eggfuse.model.statement import COPY, Statement
+from eggfuse.ruleset.loader import RuleSet
 from eggfuse.search.terms import Subject, Term
 
 LARGEST_FACT = 2**62  # a fact has to fit an `i64`
-# With these, a rule can tell apart statements that have the same shapes.
 BY_NAME = frozenset(
     {
         *("in-function", "in-region", "index", "loop-number", "reads", "writes", "passes"),
         *("Index", "Reading", "Writing", "WithOp", "Value"),
     }
 )
+
+
+@lru_cache(64)
+def tells_apart(ruleset: RuleSet) -> bool:
+    """Whether it can make a difference between statements that have the same shapes."""
+    return bool(ruleset.wishes) or any(
+        BY_NAME & (rule.asks() | rule.makes()) for rule in ruleset.rules.values()
+    )
 
 
 def _function(op: Op) -> Op:

@@ -47,7 +47,7 @@ class _Question(NamedTuple):
     sorts: tuple[str, ...]  # of its subject
     tests: tuple[_Test, ...]
     at_root: bool  # it is only about the body of the `Built` loop, and not about those inside it
-    after: _Question | None = None  # about a pair, in the same clause; it has to hold of some pair first
+    after: _Question | None  # in the same clause; it has to hold of some subject first
 
 
 def _literal(term: Expression) -> str | int | None:
@@ -79,9 +79,9 @@ def _questions(clause: Clause, signatures: Signatures) -> Iterator[_Question]:
     built = [
         (_key(c.arguments[1]),) for premise in clause.premises for c in calls(premise) if c.head == "Built"
     ]
-    found = [_Question(sorts, tuple(own), about in built) for (sorts, about), own in tests.items()]
-    pair = next((question for question in found if len(question.sorts) > 1), None)
-    return (question if len(question.sorts) > 1 else question._replace(after=pair) for question in found)
+    question = None
+    for (sorts, about), own in sorted(tests.items(), key=lambda item: -len(item[0][0])):  # pairs fail most
+        yield (question := _Question(sorts, tuple(own), about in built, question))
 
 
 class Questions:
@@ -162,7 +162,7 @@ class Answers:
                 facts, sorts = _Facts(source, signatures), tuple([signatures[t[0]].result for t in subject])
                 own = self._questions.by_sorts[sorts, subject == (THE_LOOP,)]
                 asked += [(subject, facts, *question) for question in own]
-        for entry in sorted(asked, key=lambda entry: entry[4] is not None):
+        for entry in sorted(asked, key=lambda entry: entry[2]):
             subject, facts, number, tests, after = entry
             if after not in self._held:
                 self._waiting.append(entry)

@@ -10,7 +10,7 @@ from __future__ import annotations
 import ctypes
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -27,7 +27,8 @@ MOST_USES = 5000  # of one e-graph, in which each use leaves a few kilobytes beh
 class Scratch:
     """An e-graph that is set back between uses to what its program made."""
 
-    def __init__(self, program: Iterable[str]) -> None:
+    def __init__(self, program: Iterable[str], constant: Container[str]) -> None:
+        """`constant` are the tables to which no use adds a row."""
         self.graph = EGraph()
         self.uses = 0
         _process.adopt(self)
@@ -36,9 +37,12 @@ class Scratch:
         for line in program:
             commands = self.graph.parse_program(line)
             self.graph.run_program(*commands)
-            self._rows += [command for command in commands if isinstance(command, ActionCommand)]
+            rows = (command for command in commands if isinstance(command, ActionCommand))
+            self._rows += [row for row in rows if str(row)[1:].partition(" ")[0] not in constant]
         self.run("(ruleset emptying)")
         for name, table in self.graph.freeze().functions.items():
+            if name in constant:
+                continue
             row = f"({name} {' '.join(f'a{k}' for k in range(len(table.input_sorts)))})"
             self.run(f"(rule ((= value {row})) ((delete {row})) :ruleset emptying)")
 
@@ -90,10 +94,12 @@ _process, _thread = _Process(), _Thread()
 
 
 @contextmanager
-def borrowed(key: Hashable, program: Callable[[], Iterable[str]]) -> Iterator[Scratch]:
+def borrowed(
+    key: Hashable, program: Callable[[], Iterable[str]], constant: Container[str] = ()
+) -> Iterator[Scratch]:
     """An e-graph that has run `program` and nothing else. Equal keys stand for equal programs."""
     idle = _thread.idle
-    scratch = idle.pop(key, None) or Scratch(program())
+    scratch = idle.pop(key, None) or Scratch(program(), constant)
     try:
         yield scratch
     finally:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
@@ -22,7 +23,7 @@ from eggfuse.options import Options
 from eggfuse.ruleset.loader import RuleSet, without
 from eggfuse.search.egraph import engine
 from eggfuse.search.ledger import Ledger, Result, Verdict
-from eggfuse.search.names import BY_NAME, BufferFacts, array_facts, whereabouts
+from eggfuse.search.names import BufferFacts, array_facts, tells_apart, whereabouts
 from eggfuse.search.spelling import spelled_facts
 from eggfuse.search.terms import THE_BUFFER, THE_LOOP, THE_REGION, Alternative, Oracle, Outcome, Subject, Term
 
@@ -44,6 +45,11 @@ class Fault(NamedTuple):
     deed: str  # completes "the rule ..."
 
 
+@lru_cache(64)
+def _user_stages(ruleset: RuleSet) -> frozenset[str]:
+    return frozenset(stage for rule in ruleset.rules.values() if not rule.built_in for stage in rule.stages)
+
+
 class Session:
     """The rules that are still trusted, and the answers that they have given."""
 
@@ -61,7 +67,7 @@ class Session:
     @property
     def by_name(self) -> bool:
         """Whether each statement needs answers of its own, though others have the same shape."""
-        return self.watching or bool(self.ruleset.wishes) or not self.ruleset.asked.isdisjoint(BY_NAME)
+        return self.watching or tells_apart(self.ruleset)
 
     def saturate(
         self, stage: str, root: Term, seed: str, oracle: Oracle, ops: Sequence[Op], *, probe: bool = False
@@ -180,7 +186,7 @@ class Session:
 
     def has_users(self, stage: str) -> bool:
         """Whether a user's rule runs in that stage."""
-        return any(stage in rule.stages and not rule.built_in for rule in self.ruleset.rules.values())
+        return stage in _user_stages(self.ruleset)
 
     def culprit(self, rules: Sequence[str]) -> str | None:
         """Of the rules behind a bad term, a user's if there is one."""
