@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from eggfuse.cost.target import load_target
 from eggfuse.emit.document import Document
+from eggfuse.fastmath import relaxed
 from eggfuse.frontend.ir import LoopForm
 from eggfuse.frontend.parser import parse, split
 from eggfuse.frontend.source import Source
@@ -39,12 +40,13 @@ def prepare(options: Options) -> Session:
 
 def read(source: Source, options: Options) -> tuple[Source, Options]:
     """The loops that are to be optimized, and the options that are left to apply to them."""
-    if not options.lower:
-        return source, options
+    if options.lower:
+        from eggfuse.lowering.loops import lowered
 
-    from eggfuse.lowering.loops import lowered
-
-    return lowered(source, options.split_input_file), replace(options, lower=False)
+        source = lowered(source, options.split_input_file)
+    if options.fast_math:
+        source = relaxed(source, options.split_input_file)
+    return source, replace(options, lower=False, fast_math=False)
 
 
 @contextmanager

@@ -89,10 +89,12 @@ def explore(
     """What `eggfuse explore` does. Raises `InputError` for bad MLIR, a bad rule file or a failure to time."""
     if top < 1:
         raise ValueError("`top` must be at least 1")
-    found = run(Source(filename, text.removeprefix("\ufeff")), options_from(settings), top)
+    options = options_from(settings)
+    found = run(Source(filename, text.removeprefix("\ufeff")), options, top)
     if not measure:
         return found
 
     from eggfuse.alternatives.measure import measured
+    from eggfuse.execution.backend import Backend
 
-    return measured(found)
+    return measured(found, backend=Backend.of(options))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from eggfuse.alternatives.listing import Listing, Schedule
+from eggfuse.execution.backend import Backend
 from eggfuse.execution.timing import Build, time_programs
 
 # Told what is being done, how many steps are behind, and how many there are.
@@ -33,14 +34,16 @@ class _Builds(Mapping[str, Build]):
         self._progress("timing", len(self), len(self) + 1)
 
 
-def measured(found: _Listing, progress: Progress = lambda *_: None) -> _Listing:
+def measured(
+    found: _Listing, progress: Progress = lambda *_: None, backend: Backend | None = None
+) -> _Listing:
     """A schedule that fails, or gives other results than the input, gets a `failure` in place of a time."""
 
     def name(schedule: Schedule) -> str:
         return found.source.name + ("" if schedule.as_written else f", schedule {schedule.number}")
 
     texts = {name(schedule): schedule.text for schedule in (found.written, *found.schedules)}
-    seconds, failures = time_programs(_Builds(texts, progress))
+    seconds, failures = time_programs(_Builds(texts, progress), backend=backend)
 
     def timed(schedule: Schedule) -> Schedule:
         return replace(schedule, seconds=seconds.get(name(schedule)), failure=failures.get(name(schedule)))

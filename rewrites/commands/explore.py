@@ -58,9 +58,10 @@ def run(arguments: argparse.Namespace) -> int:
     print_notices(found.warnings)
     if arguments.measure:
         from eggfuse.alternatives.measure import measured
+        from eggfuse.execution.backend import Backend
 
         with terminal.progress_bar() as progress:
-            found = measured(found, progress)
+            found = measured(found, progress, Backend.of(options))
     stem = "stdin" if arguments.file == "-" else Path(arguments.file).stem
     files = {arguments.out / f"{stem}.{s.number}.mlir": s.text for s in found.schedules if arguments.out}
     if arguments.html:

@@ -69,7 +69,7 @@ def _write(name: str, text: str) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     options = read_options(arguments)
-    passes = upstream.configure(replace(options, lower=False), arguments.passes)
+    passes = upstream.configure(replace(options, lower=False, fast_math=False), arguments.passes)
     passes[-1:] = [
         replace(last, pick=arguments.pick, save_schedule=bool(arguments.save_schedule))
         for last in passes[-1:]

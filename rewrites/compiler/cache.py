@@ -28,7 +28,7 @@ def folder() -> Path:
 @cache
 def _processor(clang: str) -> list[str]:
     """The features that code for the host may use. Machines can share a home folder."""
-    macros = toolchain.run_command("clang", [clang, *toolchain.FOR_HOST, "-dM", "-E", "-x", "c", "-"], "")
+    macros = toolchain.run_command("clang", [clang, "-march=native", "-dM", "-E", "-x", "c", "-"], "")
     return sorted(macros.splitlines())
 
 

@@ -1,13 +1,11 @@
-"""The functions that a library exports, and the program lowered around them.
+"""The functions that a library exports.
 
-Each gets an *entry*: a new function that calls it, and is all that stays public. An entry has a name that C
-can spell, and tells bufferization that the caller's tensors are not to be overwritten.
+Each gets an *entry*: a new function that calls it, has a name that C can spell, and is all that stays public.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from eggfuse.compiler.signature import ELEMENTS, Operand, Signature
 from eggfuse.execution.program import Program, programs
@@ -16,19 +14,10 @@ from eggfuse.frontend.parser import parse
 from eggfuse.frontend.source import Source
 from eggfuse.frontend.types import memref_of
 from eggfuse.lift.origins import Origins
-from eggfuse.lowering.loops import from_stablehlo, to_linalg, to_loops
-from eggfuse.lowering.pipeline import with_assertions
+from eggfuse.lowering.pipeline import run_passes
 from eggfuse.model.memory import Origin, Provenance
 from eggfuse.options import Options
 from eggfuse.ruleset.loader import load
-
-# In the messages of upstream's checks on whole arrays. A check of each access would stop all fusion.
-_OF_SIZES = r"input/output operand|offset \d+ is out-of-bounds|_slice runs out-of-bounds"
-
-
-class Lowered(NamedTuple):
-    loops: Source
-    signatures: list[Signature]
 
 
 def entry_name(number: int) -> str:
@@ -82,11 +71,7 @@ def _signature(source: Source, program: Program, symbol: str, assume_noalias: bo
 def _entry(program: Program, symbol: str, number: int) -> str:
     form = program.functions[symbol]
     takes, gives = (", ".join(type.text for type in types) for types in (form.parameters, form.results))
-    attributes = [
-        " {bufferization.writable = false}" if type.kind == "tensor" else " {llvm.noalias}" * promised
-        for type, promised in zip(form.parameters, form.noalias, strict=True)
-    ]
-    declared = ", ".join(f"%a{k}: {type.text}{attributes[k]}" for k, type in enumerate(form.parameters))
+    declared = ", ".join(f"%a{k}: {type.text}" for k, type in enumerate(form.parameters))
     passed = ", ".join(f"%a{k}" for k in range(len(form.parameters)))
     results = ", ".join(f"%r{k}" for k in range(len(form.results)))
     callee = "".join(f"\\{byte:02X}" for byte in symbol.encode())
@@ -109,11 +94,22 @@ def _written(function: Op, origins: Origins) -> Iterator[int]:
                 yield from range(len(arguments))
 
 
-def _with_writes(loops: Source, signatures: Sequence[Signature], options: Options) -> Iterator[Signature]:
+def signatures_of(source: Source, options: Options, function: str | None, *, every: bool) -> list[Signature]:
+    """Of `function`, or else of `every` public one, or else of the only one or `main`."""
+    program = _program(source)
+    for symbol, variable in program.globals.items():
+        if variable.type.element and variable.type.element.kind == "memref":
+            raise source.error(program.symbols[symbol].start, "a global cannot keep a memref between calls")
+    symbols = _chosen(source, program, function, every)
+    return [_signature(source, program, symbol, options.assume_noalias) for symbol in symbols]
+
+
+def with_writes(signatures: Sequence[Signature], loops: Source, options: Options) -> Iterator[Signature]:
+    """Knowing which arguments each function of the lowered program may store to."""
     program = _program(loops)
     origins = Origins(program.module, load(options.rules).ops, False)
-    for number, signature in enumerate(signatures):
-        written = set(_written(program.symbols[entry_name(number)], origins))
+    for signature in signatures:
+        written = set(_written(program.symbols[signature.name], origins))
         parameters = [
             parameter._replace(written=k in written and parameter.type.startswith("memref"))
             for k, parameter in enumerate(signature.parameters)
@@ -121,23 +117,10 @@ def _with_writes(loops: Source, signatures: Sequence[Signature], options: Option
         yield signature._replace(parameters=tuple(parameters))
 
 
-def lower_entries(source: Source, options: Options, function: str | None, *, every: bool) -> Lowered:
-    """For `function`, or else for `every` public one, or else for the only one or `main`."""
-    program = _program(source)
-    symbols = _chosen(source, program, function, every)
-    signatures = [_signature(source, program, symbol, options.assume_noalias) for symbol in symbols]
-    if (converted := from_stablehlo(source)) is not source:
-        source, program = converted, _program(converted)
-    for symbol, variable in program.globals.items():
-        if variable.type.element and variable.type.element.kind == "memref":
-            raise source.error(program.symbols[symbol].start, "a global cannot keep a memref between calls")
-    # On the last line of a function, so that every other op keeps its place.
-    end = program.symbols[symbols[0]].end
-    entries = "".join(_entry(program, symbol, number) for number, symbol in enumerate(symbols))
-    exported = ",".join(map(entry_name, range(len(symbols))))
-    wrapped = Source(source.name, source.text[:end] + entries + source.text[end:])
-    linalg = to_linalg(wrapped, [f"symbol-privatize{{exclude={exported}}}"])
-    if any(None in (p.shape or ()) for signature in signatures for p in signature.parameters):
-        linalg = with_assertions(linalg, _OF_SIZES, "the sizes of the arguments do not fit together")
-    loops = Source(f"{source.name} (lowered)", to_loops(linalg))
-    return Lowered(loops, list(_with_writes(loops, signatures, options)))
+def with_entries(loops: Source, signatures: Sequence[Signature]) -> str:
+    program = _program(loops)
+    end = program.symbols[signatures[0].name].end
+    entries = "".join(_entry(program, signature.name, k) for k, signature in enumerate(signatures))
+    exported = ",".join(map(entry_name, range(len(signatures))))
+    passes = [f"symbol-privatize{{exclude={exported}}}", "inline", "symbol-dce"]
+    return run_passes(Source(loops.name, loops.text[:end] + entries + loops.text[end:]), passes)

@@ -20,6 +20,7 @@ from eggfuse.fingerprint import fingerprint
 from eggfuse.frontend.source import Source
 from eggfuse.lock import exclusively
 from eggfuse.lowering import stablehlo
+from eggfuse.machines import host_figures
 from eggfuse.options import Settings, options_from
 
 _PREFIX = "compiled"
@@ -146,5 +147,5 @@ def compile(
             warnings.warn(f"{warning.place}: {warning.message}", stacklevel=5)
         return library.binary
 
-    key = fingerprint(options, source.text, function, cache.host(), stablehlo.version())
+    key = fingerprint(options, source.text, function, cache.host(), host_figures(), stablehlo.version())
     return Function(cache.cached(key, make))

@@ -11,17 +11,21 @@ from typing import NamedTuple
 
 from eggfuse import optimizer
 from eggfuse.compiler import interface
-from eggfuse.compiler.entries import entry_name, lower_entries
+from eggfuse.compiler.entries import entry_name, signatures_of, with_entries, with_writes
 from eggfuse.compiler.signature import Signature, c_name, must_not_overlap
 from eggfuse.execution import toolchain
+from eggfuse.execution.backend import Backend
 from eggfuse.frontend.source import Source
 from eggfuse.lock import exclusively
+from eggfuse.lowering.loops import lowered
+from eggfuse.machines import NATIVE, resolved
 from eggfuse.options import Options
 from eggfuse.report import Report
 
 _STRIDED_COPY = re.compile(
     r"memref\.copy (%\S+), (%\S+) : (?=.*strided)(memref<[^*\n]*>) to (memref<[^*\n]*>)"
 )
+_WRITABLE = re.compile(r"(bufferization\.writable\s*=\s*)true")
 
 
 class Library(NamedTuple):
@@ -36,35 +40,42 @@ def _has_distinct_arguments(signature: Signature) -> bool:
     return all(must_not_overlap(a, b) for a, b in combinations(arrays, 2) if a.written or b.written)
 
 
-def _llvm(loops: str, signatures: list[Signature]) -> str:
-    # MLIR's runtime library would copy these an element at a time, and would have to be installed.
-    ir = toolchain.lower(_STRIDED_COPY.sub(r"linalg.copy ins(\1 : \3) outs(\2 : \4)", loops), exposed=False)
-    for number, signature in enumerate(signatures):
-        if _has_distinct_arguments(signature):
-            ir = toolchain.mark_noalias(ir, entry_name(number))
-    return ir.replace("void @puts(", "void @eggfuse_fail(")  # how a failed assertion begins
+def _has_open_sizes(signatures: list[Signature]) -> bool:
+    return any(None in (p.shape or ()) for signature in signatures for p in signature.parameters)
 
 
 @exclusively()
 def build(source: Source, options: Options, prefix: str, function: str | None, *, every: bool) -> Library:
-    """Its C names start with `prefix`. `lower_entries` says which functions it has."""
+    """Its C names start with `prefix`. `signatures_of` says which functions it has."""
     for tool in toolchain.TOOLS:
         toolchain.path_of(tool)
     if options.split_input_file:
         raise source.error(0, "a library is made of one module, so its file cannot be split")
-    loops, signatures = lower_entries(source, options, function, every=every)
+    options = replace(options, lower=False, target=options.target or resolved(NATIVE))
+    backend, signatures = Backend.of(options), signatures_of(source, options, function, every=every)
     names = [c_name(prefix, signature.name) for signature in signatures]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise source.error(0, f"two functions would both be `{twice}` in C")
-    text, report = optimizer.run(loops, replace(options, lower=False), reasons=False)
+    # A tensor is a value, whatever a front end has said about its buffer.
+    loops = lowered(
+        Source(source.name, _WRITABLE.sub(r"\1false", source.text)),
+        checking_sizes=_has_open_sizes(signatures),
+    )
+    signatures = list(with_writes(signatures, loops, options))
+    text, report = optimizer.run(loops, options, reasons=False)
+    text = with_entries(Source(f"{source.name} (optimized)", text), signatures)
+    # MLIR's runtime library would copy these an element at a time, and would have to be installed.
+    text = _STRIDED_COPY.sub(r"linalg.copy ins(\1 : \3) outs(\2 : \4)", text)
+    distinct = [entry_name(k) for k, signature in enumerate(signatures) if _has_distinct_arguments(signature)]
     with TemporaryDirectory(prefix="eggfuse-") as folder:
         glue, exports, library = (Path(folder, name) for name in ("glue.c", "exports", "library.so"))
         glue.write_text(interface.implementation(prefix, signatures), "utf-8")
         exports.write_text(f"{{ global: {'; '.join(names)}; *__signature; local: *; }};", "utf-8")
         linking = f"-Wl,--wrap=malloc,--wrap=calloc,--wrap=free,--no-undefined,--version-script={exports}"
         try:
-            flags = [*toolchain.FOR_HOST, "-fno-strict-aliasing", str(glue), linking]
-            toolchain.link(_llvm(text, signatures), library, flags)
+            ir = backend.lower(text, distinct, exposed=False)
+            ir = ir.replace("void @puts(", "void @eggfuse_fail(")  # how a failed assertion begins
+            backend.link(ir, library, ["-fno-strict-aliasing", str(glue), linking])
         except toolchain.ToolFailed as failure:
             raise source.error(0, f"cannot compile it: {failure}") from None
         return Library(library.read_bytes(), interface.header(prefix, signatures), report)

@@ -4,11 +4,19 @@
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 void *__real_malloc(size_t bytes);
 void __real_free(void *block);
+
+#ifdef _OPENMP
+int omp_get_level(void);
+#define IN_PARALLEL_LOOP omp_get_level()
+#else
+#define IN_PARALLEL_LOOP false
+#endif
 
 typedef struct {
     jmp_buf failure;
@@ -20,6 +28,10 @@ typedef struct {
 static _Thread_local Call call;
 
 _Noreturn void eggfuse_fail(const char *message) {
+    if (IN_PARALLEL_LOOP) { /* there is no way back from OpenMP's threads */
+        fprintf(stderr, "%s\n", message);
+        abort();
+    }
     call.message = message;
     longjmp(call.failure, 1);
 }

@@ -1,27 +1,30 @@
-"""Timing versions of one function against each other, on one thread and one back end."""
+"""Timing versions of one function against each other, on one back end."""
 
 from __future__ import annotations
 
 import ctypes
+import fcntl
 import math
+import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import NamedTuple
 
-from eggfuse.execution import toolchain
+from eggfuse.execution.backend import Backend
 from eggfuse.execution.difference import first_difference
 from eggfuse.execution.inputs import Call, Sizes, directives
 from eggfuse.execution.native import CALL_SECONDS, Invocation, call_once, in_child
-from eggfuse.execution.outcome import Fault, Undecided
-from eggfuse.execution.program import Program, programs
+from eggfuse.execution.outcome import Fault, Outcome, Undecided
+from eggfuse.execution.program import programs
 from eggfuse.frontend.parser import parse
 from eggfuse.frontend.source import InputError, Source
 
-BACK_END = (*toolchain.FOR_HOST, "-fveclib=libmvec", "-lmvec")
+VECTOR_LIBM = ("-fveclib=libmvec", "-lmvec")
 POLLY = ("-mllvm", "-polly")
 TOLERANCE = 1e-4  # vector and scalar libm round differently, and versions vectorize differently
 SLOWEST = 20  # times the reference, and a second; a version that takes longer is left out
@@ -34,64 +37,106 @@ class Build(NamedTuple):
 
 
 class Timings(NamedTuple):
-    seconds: dict[str, float]  # the median CPU time of a call
+    seconds: dict[str, float]  # the median time of a call
     failures: dict[str, str]  # why each of the other versions was left out
 
 
-def _race(
-    libraries: Mapping[str, Path], program: Program, symbol: str, call: Call, rounds: int
-) -> dict[str, float]:
-    # Freed memory stays with the process, so that after the first round no version pays for page faults.
-    ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
-    ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, -1)
-    invocation = Invocation(program, symbol, call)
-    samples: dict[str, list[float]] = {name: [] for name in libraries}
-    for _ in range(1 + rounds):
-        for name, library in libraries.items():
-            invocation.bind(library)
-            invocation.reset()
-            start = time.thread_time()
-            invocation()
-            samples[name].append(time.thread_time() - start)
-            invocation.free_results()
-    return {name: median(seconds[1:]) for name, seconds in samples.items()}
+@contextmanager
+def _alone_on_this_machine() -> Iterator[None]:
+    """Two timings at once would share caches and memory. The kernel drops the lock however we end."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            lock = os.open(
+                Path(gettempdir(), "eggfuse-timing.lock"), os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW
+            )
+            stack.callback(os.close, lock)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+class Stopwatch:
+    """Times versions of one function of `source`, by default the first public one, on the same memory.
+
+    `source` has the `// time:` line that stands in for `sizes`. Libraries are kept in `folder`.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        folder: Path,
+        backend: Backend,
+        sizes: Sizes | None = None,
+        symbol: str | None = None,
+    ) -> None:
+        entries = [
+            (p, entry) for p in programs(parse(source)) for entry in p.entries() if symbol in (None, entry)
+        ]
+        if not entries:
+            raise source.error(0, f"there is no public function{f' @{symbol}' if symbol else ''} to time")
+        self.program, self.symbol = entries[0]
+        self._folder, self._backend, self._built = folder, backend, 0
+        self._sizes = sizes or next(iter(directives(source, "time")), Sizes())
+        self._expected: Outcome | None = None
+        self._patience = CALL_SECONDS
+
+    @property
+    def _call(self) -> Call:
+        return Call.of(self.program.functions[self.symbol].parameters, self._sizes)
+
+    def build(self, version: Build) -> Path:
+        """Raises `Fault` or `Undecided` if it cannot run, or gives other results than the first build."""
+        self._built += 1
+        library, call = self._folder / f"{self._built}.so", self._call
+        ir = self._backend.lower(version.text, distinct=[self.symbol])
+        self._backend.link(ir, library, (*VECTOR_LIBM, *version.flags))
+        start = time.monotonic()
+        found = in_child(partial(call_once, library, self.program, self.symbol, call), self._patience)
+        if self._expected is None:
+            self._expected, self._patience = found, 1 + math.ceil(SLOWEST * (time.monotonic() - start))
+        elif difference := first_difference(self._expected, found, TOLERANCE):
+            raise Fault(difference)
+        return library
+
+    def race(self, libraries: Sequence[Path], rounds: int) -> list[list[float]]:
+        """The seconds of each call of each library. They take turns, so that noise falls on all alike."""
+        with _alone_on_this_machine():
+            return in_child(partial(self._race, libraries, rounds), CALL_SECONDS * len(libraries))
+
+    def _race(self, libraries: Sequence[Path], rounds: int) -> list[list[float]]:
+        # Freed memory stays with the process, so that after the first round no version pays for page faults.
+        ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, -1)
+        clock = time.thread_time if self._backend.threads == 1 else time.perf_counter
+        invocation = Invocation(self.program, self.symbol, self._call)
+        samples: list[list[float]] = [[] for _ in libraries]
+        for _ in range(1 + rounds):
+            for library, seconds in zip(libraries, samples, strict=True):
+                invocation.bind(library)
+                invocation.reset()
+                start = clock()
+                invocation()
+                seconds.append(clock() - start)
+                invocation.free_results()
+        return [seconds[1:] for seconds in samples]
 
 
 def time_programs(
-    builds: Mapping[str, Build], sizes: Sizes | None = None, rounds: int = 7, symbol: str | None = None
+    builds: Mapping[str, Build], sizes: Sizes | None = None, rounds: int = 7, backend: Backend | None = None
 ) -> Timings:
-    """Times a function, by default the first public one, in interleaved calls on the same memory.
-
-    The first build is the reference: it has the `// time:` line that stands in for `sizes`, and the results
-    that the others must give. If it cannot be run, that is an `InputError`.
-    """
+    """The others must give the results of the first build. If that cannot run, it is an `InputError`."""
     reference = next(iter(builds))
-    source = Source(reference, builds[reference].text)
-    entries = [(program, entry) for program in programs(parse(source)) for entry in program.entries()]
-    program, symbol = next(((p, entry) for p, entry in entries if symbol in (None, entry)), (None, None))
-    if program is None or symbol is None:
-        raise source.error(0, "there is no public function to time")
-    sizes = sizes or next(iter(directives(source, "time")), Sizes())
     libraries: dict[str, Path] = {}
     failures: dict[str, str] = {}
-    expected, patience = None, CALL_SECONDS
     with TemporaryDirectory(prefix="eggfuse-") as folder:
-        for number, (name, build) in enumerate(builds.items()):
-            library = Path(folder, f"{number}.so")
+        watch = Stopwatch(
+            Source(reference, builds[reference].text), Path(folder), backend or Backend(), sizes
+        )
+        for name, build in builds.items():
             try:
-                call = Call.of(program.functions[symbol].parameters, sizes)
-                ir = toolchain.mark_noalias(toolchain.lower(build.text), symbol)  # the arguments are distinct
-                toolchain.link(ir, library, (*BACK_END, *build.flags))
-                start = time.monotonic()
-                found = in_child(partial(call_once, library, program, symbol, call), patience)
-                if expected is None:
-                    expected, patience = found, 1 + math.ceil(SLOWEST * (time.monotonic() - start))
-                if difference := first_difference(expected, found, TOLERANCE):
-                    raise Fault(difference)
-                libraries[name] = library
+                libraries[name] = watch.build(build)
             except (Fault, Undecided) as failure:
                 if name == reference:
-                    raise InputError(f"{name}: error: cannot time @{symbol}: {failure}") from None
+                    raise InputError(f"{name}: error: cannot time @{watch.symbol}: {failure}") from None
                 failures[name] = str(failure)
-        race = partial(_race, libraries, program, symbol, call, rounds)
-        return Timings(in_child(race, CALL_SECONDS * len(libraries)), failures)
+        samples = watch.race(list(libraries.values()), rounds)
+    return Timings(dict(zip(libraries, map(median, samples), strict=True)), failures)

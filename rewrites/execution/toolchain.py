@@ -16,18 +16,20 @@ from eggfuse.frontend.source import InputError, Source, decode, encode
 VERSION = 22
 TOOLS = ("mlir-opt", "mlir-translate", "clang")
 TOOL_SECONDS = 600
-FOR_HOST = ("-O3", "-march=native")  # for clang
 INSTALL = f"""\
   Debian, Ubuntu: apt-get install mlir-{VERSION}-tools clang-{VERSION} (older releases: from https://apt.llvm.org)
   Elsewhere: https://releases.llvm.org
 Then have {{tool}}-{VERSION} or {{tool}} on PATH, or set MLIR_BIN to the folder that holds {{tool}}."""
-LOWERING = (
+TO_SCF = (
     "--convert-linalg-to-loops",
     "--scf-forall-to-for",
     "--convert-vector-to-scf=full-unroll",
     "--expand-strided-metadata",
     "--affine-expand-index-ops",
     "--lower-affine",
+)
+LOWERING = (
+    *TO_SCF,
     "--convert-complex-to-standard",
     "--convert-scf-to-cf",
     "--convert-vector-to-llvm",
@@ -104,15 +106,6 @@ def lower(text: str, *, exposed: bool = True) -> str:
     passes = ("--llvm-request-c-wrappers",) * exposed + LOWERING
     ir = run_tool("mlir-translate", ["--mlir-to-llvmir"], run_tool("mlir-opt", passes, text))
     return re.sub(r"(?m)^(@.* = )private global ", r"\1global ", ir) if exposed else ir
-
-
-def mark_noalias(ir: str, symbol: str) -> str:
-    """Tell LLVM that nothing which the function writes through one argument is reached through another."""
-
-    def mark(header: re.Match[str]) -> str:
-        return re.sub(r"\bptr (?=%)", "ptr noalias ", header[1]) + " noinline"
-
-    return re.sub(rf'(?m)^(define .* @"?{re.escape(symbol)}"?\([^)]*\))', mark, ir)
 
 
 def link(ir: str, library: Path, flags: Sequence[str]) -> None:

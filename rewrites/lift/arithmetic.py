@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from eggfuse.frontend.ir import Application, Binary, Dim, Expr, Op, Value
-from eggfuse.model.affine import Affine, Quotient, constant
+from eggfuse.model.affine import Affine, Quotient, constant, variable
 from eggfuse.ruleset.ops import OpTable
 
 LARGEST_FACTOR = 1 << 40  # above it, arithmetic that is exact here could wrap around in 64 bits
@@ -89,6 +89,21 @@ def _nesting(expression: Affine) -> int:
     return depth
 
 
+def _is_tangled(expression: Affine) -> bool:
+    """Whether a variable is divided both inside a quotient and beside it, other than as a remainder.
+
+    isl can take seconds over a few thousand operations on such an expression, so no budget would stop it.
+    """
+    for dividend in (atom.dividend for atom, _ in expression.terms if isinstance(atom, Quotient)):
+        for inner, factor in dividend.terms:
+            if isinstance(inner, Quotient):
+                rest = dividend - variable(inner) * factor
+                less_remainder = rest + inner.dividend * (factor // inner.divisor)
+                if all(part.variables() & inner.dividend.variables() for part in (rest, less_remainder)):
+                    return True
+    return False
+
+
 def combine(operator: str, left: Affine | None, right: Affine | None) -> Affine | None:
     """None if the result is not affine, or too large to be trusted."""
     if left is None or right is None:
@@ -110,9 +125,8 @@ def combine(operator: str, left: Affine | None, right: Affine | None) -> Affine 
     else:
         result = left // right.constant if operator == "floordiv" else left % right.constant
     tame = all(abs(factor) < LARGEST_FACTOR and len(atom) < MOST_TEXT for atom, factor in result.terms)
-    return (
-        result if tame and abs(result.constant) < LARGEST_FACTOR and _nesting(result) <= MOST_NESTED else None
-    )
+    easy = tame and _nesting(result) <= MOST_NESTED and not _is_tangled(result)
+    return result if easy and abs(result.constant) < LARGEST_FACTOR else None
 
 
 def evaluate(expression: Expr, operands: Sequence[Affine | None]) -> Affine | None:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections import Counter
 from pathlib import Path
 
+from eggfuse.frontend import lexer
 from eggfuse.frontend.parser import parse, split
 from eggfuse.frontend.source import InputError, Source
 from eggfuse.lowering import stablehlo
-from eggfuse.lowering.needs import HLO, dialect
-from eggfuse.lowering.pipeline import run_passes
+from eggfuse.lowering.needs import HLO, dialect, has_tensors, needs_lowering
+from eggfuse.lowering.pipeline import run_passes, with_assertions
 
 _DECOMPOSITIONS = Path(__file__).with_name("decompose.mlir")
 TO_LINALG = (
@@ -30,37 +31,81 @@ BUFFERIZE = (
 )
 _DEALLOCATE = ("buffer-deallocation-pipeline", "convert-bufferization-to-memref")
 _TENSOR = re.compile(r"\btensor<")
+_PUBLIC_FUNCTION = re.compile(r'(?m)^( *func\.func (?:public )?@(?:"[^"]*"|[\w$.]+))(\(.*)')
+_NUMBERED = re.compile(r'"(?:[^"\\]++|\\.)*+"|%([a-z_]*[a-z])(?:_\d+)?(?![\w$.-])|\bfunc\.func\b')
+# In the messages of upstream's checks on whole arrays. A check of each access would stop all fusion.
+_OF_SIZES = r"input/output operand|offset \d+ is out-of-bounds|_slice runs out-of-bounds"
 _DEALLOC = re.compile(r"(?m)^ *memref\.dealloc .*\n")
 
 
-def from_stablehlo(source: Source) -> Source:
-    """`source` itself if it has none."""
-    return stablehlo.converted(source) if any(dialect(op) in HLO for op in parse(source).walk()) else source
+def _read_only(parameter: str) -> str:
+    if not re.match(r"%\S+ ?: tensor<", parameter) or "bufferization.writable" in parameter:
+        return parameter
+    promise = "bufferization.writable = false}"
+    return f"{parameter[:-1]}, {promise}" if parameter.endswith("}") else f"{parameter} {{{promise}"
 
 
-def to_linalg(source: Source, first: Sequence[str] = ()) -> Source:
-    """With linalg as its only dialect of whole arrays. The passes `first` run ahead of ours."""
-    return Source(f"{source.name} (as linalg)", run_passes(source, (*first, *TO_LINALG)))
+def _keeping_arguments(function: re.Match[str]) -> str:
+    """A tensor is a value, but bufferization would overwrite the caller's memory unless it is told not to."""
+    name, rest = function.groups()
+    end = lexer.skip_group(rest, 0, len(rest))
+    return f"{name}({', '.join(map(_read_only, lexer.items(rest[:end])))}){rest[end:]}"
 
 
-def to_loops(source: Source) -> str:
-    """Of what `to_linalg` printed. A program with no tensors keeps its own allocations as they are."""
+def _to_loops(linalg: Source) -> str:
+    """A program with no tensors keeps its own allocations as they are."""
     passes: tuple[str, ...] = ()
-    if _TENSOR.search(source.text):
+    if _TENSOR.search(linalg.text):
         # Upstream frees either every buffer or none, and refuses a program that frees some itself.
-        source, passes = Source(source.name, _DEALLOC.sub("", source.text)), BUFFERIZE + _DEALLOCATE
+        text = _PUBLIC_FUNCTION.sub(_keeping_arguments, _DEALLOC.sub("", linalg.text))
+        linalg, passes = Source(linalg.name, text), BUFFERIZE + _DEALLOCATE
     try:
-        return run_passes(source, (*passes, "func.func(convert-linalg-to-affine-loops),canonicalize,cse"))
+        return run_passes(linalg, (*passes, "func.func(convert-linalg-to-affine-loops),canonicalize,cse"))
     except InputError:  # an extent that is computed inside a loop cannot bound an affine one
-        return run_passes(source, (*passes, "func.func(convert-linalg-to-loops),canonicalize,cse"))
+        return run_passes(linalg, (*passes, "func.func(convert-linalg-to-loops),canonicalize,cse"))
 
 
-def lowered(source: Source, marker: bool | str = False) -> Source:
-    """Each piece between markers is lowered on its own."""
+def _renumbered(text: str) -> str:
+    """`mlir-opt` has one count for `%alloc_3`, `%dim_4` and all such names; here each stem has its own.
+
+    Saved schedules name buffers, and should fit with and without the assertions on sizes.
+    """
+    names: dict[str, str] = {}
+    counts = Counter[str]()
+
+    def renamed(token: re.Match[str]) -> str:
+        if token[0] == "func.func":
+            names.clear()
+            counts.clear()
+        if not (stem := token[1]):
+            return token[0]
+        if token[0] not in names:
+            names[token[0]] = f"%{stem}_{counts[stem]}" if counts[stem] else f"%{stem}"
+            counts[stem] += 1
+        return names[token[0]]
+
+    return _NUMBERED.sub(renamed, text)
+
+
+def _lowered_piece(source: Source, checking_sizes: bool) -> str | None:
+    """None if it is made of loops on memrefs already."""
+    ops = list(parse(source).walk())
+    if not any(needs_lowering(op) or has_tensors(op) for op in ops):
+        return None
+    if any(dialect(op) in HLO for op in ops):
+        source = stablehlo.converted(source)
+    linalg = Source(f"{source.name} (as linalg)", run_passes(source, TO_LINALG))
+    if checking_sizes:
+        linalg = with_assertions(linalg, _OF_SIZES, "the sizes of the arguments do not fit together")
+    return _renumbered(_to_loops(linalg))
+
+
+def lowered(source: Source, marker: bool | str = False, *, checking_sizes: bool = False) -> Source:
+    """Each piece between markers is lowered on its own. It may assert that run-time sizes fit each other."""
     texts, done = [], 0
     for start, end in split(source, marker):
         above = "\n" * source.text.count("\n", 0, start)  # so that errors have the line that it has
-        piece = Source(source.name, above + source.text[start:end])
-        texts += [source.text[done:start], to_loops(to_linalg(from_stablehlo(piece)))]
-        done = end
-    return Source(f"{source.name} (lowered)", "".join(texts))
+        if loops := _lowered_piece(Source(source.name, above + source.text[start:end]), checking_sizes):
+            texts += [source.text[done:start], loops]
+            done = end
+    return Source(f"{source.name} (lowered)", "".join(texts) + source.text[done:]) if texts else source

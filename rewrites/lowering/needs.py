@@ -13,7 +13,8 @@ def dialect(op: Op) -> str:
 
 
 def has_tensors(op: Op) -> bool:
-    return any(value.type and value.type.kind == "tensor" for value in (*op.results, *op.operands))
+    values = (*op.results, *op.operands, *(value for block in op.blocks() for value in block.arguments))
+    return dialect(op) == "tensor" or any(value.type and value.type.kind == "tensor" for value in values)
 
 
 def needs_lowering(op: Op) -> bool:

@@ -57,9 +57,10 @@ def test_a_region_runs_out_of_budget_whether_or_not_its_answers_are_remembered(m
 @pytest.mark.parametrize(
     ("subscript", "fused"),
     [
-        ("(i // 2 * 3 + i) % 7", True),
+        ("(3 * i % 17 + 2) % 7", True),
+        ("(i // 2 * 3 + i) % 7", False),
         ("i // 2 // 3 // 5 % 7", True),
-        ("(((i // 2 * 3 + i) % 7) * 5 + i) % 11", False),
+        ("((3 * i % 17) * 5 % 13) * 2 % 7", False),
     ],
 )
 def test_a_subscript_with_divisions_nested_too_deep_is_anywhere(subscript, fused):
