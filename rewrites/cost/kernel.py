@@ -22,6 +22,7 @@ from eggfuse.model.statement import Shape, Slot, Statement
 
 MOST_COPIES = 128
 SMALL_STRIDE = 8  # up to here a vector access is whole loads and shuffles
+CROWDED = 1.3  # on a loop whose unrolled rows take the registers that a tile would put to better use
 LIGHT_SUM = 2  # ops for each element
 PACKED_CHAINS = 4  # LLVM packs this many scalar reductions into a vector, and gathers their inputs
 
@@ -52,6 +53,7 @@ class _Profile(NamedTuple):
     ordered: bool
     loose: int  # ordered reductions that run side by side, on elements that are not adjacent
     widest: int
+    spread: bool  # a short loop inside it writes rows that lie far apart
 
 
 def located(shape: Shape, pattern: Pattern, placed: Mapping[str, Affine]) -> tuple[Affine, ...]:
@@ -61,6 +63,8 @@ def located(shape: Shape, pattern: Pattern, placed: Mapping[str, Affine]) -> tup
 
 def stride_of(index: Sequence[Affine], pattern: Pattern, name: str, slot: Slot, target: Target) -> float:
     """In elements, from one value of a loop's variable to the next. Infinite if it is irregular."""
+    if slot.sparse and target.vectors and name in variables_of(index):
+        return math.inf
     for subscript, known in zip(index, pattern.index, strict=True):
         if name in (subscript.divided() if known else subscript.variables()):
             return math.inf
@@ -97,12 +101,14 @@ def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
     def copies(names: Collection[str]) -> int:
         return math.prod(count for loop, count in unrolled.items() if loop in names)
 
-    touches, totals, chains = [], set(), 1
+    touches, totals, chains, spread = [], set(), 1, False
     for position, slot in enumerate(shape.slots):
         for pattern in slot.patterns:
             index = located(shape, pattern, placed)
             names, stride = variables_of(index), stride_of(index, pattern, name, slot, target)
             inner = [loop for loop in unrolled if loop in names]
+            if pattern.write:
+                spread |= any(stride_of(index, pattern, loop, slot, target) > SMALL_STRIDE for loop in inner)
             values = itertools.product(*(map(constant, range(unrolled[loop])) for loop in inner))
             for point in itertools.islice(values, MOST_COPIES):
                 copy = dict(zip(inner, point, strict=True))
@@ -121,7 +127,8 @@ def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
             vector += cycles[1] * times if len(cycles) > 1 else math.inf
             if work.accumulates and totals:
                 chain += (target.latency + max(cycles[0] - 1, 0)) * max(totals)
-    return _Profile(scalar, vector, tuple(touches), chain, ordered, chains * (ordered and not packed), widest)
+    loose = chains * (ordered and not packed)
+    return _Profile(scalar, vector, tuple(touches), chain, ordered, loose, widest, spread)
 
 
 def _skips(band: Band) -> bool:
@@ -161,6 +168,8 @@ class Kernel(NamedTuple):
         vector_moves = sum(_vector_move(move, lanes, target) for move in streaming)
         scalar = target.issued(scalar, spilled * target.load + scalar_moves)
         vector = target.issued(vector, spilled * target.vector_load + vector_moves)
+        if target.vectors and any(profile.spread for _, profile, _ in profiles):
+            vector *= CROWDED
         if self.guarded:
             scalar, vector = scalar + target.guard, vector * target.masking
         recurrent = bool(self.carried) and (not chain or any(e.source is not e.sink for e in self.carried))

@@ -219,6 +219,7 @@ class Slot(NamedTuple):
     element_bytes: int
     floating: bool
     written: bool
+    sparse: bool  # its elements have fewer bits than a byte, so no vector lies over them
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -320,5 +321,6 @@ class Statement:
 
 def _slot(buffer: Buffer, patterns: tuple[Pattern, ...]) -> Slot:
     floating = buffer.element is None or buffer.element.kind not in ("integer", "index")
+    sparse = buffer.element is not None and (buffer.element.bits or 8) < 8
     written = any(found.write for found in patterns)
-    return Slot(patterns, buffer.extents, size_in_bytes(buffer.element) or 8, floating, written)
+    return Slot(patterns, buffer.extents, size_in_bytes(buffer.element) or 8, floating, written, sparse)

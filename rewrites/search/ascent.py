@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from eggfuse.cost import sizes
 from eggfuse.model.schedule import Loop
+from eggfuse.search.built import numbered_loops
 from eggfuse.search.forms import Forms
 from eggfuse.search.shaping import Site
 from eggfuse.search.terms import THE_LOOP, Alternative
@@ -41,7 +42,12 @@ def _choose(site: Site, loop: Loop) -> _Choices:
 
     def taking(form: Alternative) -> Forms:
         _, _, jams, lanes = effect(form.term)
-        around = inner.scalar if lanes else inner.jammed if jams > 1 else inner.alone
+        around = dict(inner.jammed if jams > 1 else inner.alone)
+        if lanes:
+            in_lanes = numbered_loops(loop).get(lanes, loop).bands.keys()
+            around |= {
+                other: own for other, own in inner.scalar.items() if not in_lanes.isdisjoint(other.bands)
+            }
         return {**around, loop: [*merge, form]}
 
     target, session = site.level.problem.target, site.level.problem.session

@@ -150,8 +150,11 @@ class BuiltFacts(BodyFacts):
         ordered = [edge for edge in self.edges if not edge.reorderable]
         return all(op.startswith(_LANE_WISE) for op in ops) and not carries(ordered, self.paths)
 
-    def reduces(self) -> bool:
-        return all(sizes.stays(statement.shape, band.axis) for statement, band in self.bands.items())
+    def accumulates(self) -> list[tuple[Term]]:
+        def stays(loop: Loop) -> bool:
+            return all(sizes.stays(statement.shape, self.bands[statement].axis) for statement in loop.bands)
+
+        return [(leaf,) for leaf, (loop, _) in self._inner.items() if stays(loop)]
 
     def shares_operand(self) -> bool:
         return any(
