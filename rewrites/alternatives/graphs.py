@@ -121,5 +121,8 @@ def leader(statements: Iterable[Statement]) -> Statement:
 
 
 def _label(candidate: Candidate) -> str:
-    statement = leader(candidate.bands)
-    return f"{candidate.kind} {statement.axes[candidate.bands[statement].axis].name}"
+    """Such as `for %i/%j +2`: the indices that it runs side by side, and how far they are shifted apart."""
+    indices = dict.fromkeys(s.axes[band.axis].name for s, band in candidate.bands.items())
+    offsets = [band.offset for band in candidate.bands.values()]
+    shift = f" +{max(offsets) - min(offsets)}" * (len(set(offsets)) > 1)
+    return f"{candidate.kind.partition('.')[2]} {'/'.join(indices)}{shift}"

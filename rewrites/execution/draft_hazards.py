@@ -7,17 +7,10 @@ from contextlib import contextmanager
 
 from eggfuse.execution.draft import INTEGERS, LARGEST, RECURSIVE_CALL, Draft, Extent, Loop, Memref
 from eggfuse.execution.draft_accesses import load, store
+from eggfuse.execution.draft_expressions import expression, recent
 from eggfuse.execution.draft_loops import Span, nest, spans_of
 from eggfuse.execution.draft_memrefs import argument, temporary
-from eggfuse.execution.draft_nests import (
-    copy,
-    expression,
-    fill,
-    maps_under,
-    pointwise,
-    recent,
-    temporary_from,
-)
+from eggfuse.execution.draft_nests import copy, fill, maps_under, pointwise, temporary_from
 
 WORKGROUP = "#gpu.address_space<workgroup>"
 

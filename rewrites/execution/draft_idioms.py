@@ -9,20 +9,10 @@ from functools import partial
 
 from eggfuse.execution.draft import RUNS, Draft, Extent, Loop, Memref, Root
 from eggfuse.execution.draft_accesses import load, store
+from eggfuse.execution.draft_expressions import combine, expression, recent
 from eggfuse.execution.draft_loops import Span, nest, spans_of
 from eggfuse.execution.draft_memrefs import allocation, argument, temporary, window
-from eggfuse.execution.draft_nests import (
-    combine,
-    copy,
-    expression,
-    fill,
-    fold,
-    map_nest,
-    maps_under,
-    pointwise,
-    recent,
-    temporary_from,
-)
+from eggfuse.execution.draft_nests import copy, fill, fold, map_nest, maps_under, pointwise, temporary_from
 
 
 def _index_op(draft: Draft, name: str, left: str, right: str) -> str:

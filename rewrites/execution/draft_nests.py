@@ -15,87 +15,21 @@ from eggfuse.execution.draft_accesses import (
     claim,
     load,
     mirrored,
-    readable,
     store,
     writable,
+)
+from eggfuse.execution.draft_expressions import (
+    accumulate,
+    branch_on,
+    combine,
+    expression,
+    operand_from,
+    recent,
 )
 from eggfuse.execution.draft_loops import PARALLEL, Span, loop, nest, pick_kind, span_over, spans_of
 from eggfuse.execution.draft_memrefs import external, temporary, view, window
 
 PRODUCT_ELEMENTS = 2000  # the largest matrix that is multiplied by another
-FLOAT_OPS = {"addf": 4.0, "mulf": 3.0, "subf": 3.0, "maximumf": 0.5, "divf": 0.5}
-INTEGER_OPS = {"addi": 4.0, "muli": 2.0, "subi": 3.0, "maxsi": 0.5, "xori": 0.5}
-
-
-def recent(draft: Draft) -> Memref:
-    """A memref in scope, most often one that was written last."""
-    ranked = [memref for memref in draft.memrefs if memref.shape]
-    return ranked[draft.weighted({k: 2.0**k * (1 + 2 * m.root.unread) for k, m in enumerate(ranked)})]
-
-
-def combine(draft: Draft, left: str, right: str, lanes: Lanes = SCALAR) -> str:
-    op = draft.weighted(INTEGER_OPS if draft.element == "i32" else FLOAT_OPS)
-    return draft.define(f"arith.{op} {left}, {right} : {lanes.of(draft.element)}")
-
-
-def _accumulate(draft: Draft, total: str, term: str) -> str:
-    return draft.define(f"arith.add{draft.element[0]} {total}, {term} : {draft.element}")
-
-
-def _operand(draft: Draft, memref: Memref | None, lanes: Lanes) -> str:
-    if memref and (access := readable(draft, memref, lanes)):
-        return load(draft, access)
-    value = draft.random.choice(draft.scalars[-3:]) if draft.scalars else draft.constant()
-    if lanes.width > 1:
-        return draft.define(f"vector.broadcast {value} : {draft.element} to {lanes.of(draft.element)}")
-    return value
-
-
-def _condition(draft: Draft, value: str = "") -> str:
-    """The header of an `affine.if` or `scf.if` on a loop index, on `%k` or on `value`."""
-    element = draft.element
-    if value and draft.chance(0.4):
-        predicate = "cmpi sgt" if element == "i32" else "cmpf ogt"
-        return "scf.if " + draft.define(f"arith.{predicate}, {value}, {draft.constant()} : {element}")
-    subject = draft.random.choice(draft.loops) if draft.loops else Loop("%k", 0, Extent(0), True, False)
-    if subject.affine and draft.chance(0.6):
-        constraint = draft.random.choice(("d0 - 2 >= 0", "2 - d0 >= 0", "d0 mod 2 == 0", "d0 - 1 == 0"))
-        return f"affine.if affine_set<(d0) : ({constraint})>({subject.name})"
-    predicate = draft.random.choice(("sge", "ult", "ne"))
-    return "scf.if " + draft.define(f"arith.cmpi {predicate}, {subject.name}, {draft.index(2)} : index")
-
-
-def _either(draft: Draft, value: str) -> str:
-    condition, result = _condition(draft, value), draft.fresh()
-    ending = f"{condition.split('.')[0]}.yield {{}} : {draft.element}"
-    with draft.region(f"{result} = {condition} -> {draft.element}", footer="") as lines:
-        lines.append(ending.format(combine(draft, value, _operand(draft, recent(draft), SCALAR))))
-    with draft.region("} else") as lines:
-        lines.append(ending.format(value))
-    return result
-
-
-def expression(draft: Draft, source: Memref, lanes: Lanes = SCALAR) -> str:
-    element = draft.element
-    value = _operand(draft, source, lanes)
-    for _ in range(draft.random.randint(1, 1 + min(2, draft.size // 2))):
-        other = draft.random.choice((None, source, recent(draft)))
-        value = combine(draft, value, _operand(draft, other, lanes), lanes)
-    if lanes.width > 1:
-        return value
-    if element != "i32" and draft.unusual(0.1):
-        value = draft.define(f"math.{draft.random.choice(('exp', 'absf', 'tanh'))} {value} : {element}")
-    if draft.loops and draft.unusual(0.08):
-        number = draft.define(f"arith.index_cast {draft.random.choice(draft.loops).name} : index to i32")
-        if element != "i32":
-            number = draft.define(f"arith.sitofp {number} : i32 to {element}")
-        value = combine(draft, value, number)
-    if draft.unusual(0.03):
-        symbol = f"@square{len(draft.preamble)}"
-        body = f"%y = arith.mul{element[0]} %x, %x : {element}\n  return %y : {element}"
-        draft.preamble.append(f"func.func private {symbol}(%x: {element}) -> {element} {{\n  {body}\n}}")
-        value = draft.define(f"func.call {symbol}({value}) : ({element}) -> {element}")
-    return _either(draft, value) if draft.unusual(0.08) else value
 
 
 def pointwise(memref: Memref, loops: Sequence[Loop]) -> Access:
@@ -161,12 +95,12 @@ def map_nest(draft: Draft, source: Memref) -> None:
         destination = _destination(draft, target, loops)
         value = expression(draft, source)
         if target in draft.memrefs and draft.unusual(0.15):
-            with draft.region(_condition(draft, value)):
+            with draft.region(branch_on(draft, value)):
                 store(draft, destination, value)
         else:
             store(draft, destination, value)
         if draft.unusual(0.15) and (second := writable(draft, draft.random.choice(draft.memrefs))):
-            store(draft, second, combine(draft, value, _operand(draft, source, SCALAR)))
+            store(draft, second, combine(draft, value, operand_from(draft, source, SCALAR)))
 
 
 def maps_under(
@@ -222,7 +156,7 @@ def fold(draft: Draft, spans: Sequence[Span], inits: Sequence[str], term: Callab
         if spans[count:]:
             carried.yielded = fold(draft, spans[count:], carried.current, term)
         elif carried.current:
-            carried.yielded = [_accumulate(draft, total, term()) for total in carried.current]
+            carried.yielded = [accumulate(draft, total, term()) for total in carried.current]
             if draft.unusual(0.1):
                 carried.yielded = carried.yielded[::-1]
         else:
@@ -246,7 +180,7 @@ def _reduce_into(draft: Draft, kept: Sequence[Span], folded: Span, term: Callabl
         if style == "initialised inside":
             store(draft, cell, draft.constant())
         with nest(draft, [folded], parallel=False):
-            store(draft, cell, _accumulate(draft, load(draft, cell), term()))
+            store(draft, cell, accumulate(draft, load(draft, cell), term()))
 
 
 def _reduction(draft: Draft, source: Memref) -> None:
@@ -255,7 +189,7 @@ def _reduction(draft: Draft, source: Memref) -> None:
 
 
 def _product_of(draft: Draft, left: Memref, right: Memref) -> str:
-    factors = ", ".join(_operand(draft, memref, SCALAR) for memref in (left, right))
+    factors = ", ".join(operand_from(draft, memref, SCALAR) for memref in (left, right))
     return draft.define(f"arith.mul{draft.element[0]} {factors} : {draft.element}")
 
 
@@ -362,7 +296,7 @@ def any_nests(draft: Draft, count: int) -> None:
         if count > 1 and draft.depth == 1 and draft.unusual(0.1):
             inside = draft.random.randint(2, count)
             steps = [Span(Extent(draft.random.randint(1, 3)))]
-            with nest(draft, steps, parallel=False) if draft.chance(0.6) else draft.region(_condition(draft)):
+            with nest(draft, steps, parallel=False) if draft.chance(0.6) else draft.region(branch_on(draft)):
                 any_nests(draft, inside)
             count -= inside
             continue

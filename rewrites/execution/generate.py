@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from eggfuse.execution import draft_hazards, draft_idioms
 from eggfuse.execution.draft import INTEGERS, RECURSIVE_CALL, RUNS, Draft, Extent, Memref
+from eggfuse.execution.draft_expressions import recent
 from eggfuse.execution.draft_memrefs import ARENA_TYPE, NOALIAS, argument
-from eggfuse.execution.draft_nests import any_nests, copy, map_nest, recent
+from eggfuse.execution.draft_nests import any_nests, copy, map_nest
 
 MOST_NESTS = 7
 SPICES = (0.3, 0.6, 1, 1.5)
