@@ -81,7 +81,7 @@ class Place(NamedTuple):
     reach: tuple[int, ...] | None = None  # of a vector that we made: from its first element to its last
     merged: int = 0  # so many of the memref's last dimensions have one subscript together
     mask: Operand | None = None  # the lanes that are accessed; a load gives anything in the others
-    lanes: tuple[Place, ...] = ()  # of a vector whose elements lie far apart: the place of each
+    lane: Place | None = None  # of a vector whose elements are not side by side: the place of any one
     combiner: Op | None = None  # of a total whose steps may run in any order
 
     @property
@@ -89,15 +89,24 @@ class Place(NamedTuple):
         """Equal for accesses to the same elements of one storage."""
         return self.element, self.type, self.reach, self.mask
 
+    @property
+    def width(self) -> int:
+        return max((lanes or 1 for lanes in self.type.shape or ()), default=1)
+
     def _reach(self) -> tuple[int, ...]:
         """A vector of the input may lie along any dimension of the storage."""
-        widest = max((lanes or 1 for lanes in self.type.shape or ()), default=1)
-        return (widest - 1,) * len(self.element) if self.reach is None else self.reach
+        return (self.width - 1,) * len(self.element) if self.reach is None else self.reach
 
     def is_apart_from(self, other: Place) -> bool:
         """Whether the two certainly share no element of their storage."""
         if self.storage is not other.storage or (self.type != other.type and not (self.reach or other.reach)):
             return False
+        if self.lane and other.lane and (self.reach, self.type) == (other.reach, other.type):
+            steps = zip(self.element, other.element, self._reach(), strict=True)
+            if any(
+                a.terms == b.terms and (a - b).constant % (n // (self.width - 1)) for a, b, n in steps if n
+            ):
+                return True  # each lies in the gaps of the other
         spans = zip(self.element, self._reach(), other.element, other._reach(), strict=True)
         known = (span for span in spans if UNKNOWN_REACH not in span[1::2])
         return any(a.terms == b.terms and not -m <= a.constant - b.constant <= n for a, m, b, n in known)

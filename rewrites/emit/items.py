@@ -15,7 +15,7 @@ from eggfuse.emit.invariants import hoist, share
 from eggfuse.emit.lower import Lowering
 from eggfuse.emit.promotion import promote
 from eggfuse.emit.vectors.loops import Vectorizer
-from eggfuse.emit.vectors.strided import lane_by_lane
+from eggfuse.emit.vectors.strided import take_apart
 from eggfuse.emit.vectors.totals import keep_partial_totals
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.memory import Buffer
@@ -88,6 +88,12 @@ def _vectorize(item: Item, vectorizer: Vectorizer, overlaps: Overlaps, table: Op
             item.code = share(hoist(item.code, overlaps, table))
 
 
+def _finish_vectors(item: Item, overlaps: Overlaps) -> list[Instruction]:
+    """Taking strided vectors apart gives new loads to forward."""
+    code = take_apart(item.code, overlaps)
+    return share(forward(code, overlaps) if item.nest and item.nest.forwarded else code)
+
+
 def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
     """Lower each node that is rewritten, and give its values their storage."""
     plan, program = proof.plan, proof.plan.program
@@ -103,8 +109,6 @@ def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
             )
             _vectorize(items[-1], vectorizer, overlaps, table)
             _promote(items[-1], overlaps)
-            if items[-1].has_vectors:
-                items[-1].code = lane_by_lane(items[-1].code)
         elif items and items[-1].op is top:
             items[-1].statements += statements
         else:
@@ -118,7 +122,7 @@ def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
     for item in lowered:
         _forward(item, overlaps)
         if item.has_vectors:
-            item.code = share(item.code)
+            item.code = _finish_vectors(item, overlaps)
         item.code = registers.hoist_arrays(registers.sweep(item.code, set()))
     return items
 

@@ -62,6 +62,20 @@ def test_lanes_that_lie_close_together_are_one_access(form, read, written):
     assert not re.search("from_elements|extract", text)
 
 
+@pytest.mark.parametrize("channels", [2, 3, 4])
+@pytest.mark.parametrize("at", ["i, {c}", "{n} * i + {c}"])
+def test_accesses_that_fill_each_others_gaps_are_one(channels, at):
+    places = [at.format(c=c, n=channels) for c in reversed(range(channels))]
+    steps = "; ".join(f"y[{place}] += x[{place}] * z[i]" for place in places)
+    text = vectorized(f"affine.for i in 0..16: {steps}")
+    assert (text.count("load"), text.count("store"), text.count("masked")) == (3, 1, 0)
+
+
+def test_no_load_joins_another_across_a_store_to_it():
+    text = vectorized("affine.for i in 0..16: z[i] = y[i, 0]; y[i, 1] = x[i]; v[i] = y[i, 1]; y[i, 0] = 2")
+    assert "vector.shuffle" in text
+
+
 def test_coalesced_dimensions_are_contiguous():
     flat = '(Coalesce (Index x "%i") (Index x "%j") 3)'
     form = f'(For "serial" (Div {flat} 8) (For "vector" (Mod {flat} 8) (Inside x)))'

@@ -8,9 +8,8 @@ from eggfuse.analysis.sets import entails
 from eggfuse.emit.code import ANYWHERE, Array, Operand, Place, Read, Temp, Write, unset
 from eggfuse.emit.made import made
 from eggfuse.emit.syntax import definition
-from eggfuse.emit.vectors.lanes import LANE, TOTAL, Lanes, StaysScalar, stride
-from eggfuse.emit.vectors.runs import is_dense, run_of
-from eggfuse.emit.vectors.strided import lane_of, strided
+from eggfuse.emit.vectors.lanes import LANE, TOTAL, Lanes, StaysScalar, in_lane, stride
+from eggfuse.emit.vectors.runs import is_contiguous, is_dense, run_of
 from eggfuse.frontend.ir import Op, Type
 from eggfuse.frontend.types import BOOLEAN, INDEX
 from eggfuse.model.affine import ZERO, Affine, constant, variable
@@ -33,6 +32,23 @@ def _is_along_row(lanes: Lanes, place: Place) -> bool:
     """Whether the lanes differ only in their last subscript, and memory lies there as in a vector."""
     *outer, last = _subscripts(place) or (ZERO,)
     return lanes.varies(last) and not any(map(lanes.varies, outer)) and is_dense(place)
+
+
+def _lane(lanes: Lanes, place: Place, k: int) -> Place:
+    return place._replace(
+        element=tuple(in_lane(e, k) for e in place.element),
+        subscripts=tuple(in_lane(e, k) for e in place.subscripts),
+        operands=place.operands and tuple(lanes.lane(operand, k, INDEX) for operand in place.operands),
+    )
+
+
+def _strided(lanes: Lanes, place: Place) -> Place | None:
+    """The place of the whole vector, for `strided.py`, if each lane lies the same step beyond the last."""
+    steps = [step for e in place.element if (step := stride(e)) is not None and step >= 0]
+    if lanes.mask.bits or len(steps) < len(place.element) or not any(steps) or is_contiguous(lanes, place):
+        return None
+    reach = tuple(step * (lanes.width - 1) for step in steps)
+    return _lane(lanes, place, 0)._replace(type=lanes.type(place.type), reach=reach, lane=place)
 
 
 def _indexed(lanes: Lanes, place: Place) -> tuple[str, str, list[Operand]] | None:
@@ -79,49 +95,58 @@ def _contribute(lanes: Lanes, place: Place, value: Operand) -> None:
     lanes.once(run, ())
 
 
-def load(lanes: Lanes, place: Place, hint: str) -> Operand:
-    def read(source: Place) -> list[Temp]:
-        lanes.code.append(step := Read(Temp(hint), source))
-        return [step.result]
+def _read(lanes: Lanes, place: Place, hint: str) -> Temp:
+    lanes.code.append(step := Read(Temp(hint), place))
+    return step.result
 
+
+def load(lanes: Lanes, place: Place, hint: str) -> Operand:
     if _is_shared_total(lanes, place):
         return TOTAL
     place = place._replace(combiner=None)
     if not any(map(lanes.varies, _subscripts(place))):
-        return lanes.once(lambda: read(place), [place.type])[0]
+        return lanes.once(lambda: [_read(lanes, place, hint)], [place.type])[0]
+    if whole := _strided(lanes, place):
+        lanes.vectors.add(result := _read(lanes, whole, hint))
+        return result
+    return load_lanes(lanes, place, hint)
+
+
+def load_lanes(lanes: Lanes, place: Place, hint: str) -> Operand:
     type = lanes.type(place.type)
     if run := run_of(lanes, place):
-        lanes.vectors.add(whole := read(run.place)[0])
+        lanes.vectors.add(whole := _read(lanes, run.place, hint))
         return lanes.shuffled(whole, whole, run.place.type, run.positions)
-    if apart := strided(lanes, place):
-        lanes.vectors.update(result := read(apart))
-        return result[0]
     if indexed := _indexed(lanes, place):
         address, types, operands = indexed
         zero = lanes.add(made(f"%unset = {definition(unset(type))}"))
         text = f"%gathered = vector.gather {address}, %else : {types} into {type.text}"
         return lanes.add(made(text, *operands, zero, pure=False))
-    return lanes.one_by_one(lambda k: read(lane_of(lanes, place, k)), [place.type])[0]
+    return lanes.one_by_one(lambda k: [_read(lanes, _lane(lanes, place, k), hint)], [place.type])[0]
 
 
 def store(lanes: Lanes, place: Place, value: Operand) -> None:
-    def write(k: int) -> Sequence[Operand]:
-        lanes.code.append(Write(lanes.lane(value, k, place.type), lane_of(lanes, place, k)))
-        return ()
-
     if _is_shared_total(lanes, place):
         _contribute(lanes, place, value)
         return
-    lanes.type(place.type)
-    place = place._replace(combiner=None)
-    strides = [stride(e) for e in place.element]
+    place, strides = place._replace(combiner=None), [stride(e) for e in place.element]
     if isinstance(place.storage, Array) and lanes.width > 1 and (None in strides or not any(strides)):
         raise StaysScalar(f"its iterations take turns in the storage of {place.storage.buffer.name}")
+    if whole := _strided(lanes, place):
+        lanes.code.append(Write(lanes.vector(value, place.type), whole))
+    else:
+        store_lanes(lanes, place, value)
+
+
+def store_lanes(lanes: Lanes, place: Place, value: Operand) -> None:
+    def write(k: int) -> Sequence[Operand]:
+        lanes.code.append(Write(lanes.lane(value, k, place.type), _lane(lanes, place, k)))
+        return ()
+
+    type = lanes.type(place.type)
     if run := run_of(lanes, place):
-        vector, type = lanes.vector(value, place.type), lanes.type(place.type)
+        vector = lanes.vector(value, place.type)
         lanes.code.append(Write(lanes.shuffled(vector, vector, type, run.lanes_at(0)), run.place))
-    elif apart := strided(lanes, place):
-        lanes.code.append(Write(lanes.vector(value, place.type), apart))
     elif indexed := _indexed(lanes, place):
         address, types, operands = indexed
         stored = lanes.vector(value, place.type)

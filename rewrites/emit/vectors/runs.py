@@ -22,7 +22,7 @@ class Run(NamedTuple):
 
     @property
     def length(self) -> int:
-        return (self.place.type.shape or (1,))[0] or 1
+        return self.place.width
 
     def lanes_at(self, otherwise: int) -> list[int]:
         """For each element of the run, its lane."""
@@ -76,6 +76,11 @@ def _mask(lanes: Lanes, positions: list[int], length: int) -> Operand | None:
         flags = ", ".join("true" if lane < lanes.width else "false" for lane in at)
         return lanes.literal(f"[{flags}]", BOOLEAN, "%gaps", length)
     return lanes.shuffled(bits, lanes.literal("false", BOOLEAN, "%off"), lanes.type(BOOLEAN), at)
+
+
+def is_contiguous(lanes: Lanes, place: Place) -> bool:
+    flat = _flattened(lanes, place)
+    return flat is not None and stride(flat.subscripts[-1]) == 1
 
 
 def run_of(lanes: Lanes, place: Place) -> Run | None:

@@ -1,48 +1,138 @@
-"""Vectors whose elements lie far apart. They move lane by lane, but are promoted as a whole before that."""
+"""Vectors whose elements are not side by side. They are promoted and forwarded whole, and taken apart last.
+
+Accesses that fill each other's gaps, as the channels of an image do, then become one load or store.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
-from eggfuse.emit.code import ANYWHERE, Assign, For, If, Instruction, Place, Read, Temp, Write
-from eggfuse.emit.vectors.lanes import Lanes, in_lane, stride
-from eggfuse.frontend.types import INDEX
+from eggfuse.analysis.dependences import Overlaps
+from eggfuse.emit.code import (
+    UNKNOWN_REACH,
+    Assign,
+    For,
+    If,
+    Instruction,
+    Operand,
+    Place,
+    Read,
+    Temp,
+    Write,
+    has_other_effects,
+)
+from eggfuse.emit.registers import rivals_of
+from eggfuse.emit.vectors.accesses import load_lanes, store_lanes
+from eggfuse.emit.vectors.lanes import Lanes
+from eggfuse.emit.vectors.runs import Run, run_of
+
+_Channels: TypeAlias = list[int]  # where their accesses are in the code, in the order of their addresses
 
 
-def lane_of(lanes: Lanes, place: Place, k: int) -> Place:
-    return place._replace(
-        element=tuple(in_lane(e, k) for e in place.element),
-        subscripts=tuple(in_lane(e, k) for e in place.subscripts),
-        operands=place.operands and tuple(lanes.lane(operand, k, INDEX) for operand in place.operands),
+def _lanes(place: Place) -> Lanes:
+    return Lanes(place.width, iter(()))
+
+
+def _run(step: Instruction) -> Run | None:
+    if isinstance(step, Read | Write) and step.place.lane:
+        return run_of(_lanes(step.place), step.place.lane)
+    return None
+
+
+def _offset(place: Place, other: Place) -> int | None:
+    """How many elements `other` starts after `place`, if they are runs of the same kind."""
+    same = all(getattr(place, key) == getattr(other, key) for key in ("memref", "type", "merged", "storage"))
+    if not same or place.subscripts[:-1] != other.subscripts[:-1]:
+        return None
+    return (other.subscripts[-1] - place.subscripts[-1]).as_int()
+
+
+def _may_pass(step: Instruction, others: Iterable[Instruction], overlaps: Overlaps) -> bool:
+    assert isinstance(step, Read | Write)
+    place, rivals = step.place, rivals_of(step.place.storage, overlaps)
+    return not any(
+        other.place.storage in rivals
+        or (other.place.storage is place.storage and not place.is_apart_from(other.place))
+        for other in others
+        if isinstance(other, Read | Write) and Write in (type(step), type(other))
     )
 
 
-def strided(lanes: Lanes, place: Place) -> Place | None:
-    """The place of the whole vector, if every lane is on and lies the same step beyond the one before."""
-    steps = [step for e in place.element if (step := stride(e)) is not None and step >= 0]
-    if lanes.mask.bits or place.storage is ANYWHERE or len(steps) < len(place.element) or not any(steps):
+def _channels(code: Sequence[Instruction], first: int, overlaps: Overlaps) -> _Channels | None:
+    """The accesses from `first` on that leave no gap, if loads can join the first, or stores the last."""
+    run = _run(code[first])
+    if run is None or (count := run.length // len(run.positions)) == 1:
         return None
-    each = tuple(lane_of(lanes, place, k) for k in range(lanes.width))
-    reach = tuple(step * (lanes.width - 1) for step in steps)
-    return each[0]._replace(type=lanes.type(place.type), reach=reach, lanes=each)
+    found = {0: first}
+    for k, step in enumerate(code[first + 1 :], first + 1):
+        if isinstance(step, For | If) or has_other_effects(step):
+            break
+        other = _run(step) if type(step) is type(code[first]) else None
+        if other and other.positions == run.positions and (offset := _offset(run.place, other.place)):
+            found.setdefault(offset, k)
+    windows = (range(low, low + count) for low in range(0, -count, -1))
+    window = next((window for window in windows if all(offset in found for offset in window)), None)
+    if window is None:
+        return None
+    channels = [found[offset] for offset in window]
+    reads, last = isinstance(code[first], Read), max(channels)
+    passes = (
+        _may_pass(code[k], code[first:k] if reads else code[k + 1 : last + 1], overlaps) for k in channels
+    )
+    return channels if all(passes) else None
 
 
-def lane_by_lane(code: Iterable[Instruction]) -> list[Instruction]:
-    result: list[Instruction] = []
-    for step in code:
+def _interleaved(lanes: Lanes, vectors: Sequence[Operand], place: Place) -> Operand:
+    width, count = lanes.width, len(vectors)
+    picks = [channel * width + lane for lane in range(width) for channel in range(count)]
+    if count == 2:
+        return lanes.shuffled(vectors[0], vectors[1], place.type, picks)
+    low, high = (
+        lanes.shuffled(vectors[k], vectors[min(k + 1, count - 1)], place.type, range(2 * width))
+        for k in (0, 2)
+    )
+    return lanes.shuffled(low, high, lanes.type(place.type.element, 2 * width), picks)
+
+
+def _joined(code: Sequence[Instruction], channels: _Channels) -> list[Instruction]:
+    steps = [step for k in channels if isinstance(step := code[k], Read | Write)]
+    run, lanes = _run(steps[0]), _lanes(steps[0].place)
+    assert run is not None
+    whole = run.place._replace(mask=None, reach=(UNKNOWN_REACH,) * len(run.place.element))
+    if values := [step.value for step in steps if isinstance(step, Write)]:
+        interleaved = _interleaved(lanes, values, steps[0].place)
+        return [*lanes.code, Write(interleaved, whole)]
+    lanes.code.append(read := Read(Temp("%channels"), whole))
+    for channel, step in enumerate(steps):
+        assert isinstance(step, Read)
+        picks = [channel + position for position in run.positions]
+        lanes.code.append(Assign(step.result, lanes.shuffled(read.result, read.result, whole.type, picks)))
+    return lanes.code
+
+
+def _alone(step: Read | Write, place: Place) -> list[Instruction]:
+    lanes = _lanes(step.place)
+    if isinstance(step, Read):
+        lanes.code.append(Assign(step.result, load_lanes(lanes, place, step.result.hint)))
+    else:
+        lanes.vectors.add(step.value)
+        store_lanes(lanes, place, step.value)
+    return lanes.code
+
+
+def take_apart(code: Sequence[Instruction], overlaps: Overlaps) -> list[Instruction]:
+    rest, k = list(code), 0
+    while k < len(rest):
+        step = rest[k]
         if isinstance(step, For | If):
-            step.body = lane_by_lane(step.body)
-        if not (isinstance(step, Read | Write) and (places := step.place.lanes)):
-            result.append(step)
-            continue
-        lanes, element = Lanes(len(places), iter(())), places[0].type
-        if isinstance(step, Read):
-            reads = [Read(Temp(step.result.hint), place) for place in places]
-            lanes.code += reads
-            lanes.code.append(Assign(step.result, lanes.assembled([read.result for read in reads], element)))
+            step.body = take_apart(step.body, overlaps)
+        if not (isinstance(step, Read | Write) and step.place.lane):
+            k += 1
+        elif channels := _channels(rest, k, overlaps):
+            joined, home = _joined(rest, channels), k if isinstance(step, Read) else max(channels)
+            for position in sorted(channels, reverse=True):
+                rest[position : position + 1] = joined if position == home else []
         else:
-            lanes.vectors.add(step.value)
-            for k, place in enumerate(places):
-                lanes.code.append(Write(lanes.lane(step.value, k, element), place))
-        result += lanes.code
-    return result
+            rest[k : k + 1] = _alone(step, step.place.lane)
+    return rest
