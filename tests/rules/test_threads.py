@@ -139,7 +139,7 @@ class TestThreadTwoLoops:
         instead = "(> (idle-threads x) 1)"
         assert_refuses(
             "thread-two-loops",
-            guard,
+            "(< (expected-trips x) (* 8 (idle-threads x)))",
             self.batches("0..24", "j in 0..24", width=24),
             instead=instead,
             **self.ALONE,
