@@ -24,7 +24,7 @@ from eggfuse.model.program import Assumptions, Program
 from eggfuse.model.schedule import Loop, Node, statements_of
 from eggfuse.search.analysis import Analysis
 from eggfuse.search.completion import complete
-from eggfuse.search.ledger import Ledger, Verdict
+from eggfuse.search.ledger import Ledger, Ruling
 from eggfuse.search.levels import Trace
 from eggfuse.search.plans import Proposal, propose
 from eggfuse.search.release import released
@@ -44,7 +44,7 @@ class Choice(NamedTuple):
     analysis: Analysis
     emitted: Emitted | None  # None if it is the input
     trace: Trace
-    refusals: tuple[Verdict, ...] = ()  # of what the user's rules wanted for it
+    refusals: tuple[Ruling, ...] = ()  # of what the user's rules wanted for it
     replayed: bool = False  # from a saved schedule, with no search
 
 
@@ -117,7 +117,7 @@ class Region:
                 makers = (
                     name for name, rule in session.ruleset.rules.items() if "Distribute" in rule.makes()
                 )
-                base = replace(self.base, session=session.without(makers))
+                base = replace(self.base, session=session.fork(makers))
 
     def _trusted(self) -> object:
         """It changes whenever a rule is retired or barred."""
@@ -226,7 +226,7 @@ class Region:
         if blamed is None or session.are_built_in([blamed]):
             for rule in session.ruleset.rules.values():
                 if rule.wish is not None and not rule.built_in:
-                    base = replace(self.base, session=session.without([rule.name]))
+                    base = replace(self.base, session=session.fork([rule.name]))
                     with suppress(Violation, Unbounded):
                         _proof(base, self._proposals(base, 1)[0])
                         return rule.name

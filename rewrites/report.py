@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from eggfuse.frontend.source import Place, Source
+from eggfuse.listing import Piece, coloured, html, located
 from eggfuse.ruleset.sexpr import printable
 
+if TYPE_CHECKING:
+    from rich.text import Text
+
 REPORT_VERSION = 1
+MOST_IN_A_NOTEBOOK = 200
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,18 @@ class Remark:
     guard: str = ""  # the premise that failed, as the rule spells it
     remedy: str = ""
     notes: tuple[Note, ...] = ()
+
+    def listing(self, sources: Mapping[str, Source]) -> Iterator[Piece]:
+        tags = ", ".join(self.rules) if self.kind == "applied" else self.cause
+        yield from located(sources, self.place, self.kind, self.message, tags)
+        for note in self.notes:
+            yield from located(sources, note.place, "note", note.message)
+        if self.guard and self.kind != "rule":
+            yield printable(f"      = guard: {self.guard} in rule `{self.rules[0]}`"), "soft"
+            yield "\n", ""
+        if self.remedy:
+            yield from (("      = remedy: ", "note"), (printable(self.remedy) + "\n", ""))
+        yield "\n", ""
 
 
 @dataclass
@@ -101,12 +119,12 @@ class Report:
     def to_json(self) -> dict[str, Any]:
         """docs/explain.md has the schema."""
 
-        def located(item: Remark | Note) -> dict[str, Any]:
+        def placed(item: Remark | Note) -> dict[str, Any]:
             return {**vars(item), "place": item.place._asdict()}
 
         fields = {name: value for name, value in vars(self).items() if name not in ("sources", "schedule")}
         remarks = {
-            name: [{**located(r), "rules": list(r.rules), "notes": list(map(located, r.notes))} for r in own]
+            name: [{**placed(r), "rules": list(r.rules), "notes": list(map(placed, r.notes))} for r in own]
             for name, own in (("remarks", self.remarks), ("accounts", self.accounts), ("facts", self.facts))
         }
         costs = {"cost_before": round(self.cost_before, 1), "cost_after": round(self.cost_after, 1)}
@@ -114,11 +132,19 @@ class Report:
         return {"version": REPORT_VERSION, **fields, **costs, "rules": rules, **remarks}
 
     def __str__(self) -> str:
-        from eggfuse.remarks.listing import plain
-
-        return plain(self)
+        return "".join(text for text, _ in self._listing())
 
     def _repr_html_(self) -> str:
-        from eggfuse.remarks.listing import html
+        return html(self._listing(MOST_IN_A_NOTEBOOK))
 
-        return html(self)
+    def coloured(self) -> Text:
+        """For a terminal."""
+        return coloured(self._listing())
+
+    def _listing(self, most: int | None = None) -> Iterator[Piece]:
+        remarks = [*self.facts, *self.remarks, *self.accounts]
+        for remark in remarks[:most]:
+            yield from remark.listing(self.sources)
+        if most is not None and most < len(remarks):
+            yield f"... and {len(remarks) - most} more remarks\n\n", "soft"
+        yield from ((f"{printable(self.file)}: ", "place"), (self.outcome(), ""))

@@ -15,7 +15,7 @@ from eggfuse.frontend.source import Source
 from eggfuse.optimizer import prepare
 from eggfuse.options import Options
 from eggfuse.search.session import Session
-from eggfuse.search.terms import Oracle, Outcome, Term
+from eggfuse.search.terms import Oracle, Saturation, Term
 from eggfuse.walk import Walk
 
 SCHEDULES = 6  # that are checked for each region
@@ -35,7 +35,7 @@ class _WatchedSession(Session):
 
     def saturate(
         self, stage: str, root: Term, seed: str, oracle: Oracle, ops: Sequence[Op], *, probe: bool = False
-    ) -> Outcome:
+    ) -> Saturation:
         outcome = super().saturate(stage, root, seed, oracle, ops, probe=True)
         for rule, passed, _ in outcome.progress:
             self._progress[rule] = max(self._progress[rule], passed)

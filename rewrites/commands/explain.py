@@ -28,9 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif sys.stdout.isatty():
         from rich.console import Console
 
-        from eggfuse.remarks.listing import coloured
-
-        Console(soft_wrap=True).print(coloured(report))
+        Console(soft_wrap=True).print(report.coloured())
     else:
         sys.stdout.buffer.write(f"{report}\n".encode())
     return 0

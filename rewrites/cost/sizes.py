@@ -108,7 +108,7 @@ def reduces(shape: Shape, outer: Path = ()) -> bool:
 
 
 @lru_cache(SHAPES_KEPT)
-def likeness(shape: Shape, target: Target) -> Shape:
+def canonical_shape(shape: Shape, target: Target) -> Shape:
     """One shape for all those that differ only in ops which cost the same."""
 
     def priced(op: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eggfuse.frontend.ir import Block, FunctionForm, LoopForm, Op, Value
-from eggfuse.lift.drafts import Draft
+from eggfuse.lift.drafts import StatementBuilder
 from eggfuse.lift.views import View, Views
 from eggfuse.model.affine import ONE, ZERO, Affine, variable
 from eggfuse.model.memory import Access, is_padded, pattern
@@ -28,7 +28,7 @@ def _may_hold_loops(block: Block) -> bool:
     )
 
 
-def as_nest(op: Op, views: Views, assumptions: Assumptions) -> Draft | None:
+def as_nest(op: Op, views: Views, assumptions: Assumptions) -> StatementBuilder | None:
     """None if it has to stay a copy.
 
     What a copy does to sides that overlap is up to the library. One between memory spaces becomes a DMA in
@@ -53,7 +53,7 @@ def as_nest(op: Op, views: Views, assumptions: Assumptions) -> Draft | None:
             name = "%" + _COUNTER_NAMES[len(axes) % len(_COUNTER_NAMES)]
             axes.append(Axis(Header(COPY, (ZERO,), (extent - 1,)), op, name))
     value = Value("%copied", op, element)
-    draft = Draft(tuple(axes), uses=set(op.operands))
+    draft = StatementBuilder(tuple(axes), uses=set(op.operands))
     if any(memref.type and memref.type.layout for memref in op.operands):
         draft.opaque_work.append(Work(STRIDED, frozenset(), 0))
     for view, memref, write in zip((source, target), op.operands, (False, True), strict=True):

@@ -14,7 +14,7 @@ _NOTHING: frozenset[str] = frozenset()
 
 
 @dataclass(eq=False, slots=True)
-class Draft:
+class StatementBuilder:
     axes: tuple[Axis, ...]
     steps: list[Step] = field(default_factory=list)
     guards: tuple[Affine, ...] = ()

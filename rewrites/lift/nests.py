@@ -16,7 +16,7 @@ from eggfuse.lift import cuts, loops
 from eggfuse.lift.branches import BRANCHES, Condition, condition_of, have_a_twin, worth_lifting
 from eggfuse.lift.carried import passed_on
 from eggfuse.lift.cells import Cell
-from eggfuse.lift.drafts import Draft
+from eggfuse.lift.drafts import StatementBuilder
 from eggfuse.lift.origins import Origins, home
 from eggfuse.lift.steps import Inseparable, Steps
 from eggfuse.lift.views import Views
@@ -36,10 +36,10 @@ class NestLifter:
         self._views = views
         self._indices = views.indices
         self._steps = Steps(top, origins, views, added)
-        self._drafts: list[Draft] = []
+        self._drafts: list[StatementBuilder] = []
         self._guards: tuple[Affine, ...] = ()  # of the branches that are open
 
-    def lift(self, *, branch: bool) -> tuple[list[Draft], list[Op]]:
+    def lift(self, *, branch: bool) -> tuple[list[StatementBuilder], list[Op]]:
         """The statements, and the ops whose blocks are regions of their own.
 
         `branch` says that the op is a branch which is worth lifting.
@@ -60,8 +60,8 @@ class NestLifter:
                 drafts[0].uses |= draft.uses
         return drafts, self._steps.opaque
 
-    def _open(self, axes: Axes, needed: bool = True) -> Draft:
-        self._drafts.append(Draft(axes, guards=self._guards, needed=needed))
+    def _open(self, axes: Axes, needed: bool = True) -> StatementBuilder:
+        self._drafts.append(StatementBuilder(axes, guards=self._guards, needed=needed))
         return self._drafts[-1]
 
     def _loop(self, op: Op, outer: Axes) -> bool:

@@ -10,7 +10,7 @@ from eggfuse.lift.arithmetic import may_trap
 from eggfuse.lift.branches import is_nest, worth_lifting
 from eggfuse.lift.confinement import is_confined
 from eggfuse.lift.copies import as_nest
-from eggfuse.lift.drafts import Draft
+from eggfuse.lift.drafts import StatementBuilder
 from eggfuse.lift.extremes import kept_in_range
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.nests import NestLifter
@@ -52,7 +52,9 @@ def lift(
         if not op.regions and (behaviour.movable or behaviour.flags == {"allocates"}):
             traps = not behaviour.movable or may_trap(op, origins.table)
             drafts = [
-                Draft((), [Run((op,), tuple(op.operands), pure=True)], uses=set(op.operands), traps=traps)
+                StatementBuilder(
+                    (), [Run((op,), tuple(op.operands), pure=True)], uses=set(op.operands), traps=traps
+                )
             ]
         elif freed := _privately_freed(op, origins):
             frees[op] = freed
@@ -72,7 +74,7 @@ def lift(
     views.indices.nest = None
     for op in frees:  # freeing later is always right, and takes it out of everybody's way
         access = somewhere_in(views.of(op.operands[0]).buffer, op, write=True)
-        draft = Draft((), [Run((op,), tuple(op.operands), (access,))], uses=set(op.operands))
+        draft = StatementBuilder((), [Run((op,), tuple(op.operands), (access,))], uses=set(op.operands))
         statements.append(draft.finish(op, len(statements)))
     statements, clamped = kept_in_range(statements, views.indices.parameters, bits)
     touched = {buffer.origin for statement in statements for buffer in statement.buffers}
@@ -95,7 +97,7 @@ def lift(
     )
 
 
-def _finish(draft: Draft, top: Op, order: int, indices: Indices) -> Statement:
+def _finish(draft: StatementBuilder, top: Op, order: int, indices: Indices) -> Statement:
     """A statement also uses the values that its parameters will be printed from."""
     statement = draft.finish(top, order)
     if indices.parameters and (missing := indices.sources(statement.parameters()) - draft.uses):

@@ -17,7 +17,7 @@ from eggfuse.lift.branches import BRANCHES
 from eggfuse.lift.carried import passed_on
 from eggfuse.lift.casts import cast, index_for
 from eggfuse.lift.cells import Cell, cell_for
-from eggfuse.lift.drafts import Draft
+from eggfuse.lift.drafts import StatementBuilder
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.loops import free_values, is_pure
 from eggfuse.lift.origins import Origins, home
@@ -46,7 +46,7 @@ class Steps:
         self._indices = views.indices
         self._added = added
         self._counters: dict[Value, Affine] = {}
-        self._authors: dict[Value, Draft] = {}
+        self._authors: dict[Value, StatementBuilder] = {}
 
     def bind(self, value: Value, index: Affine) -> None:
         """Statements that need `value` get it from their counters."""
@@ -79,7 +79,7 @@ class Steps:
             return all(user.name in (*BRANCHES, *LOGIC) for user in result.users)
         return is_integer(result) and self._indices.of(result) is not None
 
-    def add(self, op: Op, draft: Draft) -> None:
+    def add(self, op: Op, draft: StatementBuilder) -> None:
         if isinstance(op.form, AccessForm) and (access := self.accesses.plain(op, draft.domain)):
             named = [op.form.stored, op.form.memref] if op.name.startswith("affine.") else op.operands
             if access.memref and access.memref is not op.form.memref:
@@ -104,7 +104,7 @@ class Steps:
             draft.defined.add(result)
             self._authors[result] = draft
 
-    def _expand(self, view: Value, buffer: Buffer, draft: Draft) -> None:
+    def _expand(self, view: Value, buffer: Buffer, draft: StatementBuilder) -> None:
         """Define the view through which a flat buffer has its rows."""
         assert isinstance(view.owner, Op)
         flat, *extents = inputs = tuple(view.owner.operands)
@@ -129,7 +129,7 @@ class Steps:
         symbols = op.form.operands[len(op.form.operands) - op.form.symbols :]
         return self._indices.of(op.results[0]) if any(map(self._indices.inside, symbols)) else None
 
-    def copy(self, ops: Sequence[Op], draft: Draft, depth: int = 0) -> None:
+    def copy(self, ops: Sequence[Op], draft: StatementBuilder, depth: int = 0) -> None:
         """Add consecutive ops as one step, to be printed as they are."""
         inputs = free_values(ops, self._added)
         around = ops[0].parent.parent if ops else None
@@ -148,7 +148,7 @@ class Steps:
                 draft.opaque_work.append(Work(name, draft.counters, times))
                 draft.affine_only |= name.startswith("affine.") and not self._table[name].movable
 
-    def provide(self, value: Value, draft: Draft, depth: int = 0) -> None:
+    def provide(self, value: Value, draft: StatementBuilder, depth: int = 0) -> None:
         """Make `value` available to the next step of `draft`."""
         if value in draft.defined:
             return
@@ -173,7 +173,7 @@ class Steps:
             draft.steps.append(Move(value, cell.access(self._top, write=False)))
         draft.defined.add(value)
 
-    def pass_on(self, value: Value, draft: Draft) -> None:
+    def pass_on(self, value: Value, draft: StatementBuilder) -> None:
         """Define a memref that a loop carried as the one that the loop was given."""
         source = value
         while self._is_own(source) and (given := passed_on(source)):

@@ -39,9 +39,9 @@ class Accounts:
         applied = {(name, op) for name, ops in own for op in ops}
         around = {(name, outer) for name, op in applied for outer in ancestors(op)}
         lost = {
-            (v.rule, v.op): f"it is legal here, but {v.why}" for v in ledger.verdicts if v.result == "outbid"
+            (v.rule, v.op): f"it is legal here, but {v.why}" for v in ledger.rulings if v.result == "outbid"
         }
-        refused = {(v.rule, v.op): f"it is not legal here: {v.why}" for v in standing(ledger.verdicts)}
+        refused = {(v.rule, v.op): f"it is not legal here: {v.why}" for v in standing(ledger.rulings)}
         for name, (op, *_) in own:
             self._places[name][len(self._rules[name].premises) + 1, _APPLIED][op] = None
         for (name, op), passed in ledger.progress.items():

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Iterator, Sequence
-from copy import copy
 from dataclasses import replace
-from typing import Any, cast
 
 from eggfuse.analysis.sets import TooHard
 from eggfuse.frontend.ir import LoopForm, Op, StructuredForm
@@ -24,31 +21,23 @@ from eggfuse.remarks.neighbours import (
     contents,
     is_worth_entering,
     pairs,
-    spokesmen,
+    representatives,
     unstripped,
 )
 from eggfuse.remarks.reason import Reason, Setting, deed, duration, noun
 from eggfuse.report import Note, Remark
 from eggfuse.ruleset.loader import RuleSet
 from eggfuse.search.built import BuiltFacts
-from eggfuse.search.graph import Candidate, Graph, Group
+from eggfuse.search.graph import Candidate, Graph, Group, grouped
 from eggfuse.search.ledger import Ledger
-from eggfuse.search.levels import finish, grouped, inside
+from eggfuse.search.levels import finish, inside
 from eggfuse.search.offers import Offer, fuse, orient, saturate_sequence, sequence
 from eggfuse.search.session import Level, Session
-from eggfuse.search.terms import THE_LOOP, Alternative, Outcome, subterms
+from eggfuse.search.terms import THE_LOOP, Alternative, Saturation, subterms
 
 # How many statements of a region are put to the rules again, in all and for each that it has.
 FREE_WORK, WORK_PER_STATEMENT = 6000, 10
 _AS_CHOSEN = (("Leaf", 0, 0), ("Leaf", 1, 0))
-
-
-def _aside(session: Session) -> Session:
-    """One that knows what the search found, and has no effect on what it does next."""
-    twin = copy(session)
-    twin.memo, twin.faults = cast(dict[Any, Any], ChainMap({}, session.memo)), []
-    twin.ledger = Ledger(session.ledger.site, barred=session.ledger.barred)
-    return twin
 
 
 def _with_session(level: Level, session: Session) -> Level:
@@ -61,12 +50,13 @@ def _holds_loops(op: Op) -> bool:
     return bool(op.regions) and any(isinstance(inner.form, LoopForm) for inner in op.walk())
 
 
-class Inquiry:
-    """Into one region. `enabled` is a session that also has the rules which the user turned off."""
+class MissedRemarks:
+    """For one region. `enabled` is a session that also has the rules which the user turned off."""
 
     def __init__(self, region: Region, choice: Choice, source: Source, enabled: Session | None) -> None:
         self._region, self._choice, self._enabled = region, choice, enabled
-        self._session = _aside(region.base.session)
+        self._session = region.base.session.fork()
+        self._session.ledger = Ledger(region.first_loop, barred=region.ledger.barred)
         if enabled:
             enabled.ledger = self._session.ledger
         self._setting = Setting(source, choice.analysis.program, self._session.options)
@@ -123,7 +113,7 @@ class Inquiry:
                     reason = self._refusal(level, first, second, graph)
             except TooHard as failure:
                 reason = Reason("effort", str(failure))
-            earlier, later = spokesmen(first, second, reason.culprits)
+            earlier, later = representatives(first, second, reason.culprits)
             if earlier is not later:  # otherwise it was distributed
                 subject = f"not fused with {noun(earlier)} on line {self._setting.place(earlier).line}{where}"
                 parts = [_part(own, group, loops) for own, group in ((earlier, first), (later, second))]
@@ -173,7 +163,7 @@ class Inquiry:
             return reason.noting(setting.note(pair.y.axes[0].op, note)) if pair.y.trips() else reason
         return reason
 
-    def _veto(self, outcome: Outcome, constructor: str) -> Reason | None:
+    def _veto(self, outcome: Saturation, constructor: str) -> Reason | None:
         def makes(alternative: Alternative) -> bool:
             return any(part[0] == constructor for part in subterms(alternative.term))
 

@@ -13,7 +13,8 @@ from eggfuse.remarks.reason import Setting
 from eggfuse.report import Remark
 from eggfuse.search.built import BuiltFacts
 from eggfuse.search.facts import PairFacts
-from eggfuse.search.levels import grouped, inside
+from eggfuse.search.graph import grouped
+from eggfuse.search.levels import inside
 from eggfuse.search.names import BufferFacts, whereabouts
 from eggfuse.search.session import Level
 from eggfuse.search.spelling import spelled, spelled_facts

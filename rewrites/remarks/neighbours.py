@@ -52,18 +52,18 @@ def pairs(graph: Graph, loops: Sequence[Group]) -> Iterator[tuple[Group, Group]]
         yield from ((partner, group) for partner in sorted(partners, key=graph.place.__getitem__))
 
 
-def spokesmen(first: Group, second: Group, culprits: Sequence[Statement] = ()) -> tuple[Op, Op]:
+def representatives(first: Group, second: Group, culprits: Sequence[Statement] = ()) -> tuple[Op, Op]:
     """Of the input's loops in each, a culprit's, or else one that touches what the other touches."""
 
-    def spokesman(statements: Sequence[Statement], bands: Mapping[Statement, Band], other: Group) -> Op:
+    def representative(statements: Sequence[Statement], bands: Mapping[Statement, Band], other: Group) -> Op:
         theirs = buffers_of(other).keys()
         sharing = (s for s in statements if not theirs.isdisjoint(s.buffers))
         chosen = next((s for s in culprits if s in bands), None) or next(sharing, statements[0])
         return chosen.axes[bands[chosen].axis].op
 
     return (
-        spokesman(first.statements[::-1], first.loops[0].bands, second),
-        spokesman(second.statements, second.loops[0].bands, first),
+        representative(first.statements[::-1], first.loops[0].bands, second),
+        representative(second.statements, second.loops[0].bands, first),
     )
 
 

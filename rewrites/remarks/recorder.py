@@ -13,7 +13,7 @@ from eggfuse.remarks.accounts import Accounts
 from eggfuse.remarks.applied import applied, dropped, rules_of
 from eggfuse.remarks.reason import Reason, Setting
 from eggfuse.remarks.scalar import scalar_loops
-from eggfuse.remarks.unlifted import Census, last_word
+from eggfuse.remarks.unlifted import UnliftedLoops, last_word
 from eggfuse.report import Remark, Report
 from eggfuse.ruleset.loader import built_in_sources, load
 from eggfuse.search.requirements import credits
@@ -24,7 +24,7 @@ class Remarks:
     def __init__(self, source: Source, session: Session, report: Report) -> None:
         self._source, self._session, self._report = source, session, report
         self._modules: list[Module] = []
-        self._census = Census(source, session.ruleset.ops)
+        self._census = UnliftedLoops(source, session.ruleset.ops)
         self.accounts = Accounts(session.ruleset, source)
         everything = load(session.options.rules)
         complete = everything.rules.keys() == session.ruleset.rules.keys()
@@ -66,12 +66,12 @@ class Remarks:
 
             report.facts += sorted(facts_of(setting, region), key=lambda remark: remark.place)
         if reasons:
-            from eggfuse.remarks.apart import Inquiry
+            from eggfuse.remarks.apart import MissedRemarks
 
             self._census.enter(base.program)
             report.remarks += applied(setting, region, choice) if emitted else ()
             if not choice.replayed:
-                report.remarks += Inquiry(region, choice, self._source, self._enabled).remarks()
+                report.remarks += MissedRemarks(region, choice, self._source, self._enabled).remarks()
 
     def finish(self, *, reasons: bool) -> Report:
         """Once every region is recorded."""

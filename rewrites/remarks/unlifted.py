@@ -50,7 +50,7 @@ def last_word(module: Module) -> Remark | None:
     return reason.remark(module.source.place(op.start), "this loop stays as it is")
 
 
-class Census:
+class UnliftedLoops:
     """Which region each loop of a file was read in."""
 
     def __init__(self, source: Source, table: OpTable) -> None:

@@ -15,7 +15,9 @@ from eggfuse.search.session import Level
 REACH = 2  # how many earlier users of a buffer each group is offered with
 SPARE_ROUNDS = 12  # beyond two for each halving
 LONGEST_PIPELINE = 32  # statements
-PATIENCE = 0.25  # a group waits for a better partner rather than take under this share of that one's gain
+LEAST_SHARE_OF_BEST = (
+    0.25  # a group waits for a better partner rather than take under this share of that one's gain
+)
 
 
 class _Fusion(NamedTuple):
@@ -64,7 +66,7 @@ def _matching(graph: Graph, fusions: Sequence[_Fusion], *, patient: bool) -> Ite
     for fusion in sorted(fusions, key=lambda fusion: -float(f"{fusion.gain:.6g}")):
         gain, first, second, _ = fusion
         hoped = max(best.setdefault(first, gain), best.setdefault(second, gain))
-        waits = patient and gain < PATIENCE * hoped
+        waits = patient and gain < LEAST_SHARE_OF_BEST * hoped
         if not waits and first in graph.place and second in graph.place:
             yield fusion
 

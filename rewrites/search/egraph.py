@@ -20,7 +20,7 @@ from eggfuse.ruleset.translate import program
 from eggfuse.search.questions import Answers, Questions
 from eggfuse.search.scratch import Scratch, borrowed
 from eggfuse.search.snapshot import Snapshot
-from eggfuse.search.terms import Oracle, Outcome, Subject, Term, text
+from eggfuse.search.terms import Oracle, Saturation, Subject, Term, text
 
 # The budget of one e-graph.
 MOST_NODES = 2000
@@ -54,23 +54,23 @@ class Engine:
         )
         given = {"serial", "parallel", *(row.head for row in ruleset.rows)}
         self._constant = {f"e.{name}" for name in given.difference(*(rule.makes() for rule in rules))}
-        self._dialogues: dict[object, Outcome | tuple[Subject, ...]] = {}
+        self._dialogues: dict[object, Saturation | tuple[Subject, ...]] = {}
 
     def saturate(
         self, root: Term, seed: str, given: Iterable[Term], oracle: Oracle, *, probe: bool = False
-    ) -> Outcome:
+    ) -> Saturation:
         """The e-nodes that are equal to `root`. With `probe`, also how far each rule got.
 
         `seed` has commands to start with, and `given` has rows, of which a rule may ask for none.
         """
         if not self._rules:
-            return Outcome(())
+            return Saturation(())
         seed += "".join([text(row) for row in given if row[0] in self._asked])
         answers = Answers(self._questions(probe), oracle)
         start: object = (probe, root, seed)
         key = start
         while (step := self._dialogues.get(key)) is not None:
-            if isinstance(step, Outcome):
+            if isinstance(step, Saturation):
                 return step
             key = (key, answers.about(step))
         if len(self._dialogues) > MOST_DIALOGUES:
@@ -87,7 +87,7 @@ class Engine:
         root: Term,
         key: object,
         answers: Answers,
-    ) -> Outcome:
+    ) -> Saturation:
         """Run egglog itself, and record each turn under `key` extended by the answers so far."""
         graph, asked, matches = scratch.graph, set[Subject](), Counter[str]()
         steps, changed = MOST_STEPS * (1 + len(self._negations)), True
@@ -119,7 +119,7 @@ class Engine:
         alternatives = snapshot.alternatives(root)
         if runaway:
             alternatives = tuple(sorted(alternatives, key=lambda a: len(text(a.term)))[:MOST_SALVAGED])
-        outcome = Outcome(alternatives, snapshot.progress(), runaway, snapshot.forbidden())
+        outcome = Saturation(alternatives, snapshot.progress(), runaway, snapshot.forbidden())
         self._dialogues[key] = outcome
         return outcome
 

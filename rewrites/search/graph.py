@@ -11,7 +11,7 @@ from typing import TypeVar
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.model.schedule import Band
 from eggfuse.model.statement import Statement
-from eggfuse.search.ledger import Verdict
+from eggfuse.search.ledger import Ruling
 
 LONGEST_SEARCH = 48  # groups visited in looking for a path; beyond it, we take it that there is one
 _Item = TypeVar("_Item", bound=Hashable)
@@ -39,11 +39,21 @@ class Group:
     origins: frozenset[Group] = (
         frozenset()
     )  # the nests that it has a part of, if a rule insists on their parting
-    refusals: tuple[Verdict, ...] = ()  # of what the user's rules wanted for it
+    refusals: tuple[Ruling, ...] = ()  # of what the user's rules wanted for it
 
     @property
     def estimate(self) -> float:
         return min(loop.estimate * loop.weight for loop in self.loops)
+
+
+def grouped(members: Sequence[Sequence[Statement]], edges: Sequence[Dependence]) -> list[Group]:
+    """A group for each list of statements, with the dependences among them and no loops yet."""
+    owner = {statement: k for k, statements in enumerate(members) for statement in statements}
+    own: list[list[Dependence]] = [[] for _ in members]
+    for edge in edges:
+        if edge.relation and owner[edge.source] == owner[edge.sink]:
+            own[owner[edge.source]].append(edge)
+    return [Group(statements, found) for statements, found in zip(members, own, strict=True)]
 
 
 def components(statements: Sequence[Statement], edges: Iterable[Dependence]) -> list[list[Statement]]:

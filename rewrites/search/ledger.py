@@ -14,7 +14,7 @@ from eggfuse.model.schedule import Node
 Result: TypeAlias = Literal["granted", "refused", "outbid"]
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     """On a term that a rule made for a loop, a buffer or a region."""
 
     rule: str
@@ -23,9 +23,9 @@ class Verdict(NamedTuple):
     why: str = ""  # a clause, such as "it would reverse a dependence on %a"
 
 
-def standing(verdicts: Iterable[Verdict]) -> tuple[Verdict, ...]:
+def standing(rulings: Iterable[Ruling]) -> tuple[Ruling, ...]:
     """The refusals, but for those where another term of the same rule was granted."""
-    distinct = dict.fromkeys(verdicts)
+    distinct = dict.fromkeys(rulings)
     granted = {(rule, op) for rule, op, result, _ in distinct if result == "granted"}
     return tuple([v for v in distinct if v.result == "refused" and (v.rule, v.op) not in granted])
 
@@ -33,10 +33,10 @@ def standing(verdicts: Iterable[Verdict]) -> tuple[Verdict, ...]:
 @dataclass
 class Ledger:
     site: Op | None = None  # the region's first loop
-    verdicts: list[Verdict] = field(default_factory=list)  # on all that the search tried
+    rulings: list[Ruling] = field(default_factory=list)  # on all that the search tried
     progress: dict[tuple[str, Op], int] = field(default_factory=dict)  # the most premises that held there
     # The refusals that stand in a finished loop, or in the nodes of a solved level.
-    within: dict[Node | tuple[Node, ...], tuple[Verdict, ...]] = field(default_factory=dict)
+    within: dict[Node | tuple[Node, ...], tuple[Ruling, ...]] = field(default_factory=dict)
     # For `explain --facts`: what was said of each buffer, by its name, and under "" of the region.
     facts: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
     kept: set[tuple[str, Op]] = field(default_factory=set)  # wishes to leave something as it is
@@ -44,16 +44,16 @@ class Ledger:
     barred: dict[tuple[str, Op | None], str] = field(default_factory=dict)
 
     @contextmanager
-    def recording(self) -> Iterator[list[Verdict]]:
-        """Afterwards, the list has the verdicts that were passed meanwhile."""
-        start, found = len(self.verdicts), list[Verdict]()
+    def recording(self) -> Iterator[list[Ruling]]:
+        """Afterwards, the list has the rulings that were passed meanwhile."""
+        start, found = len(self.rulings), list[Ruling]()
         yield found
-        found += self.verdicts[start:]
+        found += self.rulings[start:]
 
-    def refusals(self, solved: Node | tuple[Node, ...]) -> tuple[Verdict, ...]:
+    def refusals(self, solved: Node | tuple[Node, ...]) -> tuple[Ruling, ...]:
         return self.within.get(solved, ())
 
-    def hold(self, solved: Node | tuple[Node, ...], refusals: Iterable[Verdict]) -> None:
+    def hold(self, solved: Node | tuple[Node, ...], refusals: Iterable[Ruling]) -> None:
         if found := tuple(refusals):
             self.within[solved] = found
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -11,20 +10,20 @@ from typing import NamedTuple, TypeAlias
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import still_open
 from eggfuse.cost.sizes import reduces
-from eggfuse.frontend.ir import Op
 from eggfuse.model.schedule import Loop, Node, Paths, rejoined, relabelled, remaining_axes, statements_of
-from eggfuse.model.statement import PARALLEL, Statement
+from eggfuse.model.statement import PARALLEL
 from eggfuse.search.coarsen import coarsen
 from eggfuse.search.extract import cheapest, enumerate_classes
-from eggfuse.search.graph import Candidate, Graph, Group, components, in_order
+from eggfuse.search.graph import Candidate, Graph, Group, in_order
 from eggfuse.search.ledger import standing
-from eggfuse.search.offers import orient
 from eggfuse.search.refine import inner_cost, refined, spliced
 from eggfuse.search.session import Level
-from eggfuse.search.wishes import Tally, fuse_as_wished, rank_of
+from eggfuse.search.units import units_of
+from eggfuse.search.wishes import AttainableWishes, fuse_as_wished, rank_of
 
 DEEPEST_SEARCH = 4  # inner levels that try several loops; the work is exponential in their number
-NOTABLE = 0.05  # of a region's time; jamming can redeem any loop of such a reduction, so all are finished
+# A reduction with this share of a region's time has every loop finished, as estimates ignore jamming.
+COSTLY_SHARE = 0.05
 MISSED_WISH = 1e3  # times the cost of all that is finished on its level
 FEW_STATEMENTS = 6  # up to here, a reduction is finished with two choices of inner loops
 
@@ -67,40 +66,15 @@ def inside(level: Level, kind: str, paths: Paths, edges: Sequence[Dependence]) -
     return Level(level.problem, paths, still_open(edges, paths), parallel, caches)
 
 
-def grouped(members: Sequence[Sequence[Statement]], edges: Sequence[Dependence]) -> list[Group]:
-    """A group for each list of statements, with the dependences among them and no loops yet."""
-    owner = {statement: k for k, statements in enumerate(members) for statement in statements}
-    own: list[list[Dependence]] = [[] for _ in members]
-    for edge in edges:
-        if edge.relation and owner[edge.source] == owner[edge.sink]:
-            own[owner[edge.source]].append(edge)
-    return [Group(statements, found) for statements, found in zip(members, own, strict=True)]
-
-
 def solve(level: Level, count: int = 1, trace: Trace | None = None) -> list[Solution]:
     """Up to `count` schedules, cheapest first. None at all if the outer loops leave no legal one."""
-    nests: dict[object, list[Statement]] = defaultdict(list)
-    loose: list[Statement] = []
-    for statement, path in level.outer.items():
-        if remaining := remaining_axes(statement, path):
-            axis = statement.axes[remaining[0]]
-            nests[None if axis.header.tied[0] else (path, axis)].append(statement)
-        else:
-            loose.append(statement)
-    if not nests:
+    if (units := units_of(level)) is None:
+        return []
+    whole, apart, plain = units
+    if not whole:
+        loose = [group.statements[0] for group in plain]
         ordered = in_order(loose, statements_of, level.edges) if len(loose) > 1 else loose
         return [] if ordered is None else [Solution(0, tuple(ordered))]
-    groups = grouped([*nests.values(), *([statement] for statement in loose)], level.edges)
-    units, plain = groups[: len(nests)], groups[len(nests) :]
-    divisions = [_distributed(level, unit) for unit in units]
-    if not all(unit.loops for unit in units):
-        return []
-    apart = [part for parts in divisions for part in parts]
-    whole = [
-        g
-        for unit, parts in zip(units, divisions, strict=True)
-        for g in (parts if parts[0].origins else [unit])
-    ]
     solutions, session = [], level.problem.session
     if len(apart) == len(whole) or level.problem.thorough:
         solutions += _Search(level, count, trace).run(whole, plain)
@@ -108,32 +82,6 @@ def solve(level: Level, count: int = 1, trace: Trace | None = None) -> list[Solu
         for cost, nodes in _Search(level, count, trace).run(apart, plain):
             solutions.append(Solution(cost / level.problem.target.distribute_gain, nodes))
     return sorted(solutions, key=lambda solution: (rank_of(session, solution.nodes), solution.cost))[:count]
-
-
-def _distributed(level: Level, unit: Group) -> list[Group]:
-    """Orient a unit, and split it into its components if a rule allows that and it may pay, or insists."""
-    distribution, problem = orient(level, unit), level.problem
-    if not (distribution and distribution.rules and unit.loops):
-        return [unit]
-    parts = grouped(components(unit.statements, unit.edges), unit.edges)
-    for part in parts:
-        # A part is not distributed again, and a rule that asks for that has had its way.
-        orient(level, part, distribution.rules if part is parts[0] or distribution.wish.insists else ())
-        part.refusals = tuple(
-            [verdict for verdict in part.refusals if verdict.rule not in distribution.rules]
-        )
-        part.origins = frozenset([unit] * distribution.wish.insists)
-    if not all(part.loops for part in parts):
-        return [unit]
-    apart = sum(part.estimate for part in parts)
-    if distribution.wish.insists or apart < unit.estimate * problem.target.distribute_gain:
-        return parts
-    problem.session.outbid(distribution, _op(unit.statements[0], unit.loops[0]), apart, unit.estimate)
-    return parts if problem.thorough else [unit]
-
-
-def _op(statement: Statement, loop: Candidate) -> Op:
-    return statement.axes[loop.bands[statement].axis].op
 
 
 def _reduces(group: Group) -> bool:
@@ -155,14 +103,14 @@ class _Search:
         self._effort = QUICK if not thorough else INNER if level.depth else OUTERMOST
         self._built: dict[Candidate, tuple[float, Loop] | None] = {}
         self._sources: dict[Loop, tuple[Group, float]] = {}  # of each finished loop, with its cost
-        self._notable: set[Group] = set()
+        self._costly: set[Group] = set()
         self._session = level.problem.session
 
     def run(self, units: list[Group], plain: list[Group]) -> list[Solution]:
         """`plain` has the statements with no loop left, each in a group of its own."""
         if self._effort is OUTERMOST:
-            least = NOTABLE * sum(unit.estimate for unit in units)
-            self._notable = {u for u in units if u.estimate > least and _reduces(u)}
+            least = COSTLY_SHARE * sum(unit.estimate for unit in units)
+            self._costly = {u for u in units if u.estimate > least and _reduces(u)}
         solutions = []
         for cost, loops in self._ways(units, plain):
             nodes: list[Node] = [*loops, *(group.statements[0] for group in plain)]
@@ -198,7 +146,7 @@ class _Search:
         """The cost of the units that it was made from."""
         if group.halves:
             return sum(map(self._unfused, group.halves))
-        finished = self._alone(group) if group in self._notable else ()
+        finished = self._alone(group) if group in self._costly else ()
         return finished[0][0] if finished else group.estimate
 
     def _reconsidered(self, loop: Loop) -> _Way:
@@ -245,22 +193,22 @@ class _Search:
         self, classes: Mapping[int, Group], before: Sequence[int], optimism: float | None
     ) -> list[tuple[float, frozenset[Candidate]]]:
         share = 1 - self._level.problem.target.loop_gain
-        toll = share * sum(classes[1 << k].estimate for k in range(len(before))) / len(before)
-        fines = self._fines(classes) if self._session.ruleset.wishes else {}
+        per_loop = share * sum(classes[1 << k].estimate for k in range(len(before))) / len(before)
+        surcharges = self._surcharges(classes) if self._session.ruleset.wishes else {}
         options = {
             mask: [
-                (cost + toll + fines.get(loop, 0), loop)
+                (cost + per_loop + surcharges.get(loop, 0), loop)
                 for loop in group.loops
                 if (cost := self._price(loop, optimism)) is not None
             ]
             for mask, group in classes.items()
         }
         return [
-            (cost - toll * len(way) - sum(fines.get(loop, 0) for loop in way), way)
+            (cost - per_loop * len(way) - sum(surcharges.get(loop, 0) for loop in way), way)
             for cost, way in cheapest(options, before, self._count)
         ]
 
-    def _fines(self, classes: Mapping[int, Group]) -> dict[Candidate, float]:
+    def _surcharges(self, classes: Mapping[int, Group]) -> dict[Candidate, float]:
         """For the finished loops that miss a wish which another meets. No gain outweighs one."""
         finished = [
             (mask.bit_count() == 1, loop, *found)
@@ -269,9 +217,9 @@ class _Search:
             if (found := self._built.get(loop))
         ]
         alone, together = ([nest for unit, _, _, nest in finished if unit == own] for own in (True, False))
-        tally = Tally(self._session.ruleset.wishes, alone, together)
-        fine = MISSED_WISH * (1 + sum(cost for _, _, cost, _ in finished))
-        return {loop: fine * tally.missed(nest) for _, loop, _, nest in finished}
+        attainable = AttainableWishes(self._session.ruleset.wishes, alone, together)
+        surcharge = MISSED_WISH * (1 + sum(cost for _, _, cost, _ in finished))
+        return {loop: surcharge * attainable.missed(nest) for _, loop, _, nest in finished}
 
     def _account(self, classes: Mapping[int, Group], before: Sequence[int], best: float) -> None:
         """For each loop of a user's rule: what the level would cost with it."""
@@ -301,7 +249,7 @@ class _Search:
             wanted = set(owner)
             if len(owner) > 1:
                 wanted = {loop for _, way in self._extract(classes, before, effort.optimism) for loop in way}
-            fresh = [c for c in owner if c not in built and (c in wanted or owner[c] in self._notable)]
+            fresh = [c for c in owner if c not in built and (c in wanted or owner[c] in self._costly)]
             if not fresh or (done >= effort.rounds and self._extract(classes, before, None)):
                 break
             for loop in fresh:
@@ -345,11 +293,11 @@ def _with_inner_loops(level: Level, group: Group, candidate: Candidate) -> tuple
     session, finished = level.problem.session, []
     for _, nodes in solve(inner, 2 if jammable and 1 < len(paths) <= FEW_STATEMENTS else 1):
         loop = rejoined(Loop(candidate.kind, candidate.bands, nodes))
-        with session.ledger.recording() as verdicts:
+        with session.ledger.recording() as rulings:
             if level.depth:
                 cost = inner_cost(level, loop, group.edges)
             else:
                 cost, loop = refined(level, loop, group.edges)
-        session.ledger.hold(loop, session.ledger.refusals(nodes) + standing(verdicts))
+        session.ledger.hold(loop, session.ledger.refusals(nodes) + standing(rulings))
         finished.append((cost, loop))
     return min(finished, key=lambda found: (rank_of(session, found[1:]), found[0]), default=None)

@@ -23,7 +23,7 @@ from eggfuse.search.session import Level
 from eggfuse.search.terms import (
     THE_LOOP,
     Alternative,
-    Outcome,
+    Saturation,
     Subject,
     Term,
     subterms,
@@ -34,7 +34,7 @@ from eggfuse.search.terms import (
 
 MOST_LOOPS = 4  # kept for each group
 # A quick search keeps one runner-up, unless the group has over so many statements and it is so much dearer.
-SETTLED, HOPELESS = 3, 1.3
+FEW_STATEMENTS, FAR_DEARER = 3, 1.3
 _PAIR: Term = ("Seq", ("Unit", 0), ("Unit", 1))
 
 
@@ -191,8 +191,8 @@ class Offer:
             ranked, key=lambda f: sorted((wishes.get(r, 0) for r in f.insisting), reverse=True), default=None
         )
         kept = [found for found in ranked if best and set(found.insisting) == set(best.insisting)]
-        settled = len(kept) > 1 and len(kept[0].bands) > SETTLED
-        hopeless = settled and kept[1].estimate > kept[0].estimate * HOPELESS
+        settled = len(kept) > 1 and len(kept[0].bands) > FEW_STATEMENTS
+        hopeless = settled and kept[1].estimate > kept[0].estimate * FAR_DEARER
         kept = kept[: MOST_LOOPS if self._level.problem.thorough else 1 if hopeless else 2]
         for found in ranked if session.by_name else ():
             if found in kept:
@@ -242,10 +242,10 @@ def _orientations(level: Level, unit: Group) -> tuple[list[_Found], Alternative 
 def orient(level: Level, unit: Group, inherited: tuple[str, ...] = ()) -> Alternative | None:
     """Give a unit the loops that could lead it. Returns its distribution, if a rule allows that."""
     session, key = level.problem.session, ("orient", level.signature(unit.statements, unit.edges))
-    with session.ledger.recording() as verdicts:
+    with session.ledger.recording() as rulings:
         loops, distribution = session.remembered(key, lambda: _orientations(level, unit))
     unit.loops = [_candidate(found, unit.statements, inherited) for found in loops]
-    unit.refusals = standing(verdicts)
+    unit.refusals = standing(rulings)
     return distribution
 
 
@@ -253,7 +253,7 @@ def sequence(level: Level, row: Sequence[Group], crossing: Sequence[Dependence])
     return Offer(level, row, [[loop.bands for loop in unit.loops] for unit in row], crossing)
 
 
-def saturate_sequence(level: Level, row: Sequence[Group], offer: Offer, *, probe: bool = False) -> Outcome:
+def saturate_sequence(level: Level, row: Sequence[Group], offer: Offer, *, probe: bool = False) -> Saturation:
     seed = [
         union(("Unit", u), ("Loop", loop.kind, ("Leaf", u, k)))
         for u, unit in enumerate(row)

@@ -14,7 +14,7 @@ from eggfuse.ruleset.sexpr import printable
 from eggfuse.ruleset.signature import Wish
 from eggfuse.search.analysis import Analysis
 from eggfuse.search.completion import complete
-from eggfuse.search.ledger import Ledger, Verdict, standing
+from eggfuse.search.ledger import Ledger, Ruling, standing
 from eggfuse.search.plans import Proposal
 from eggfuse.search.wishes import Rank, rank
 
@@ -33,23 +33,23 @@ def credits(plan: Plan, ledger: Ledger) -> Iterator[tuple[str, Sequence[Op]]]:
     yield from ((rule, [ledger.site]) for rule in (*plan.rules, *plan.program.assumptions.rules))
 
 
-def refusals(ruleset: RuleSet, ledger: Ledger, nodes: tuple[Node, ...]) -> tuple[Verdict, ...]:
+def refusals(ruleset: RuleSet, ledger: Ledger, nodes: tuple[Node, ...]) -> tuple[Ruling, ...]:
     """Those that concern these finished loops, a buffer or the region."""
     general = {name for name, rule in ruleset.rules.items() if rule.stages in (("Stored",), ("Always",))}
-    return ledger.refusals(nodes) + standing(v for v in ledger.verdicts if v.rule in general)
+    return ledger.refusals(nodes) + standing(v for v in ledger.rulings if v.rule in general)
 
 
-def stayed_scalar(ruleset: RuleSet, plan: Plan, reasons: Mapping[Op, str]) -> tuple[Verdict, ...]:
+def stayed_scalar(ruleset: RuleSet, plan: Plan, reasons: Mapping[Op, str]) -> tuple[Ruling, ...]:
     """For the rules whose vector mark could not be followed. `reasons` are by a loop of the input."""
     marked = [loop for loop, _ in loops_in(plan.nodes) if loop.vector] if reasons else []
-    verdicts = [
-        Verdict(name, op, "refused", f"the loop stays scalar, since {reasons[op]}")
+    rulings = [
+        Ruling(name, op, "refused", f"the loop stays scalar, since {reasons[op]}")
         for loop in marked
         if (op := loop.axes()[0].op) in reasons
         for name in sorted(loop.lineage & ruleset.rules.keys())
         if any('"vector"' in str(effect) for effect in ruleset.rules[name].effects)
     ]
-    return tuple(dict.fromkeys(verdicts))
+    return tuple(dict.fromkeys(rulings))
 
 
 def ranked(base: Analysis, searched: Sequence[Proposal], written: Proposal) -> list[Proposal]:
@@ -77,10 +77,10 @@ class Requirements:
     def __init__(self, ruleset: RuleSet, source: Source) -> None:
         self._required = {n: ruleset.rules[n] for n, wish in ruleset.wishes.items() if wish is Wish.REQUIRE}
         self._unmet, self._source = dict(self._required), source
-        self._refused: dict[str, Verdict] = {}  # in a schedule that was not chosen
+        self._refused: dict[str, Ruling] = {}  # in a schedule that was not chosen
         self._closest: dict[str, tuple[int, Op]] = {}
 
-    def settle(self, plan: Plan, ledger: Ledger, binding: Iterable[Verdict]) -> None:
+    def settle(self, plan: Plan, ledger: Ledger, binding: Iterable[Ruling]) -> None:
         """Once a region's plan is chosen. `binding` are the refusals that it stands for."""
         if not self._required:
             return
@@ -89,8 +89,8 @@ class Requirements:
                 raise self._error(self._required[name], f"cannot be met: {why}", op, "it is required here")
         for name, _ in credits(plan, ledger):
             self._unmet.pop(name, None)
-        for verdict in standing(ledger.verdicts):
-            self._refused.setdefault(verdict.rule, verdict)
+        for ruling in standing(ledger.rulings):
+            self._refused.setdefault(ruling.rule, ruling)
         for (name, op), passed in ledger.progress.items():
             if passed > self._closest.get(name, (0,))[0]:
                 self._closest[name] = passed, op

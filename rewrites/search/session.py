@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from eggfuse.analysis.dependences import Dependence, Dependences
 from eggfuse.cost.objectives import Objective
-from eggfuse.cost.sizes import likeness
+from eggfuse.cost.sizes import canonical_shape
 from eggfuse.cost.target import Target
 from eggfuse.frontend.ir import Op
 from eggfuse.model.band import relative
@@ -22,10 +22,19 @@ from eggfuse.model.statement import Statement
 from eggfuse.options import Options
 from eggfuse.ruleset.loader import RuleSet, without
 from eggfuse.search.egraph import engine
-from eggfuse.search.ledger import Ledger, Result, Verdict
+from eggfuse.search.ledger import Ledger, Result, Ruling
 from eggfuse.search.names import BufferFacts, array_facts, tells_apart, whereabouts
 from eggfuse.search.spelling import spelled_facts
-from eggfuse.search.terms import THE_BUFFER, THE_LOOP, THE_REGION, Alternative, Oracle, Outcome, Subject, Term
+from eggfuse.search.terms import (
+    THE_BUFFER,
+    THE_LOOP,
+    THE_REGION,
+    Alternative,
+    Oracle,
+    Saturation,
+    Subject,
+    Term,
+)
 
 _Answer = TypeVar("_Answer")
 
@@ -71,8 +80,8 @@ class Session:
 
     def saturate(
         self, stage: str, root: Term, seed: str, oracle: Oracle, ops: Sequence[Op], *, probe: bool = False
-    ) -> Outcome:
-        """`ops` are what the subject stands for in the input. Verdicts are placed at the first."""
+    ) -> Saturation:
+        """`ops` are what the subject stands for in the input. Rulings are placed at the first."""
         ledger, watched = self.ledger, bool(self.watching or self.ruleset.wishes) and self.has_users(stage)
         given = whereabouts(ledger.site) if ledger.site and self.by_name else ()
         outcome = engine(self.ruleset, stage).saturate(root, seed, given, oracle, probe=probe or watched)
@@ -89,13 +98,13 @@ class Session:
         return outcome._replace(alternatives=tuple([found for found, why in objections.items() if not why]))
 
     def remembered(self, key: Hashable, find: Callable[[], _Answer]) -> _Answer:
-        """The verdicts that were passed in finding an answer are passed again each time that it is used."""
+        """The rulings that were passed in finding an answer are passed again each time that it is used."""
         if (known := self.memo.get(key)) is None:
-            with self.ledger.recording() as verdicts:
+            with self.ledger.recording() as rulings:
                 answer = find()
-            self.memo[key] = answer, verdicts
+            self.memo[key] = answer, rulings
             return answer
-        self.ledger.verdicts += known[1] if self.by_name else ()
+        self.ledger.rulings += known[1] if self.by_name else ()
         return cast(_Answer, known[0])
 
     def forms(self, kind: str, facts: object) -> list[Alternative]:
@@ -110,7 +119,7 @@ class Session:
         """What they make of a region."""
         return self._alternatives(("Always", THE_REGION), facts)
 
-    def ask(self, root: Term, facts: object, *, probe: bool = False) -> Outcome:
+    def ask(self, root: Term, facts: object, *, probe: bool = False) -> Saturation:
         """Saturate a term about one subject, which `facts` describes. `facts.about` describes any other."""
 
         def oracle(subject: Subject) -> object:
@@ -158,7 +167,7 @@ class Session:
 
     def _record(self, rules: Iterable[str], op: Op, result: Result, why: str) -> None:
         own = [name for name in rules if name in self.ruleset.rules and not self.ruleset.rules[name].built_in]
-        self.ledger.verdicts += [Verdict(name, op, result, why) for name in own]
+        self.ledger.rulings += [Ruling(name, op, result, why) for name in own]
 
     def retire(self, rule: str, cause: str = "", deed: str = "") -> None:
         """Go on without a rule that misbehaved. Without a `deed`, the caller reports it."""
@@ -175,10 +184,11 @@ class Session:
         self.memo.clear()
         return True
 
-    def without(self, rules: Iterable[str]) -> Session:
-        """One that does without these rules, and has no effect on what this one finds."""
-        twin = copy(self)
-        twin.ruleset, twin.memo, twin.faults = without(self.ruleset, frozenset(rules)), {}, []
+    def fork(self, without_rules: Iterable[str] = ()) -> Session:
+        """One that has no effect on what this one finds. With the same rules, it knows what was found."""
+        twin, names = copy(self), frozenset(without_rules)
+        twin.ruleset, twin.faults = without(self.ruleset, names) if names else self.ruleset, []
+        twin.memo = {} if names else cast("dict[Hashable, Any]", ChainMap({}, self.memo))
         return twin
 
     def are_built_in(self, rules: Iterable[str]) -> bool:
@@ -228,7 +238,7 @@ class Level:
         for statement in statements:
             named = (statement, *statement.buffers, *statement.axes)
             parts = [numbers.setdefault(part, len(numbers)) for part in named]
-            shape = statement.shape if by_op else likeness(statement.shape, problem.target)
+            shape = statement.shape if by_op else canonical_shape(statement.shape, problem.target)
             shapes.append((shape, relative(outer[statement], outer[statements[0]]), *parts))
         temporaries, accessors = problem.program.temporaries, problem.program.accessors
         users = Counter([buffer for statement in statements for buffer in statement.buffers])

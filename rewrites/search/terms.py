@@ -32,7 +32,7 @@ class Progress(NamedTuple):
     bodies: Subject
 
 
-class Outcome(NamedTuple):
+class Saturation(NamedTuple):
     alternatives: tuple[Alternative, ...]
     progress: tuple[Progress, ...] = ()
     runaway: str | None = None  # the rule that used up the budget

@@ -83,7 +83,7 @@ class _Placing:
         self._level, self._nest, self._target = level, nest, problem.target
         self._site = Site(level, list(problem.dependences.among(nest.bands)), nest.bands.keys())
         rules = problem.session.ruleset.rules.values()
-        self._session = problem.session.without(
+        self._session = problem.session.fork(
             rule.name
             for rule in rules
             if "Built" in rule.stages and rule.wish is not None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eggfuse.model.plan import Variant
-from eggfuse.search.levels import grouped
+from eggfuse.search.graph import grouped
 from eggfuse.search.offers import orient, saturate_sequence, sequence
 from eggfuse.search.session import Level
 

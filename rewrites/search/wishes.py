@@ -12,7 +12,7 @@ from eggfuse.model.statement import Statement
 from eggfuse.ruleset.signature import Wish
 from eggfuse.search.coarsen import neighbours
 from eggfuse.search.graph import Graph, Group
-from eggfuse.search.ledger import Verdict, standing
+from eggfuse.search.ledger import Ruling, standing
 from eggfuse.search.offers import fuse
 from eggfuse.search.session import Level, Session
 
@@ -21,7 +21,7 @@ ALL_PAIRS = 12  # loops in a level; among more, only neighbours are put to the w
 Rank: TypeAlias = tuple[int, int, int]
 
 
-def rank(session: Session, rules: Iterable[str], refusals: Iterable[Verdict]) -> Rank:
+def rank(session: Session, rules: Iterable[str], refusals: Iterable[Ruling]) -> Rank:
     """Least for what meets the most wishes. It comes before the cost."""
     wishes = session.ruleset.wishes
     met = wishes.keys() & rules
@@ -38,7 +38,7 @@ def rank_of(session: Session, nodes: tuple[Node, ...]) -> Rank:
     return rank(session, rules, session.ledger.refusals(nodes))
 
 
-class Tally:
+class AttainableWishes:
     """The wishes that can be met in one level, each for some statements.
 
     A wish that one unit meets alone counts only for that unit, or else it would draw others into its loop.
@@ -78,21 +78,21 @@ def _rows(level: Level, graph: Graph, loops: Sequence[Group]) -> Iterator[tuple[
 def fuse_as_wished(level: Level, graph: Graph) -> bool:
     """Merge what a wish fuses, and three loops that a rule fuses with a gain. Returns whether it did."""
     ledger, ruleset, size = level.problem.session.ledger, level.problem.session.ruleset, len(graph.place)
-    refused: dict[tuple[Group, ...], tuple[Verdict, ...]] = {}
+    refused: dict[tuple[Group, ...], tuple[Ruling, ...]] = {}
     merged = bool(ruleset.wishes) or ruleset.rewrites("Triple")
     while merged:
         merged = False
         for row in dict.fromkeys(_rows(level, graph, graph.loops())):
             if row in refused or not all(group in graph.place for group in row) or not graph.is_row(row):
                 continue
-            with ledger.recording() as verdicts:
+            with ledger.recording() as rulings:
                 whole = fuse(level, row, [e for pair in combinations(row, 2) for e in graph.between(*pair)])
             gains = whole and len(row) > 2 and whole.estimate < sum(group.estimate for group in row)
             if whole and (gains or not whole.halves):
                 graph.replace(row, whole)
                 merged = True
             else:
-                refused[row] = standing(verdicts)
+                refused[row] = standing(rulings)
     for row, refusals in refused.items():
         if all(group in graph.place for group in row):
             row[-1].refusals += refusals

@@ -4,7 +4,6 @@ import shlex
 from eggfuse import Source
 from eggfuse.commands.main import main
 from eggfuse.remarks.explain import explain
-from eggfuse.remarks.listing import coloured
 from support.manual import ROOT, commands, first_column, page, section
 from support.programs import kernel
 
@@ -66,7 +65,7 @@ def test_the_users_text_stays_text():
     nests = "affine.for i in 0..8 {a}: y[i] = x[i]\naffine.for i in 0..8: z[i] = y[i]"
     report = explain(kernel(nests).replace("{a}", f"{{a = {value}}}"), filename="<b>.mlir")
     assert "<script>[bold]" in str(report) and "\x1b" not in str(report)
-    assert coloured(report).plain == str(report)
+    assert report.coloured().plain == str(report)
     assert "&lt;script&gt;" in report._repr_html_() and "<b>" not in report._repr_html_()
 
 
