@@ -79,6 +79,16 @@ def _overlapped(paths: Paths) -> float:
     return JAMMED
 
 
+def _becomes_tile(statement: Statement, path: Path, lanes: int) -> bool:
+    """Whether totals can stay in registers: once a reduction has begun, only the lanes choose among them."""
+    sums = {k for k in range(len(statement.axes)) if sizes.stays(statement.shape, k)}
+    long = sums - sizes.short_axes(statement.shape.domain)
+    order = [band.axis for band in path]
+    begun = next((depth for depth, axis in enumerate(order) if axis in sums), None)
+    later = {lanes} if begun is None else {*order[begun:], *remaining_axes(statement, path)}
+    return bool(long) and later - sums == {lanes}
+
+
 class Compute:
     def __init__(self, program: Program, dependences: Dependences, target: Target) -> None:
         self._dependences, self._target = dependences, target
@@ -108,7 +118,12 @@ class Compute:
         kernel = Kernel(
             members, len(placed) - 1, counts[axis], carried, overlapped=_overlapped({statement: placed})
         )
-        return kernel.cycles(self._target) * math.prod(counts[k] for k in outside)
+        cycles = kernel.cycles(self._target)
+        if self._target.vectors and not carried and _becomes_tile(statement, path, axis):
+            cycles = min(
+                cycles, vectors.in_tile(statement.shape, members[0][1], len(placed) - 1, self._target)
+            )
+        return cycles * math.prod(counts[k] for k in outside)
 
     def as_innermost(
         self, paths: Paths, edges: Sequence[Dependence], local: Collection[Buffer]

@@ -23,6 +23,7 @@ from eggfuse.model.statement import Shape, Slot, Statement
 MOST_COPIES = 128
 SMALL_STRIDE = 8  # up to here a vector access is whole loads and shuffles
 CROWDED = 1.3  # on a loop whose unrolled rows take the registers that a tile would put to better use
+TILE_ROWS = 6  # that an estimate expects a register tile to have
 LIGHT_SUM = 2  # ops for each element
 PACKED_CHAINS = 4  # LLVM packs this many scalar reductions into a vector, and gathers their inputs
 

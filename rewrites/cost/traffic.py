@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from eggfuse.analysis.dependences import Dependence, Dependences
 from eggfuse.analysis.distances import distance
 from eggfuse.cost import sizes
+from eggfuse.cost.kernel import TILE_ROWS
 from eggfuse.cost.target import Target
 from eggfuse.model.memory import Buffer
 from eggfuse.model.program import Program
@@ -103,6 +104,7 @@ class Traffic:
         target = self._target
         streamed = [b for b in whole.bytes if b not in local or step.bytes[b] > target.cache_bytes[0]]
         live = {buffer: (step if buffer in local else whole).bytes[buffer] for buffer in streamed}
+        operands = self._shared_by_rows(paths) if target.vectors else ()
         working_set = sum(step.bytes[buffer] + step.wasted.get(buffer, 0) for buffer in streamed)
         cycles = self._stalled(paths, whole, local) * sum(target.miss_cycles_per_byte[:caches]) * (caches > 1)
         for capacity, rate in zip(target.cache_bytes[:caches], target.miss_cycles_per_byte, strict=False):
@@ -110,8 +112,22 @@ class Traffic:
             if working_set <= capacity * USABLE:
                 cycles += rate * self.cold(whole, [buffer for buffer in moved if buffer not in local])
             else:
-                cycles += rate * sizes.loop_trips(paths, target) * self.cold(self.footprint(paths), moved)
+                each = self.footprint(paths)
+                shared = [buffer for buffer in moved if buffer in operands]
+                again = self.cold(each, moved) - self.cold(each, shared) * (1 - 1 / TILE_ROWS)
+                cycles += rate * sizes.loop_trips(paths, target) * again
         return cycles
+
+    @staticmethod
+    def _shared_by_rows(paths: Paths) -> set[Buffer]:
+        """The operands that the rows of a register tile would read together, if the last loop gave them."""
+        return {
+            buffer
+            for statement, path in paths.items()
+            if sizes.reduces(statement.shape, path) and not sizes.stays(statement.shape, path[-1].axis)
+            for buffer, slot in statement.slots
+            if not any(f"i{path[-1].axis}" in pattern.variables for pattern in slot.patterns)
+        }
 
     def _stalled(self, paths: Paths, whole: Footprint, local: Collection[Buffer]) -> float:
         """The bytes that could be fetched in the time that this order of loops loses to jumps."""

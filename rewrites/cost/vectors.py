@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.cost import sizes
-from eggfuse.cost.kernel import MOST_COPIES, SMALL_STRIDE, located, stride_of
+from eggfuse.cost.kernel import MOST_COPIES, SMALL_STRIDE, TILE_ROWS, located, stride_of
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import Affine, constant, variables_of
 from eggfuse.model.band import Path
@@ -89,7 +89,7 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
     each = registers(max((slot.element_bytes for slot in shape.slots), default=4))
     for work in shape.work:
         names = variables_of(placed.get(counter) for counter in work.varies)
-        if name in names or depth < 0:
+        if name in names or lane in names:
             scalar, *vector = sizes.cycles_of(work, target)
             cycles = scalar if lane not in names else vector[0] * each if vector else (scalar + 1) * width
             arithmetic += cycles * copies(names) * min(work.times, target.dynamic_extent)
@@ -110,6 +110,13 @@ def _distinct(
                 seen[key] = touch.write
                 found.append(touch)
     return found
+
+
+def in_tile(shape: Shape, path: Path, lanes: int, target: Target) -> float:
+    """An estimate for one run of the loop at depth `lanes`, as a row of a register tile."""
+    profile = _profile(shape, path, lanes - 1, lanes, target)
+    moves = sum(touch.cycles for touch in profile.touches if not shape.slots[touch.slot].written)
+    return target.issued(profile.arithmetic, moves / TILE_ROWS)
 
 
 def cycles(
