@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from eggfuse.report import Note as Note
     from eggfuse.report import Remark as Remark
     from eggfuse.report import Report as Report
+    from eggfuse.tuning.results import Tuning as Tuning
+    from eggfuse.tuning.tuner import tune as tune
 
 __version__ = "0.1.0"
 
@@ -40,6 +42,8 @@ _HOMES = {
     "optimize": "optimizer",
     "compile": "compiler.function",
     "Function": "compiler.function",
+    "tune": "tuning.tuner",
+    "Tuning": "tuning.results",
     "Note": "report",
     "Remark": "report",
     "Report": "report",

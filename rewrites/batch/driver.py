@@ -16,6 +16,7 @@ from eggfuse.batch.records import Record
 from eggfuse.batch.worker import Limits
 from eggfuse.fingerprint import digest
 from eggfuse.frontend.source import InputError, Source
+from eggfuse.machines import NATIVE, resolved
 from eggfuse.options import Options
 from eggfuse.report import Report
 
@@ -41,6 +42,7 @@ def optimize_files(
     options: Options | None = None,
     *,
     verify: bool = False,
+    tune: float = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
     limits: Limits | None = None,
@@ -48,6 +50,7 @@ def optimize_files(
 ) -> Batch:
     """Optimize files, folders and glob patterns into `out`, as `eggfuse batch` does.
 
+    With `tune`, each file is tuned for so many seconds, which do not count towards its time limit.
     A file that fails gets a record that says why. `InputError` is for what stops the whole run.
     """
     if out == "":
@@ -55,7 +58,10 @@ def optimize_files(
     options, limits = options or Options(), limits or Limits()
     inputs = find_inputs([paths] if isinstance(paths, str) else paths, Path(out))
     check_outputs(inputs, Path(out), [file.name for file in (*options.rules, options.target) if file])
-    job = Optimize(options, verify)
+    if tune:
+        options = replace(options, target=options.target or resolved(NATIVE))
+        limits = replace(limits, seconds=limits.seconds + tune)
+    job = Optimize(options, verify, tune)
     pool = cluster_pool(job, limits, scheduler) if scheduler else local_pool(job, limits, jobs or cores())
     return run_batch(job, inputs, Path(out), pool, progress)
 
@@ -118,6 +124,8 @@ def _store(folder: OutputFolder, name: str, outcome: Outcome) -> Outcome:
     """Write the output. A file that fails has none, not even one from an earlier run."""
     if outcome.text is not None:
         try:
+            if outcome.schedule is not None:
+                folder.write(f"{name}.egg", outcome.schedule)
             folder.write(name, outcome.text)
             return outcome
         except InputError as error:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 from eggfuse.fingerprint import fingerprint
@@ -24,6 +24,7 @@ class Outcome:
     verdict: str | None = None
     reason: str | None = None
     seconds: float = 0
+    schedule: str | None = None  # that tuning found
 
 
 class Job(Protocol):
@@ -43,24 +44,34 @@ class Job(Protocol):
 class Optimize:
     options: Options
     verify: bool = False
+    tune: float = 0  # seconds for each file
 
     def prepare(self) -> None:
         from eggfuse import optimizer
 
         optimizer.prepare(self.options)
-        if self.options.lower:
-            from eggfuse.execution.toolchain import path_of
+        if self.options.lower or self.tune:
+            from eggfuse.execution.toolchain import TOOLS, path_of
 
-            path_of("mlir-opt")
+            for tool in TOOLS if self.tune else TOOLS[:1]:
+                path_of(tool)
 
     def fingerprint(self) -> str:
-        return fingerprint(self.options, self.verify)
+        return fingerprint(self.options, self.verify, float(self.tune))
 
     def __call__(self, source: Source) -> Outcome:
         from eggfuse import optimizer
 
         source, options = optimizer.read(source, self.options)
-        text, report = optimizer.run(source, options, reasons=False)
+        if not self.tune:
+            return self._judged(source, *optimizer.run(source, options, reasons=False))
+
+        from eggfuse.tuning import tuner
+
+        found = tuner.run(source, options, self.tune)
+        return replace(self._judged(source, found.text, found.report), schedule=found.schedule)
+
+    def _judged(self, source: Source, text: str, report: Report) -> Outcome:
         if text == source.text:
             return Outcome("unchanged", text, report)
         if not self.verify:

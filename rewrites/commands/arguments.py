@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,21 @@ def positive(text: str) -> int:
     if not (text.isascii() and text.isdigit() and 0 < int(text) <= 1000):
         raise argparse.ArgumentTypeError("expected a whole number from 1 to 1000")
     return int(text)
+
+
+def above_zero(kind: type[float]) -> Callable[[str], float]:
+    def positive(word: str) -> float:
+        if not (number := kind(word)) > 0:
+            raise ValueError(word)
+        return number
+
+    positive.__name__ = f"positive {kind.__name__}"  # argparse puts the name in its message
+    return positive
+
+
+def add_seconds(parser: argparse.ArgumentParser) -> None:
+    purpose = "how long to tune a file (default: %(default)s)"
+    parser.add_argument("--seconds", type=above_zero(float), default=60, metavar="N", help=purpose)
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:

@@ -4,22 +4,11 @@ from __future__ import annotations
 
 import argparse
 import time
-from collections.abc import Callable
 
 from eggfuse.batch import Limits, compare, optimize_files, read_records
-from eggfuse.commands.arguments import add_options, read_options
+from eggfuse.commands.arguments import above_zero, add_options, add_seconds, read_options
 from eggfuse.commands.arguments import respell as respell
 from eggfuse.frontend.source import InputError
-
-
-def _positive(kind: type[float]) -> Callable[[str], float]:
-    def positive(word: str) -> float:
-        if not (number := kind(word)) > 0:
-            raise ValueError(word)
-        return number
-
-    positive.__name__ = f"positive {kind.__name__}"  # argparse puts the name in its message
-    return positive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,15 +17,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", required=True, metavar="DIR", help="where the outputs and results.jsonl go")
     add("--verify", action="store_true", help="run each result against its input; fail if they differ")
     add("--compare", metavar="OTHER_DIR", help="list what differs from another batch; PATHs are optional")
+    add("--tune", action="store_true", help="tune each file, and write its schedule beside it")
+    add_seconds(parser)
     where = parser.add_mutually_exclusive_group().add_argument
-    where("--jobs", "-j", type=_positive(int), metavar="N", help="worker processes (default: all cores)")
+    where("--jobs", "-j", type=above_zero(int), metavar="N", help="worker processes (default: all cores)")
     where("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     limit = parser.add_argument_group("limits on each file").add_argument
     for flag, kind, default, unit in (
         ("--timeout", float, Limits.seconds, "SECONDS"),
         ("--memory-limit", int, Limits.megabytes, "MB"),
     ):
-        limit(flag, type=_positive(kind), default=default, metavar=unit, help="default: %(default)s")
+        limit(flag, type=above_zero(kind), default=default, metavar=unit, help="default: %(default)s")
     add_options(parser)
 
 
@@ -57,6 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.out,
             read_options(arguments),
             verify=arguments.verify,
+            tune=arguments.seconds if arguments.tune else 0,
             jobs=arguments.jobs,
             scheduler=arguments.scheduler,
             limits=Limits(arguments.timeout, arguments.memory_limit),

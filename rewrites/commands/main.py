@@ -19,6 +19,7 @@ COMMANDS = {
     "compile": "lower, optimize and compile a program to a shared library with a C header",
     "explain": "say what is done to each loop, and why the rest stay apart",
     "explore": "list the cheapest legal schedules",
+    "tune": "search for the fastest schedule by measuring, and save it",
     "verify": "run two programs on the same data and compare them",
     "rules": "list the rules, or check a rule file",
     "batch": "optimize many files, locally or on a Dask cluster",

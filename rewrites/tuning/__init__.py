@@ -1,0 +1,1 @@
+"""`tune`: searching for a schedule by measuring it on this machine."""

@@ -1,0 +1,140 @@
+"""`tune`. Most tests put a stand-in for the clock, so that no result depends on a real timing."""
+
+import re
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import eggfuse
+from eggfuse.commands.main import main
+from eggfuse.execution.outcome import Fault
+from eggfuse.execution.timing import Stopwatch
+from eggfuse.tuning import edits, tuner
+from support.programs import kernel
+from support.tensors import ROWS
+
+PROGRAM = kernel(
+    "affine.for i in 0..8192: y[i] = x[i] * 2\naffine.for i in 0..4000: z[i] = sqrt(y[8191 - i])"
+)
+SETTINGS = {"target": "x86-64-v3"}
+WORDS = ["tune", "a.mlir", "--target", "x86-64-v3", "--seconds", "inf", "-o", "a.egg"]
+VARIATIONS = tuner.variations
+
+
+class Simulated(Stopwatch):
+    """A machine on which vectors of 16 lanes are twice as fast as any other code."""
+
+    def build(self, version):
+        return version.text
+
+    def seconds(self, text):
+        return 1 if "vector<16xf32>" in text else 2
+
+    def race(self, libraries, rounds):
+        return [[self.seconds(text)] * rounds for text in libraries]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.mlir").write_text(PROGRAM)
+
+
+@pytest.fixture
+def machine(monkeypatch, folder):
+    monkeypatch.setattr(tuner, "variations", lambda *arguments: islice(VARIATIONS(*arguments), 2))
+    return lambda kind: monkeypatch.setattr(tuner, "Stopwatch", kind)
+
+
+def test_the_fastest_schedule_is_saved_and_replays(machine):
+    machine(Simulated)
+    found = eggfuse.tune(PROGRAM, seconds=float("inf"), **SETTINGS)
+    assert (
+        "vector<16xf32>" in found.text and "vector<16xf32>" not in eggfuse.optimize(PROGRAM, **SETTINGS).text
+    )
+    assert found.speedup == 2 and [trial.verdict for trial in found.trials].count("kept") == 1
+    assert any("without vectorize" in trial.change for trial in found.trials)
+    assert (
+        eggfuse.optimize(PROGRAM, rules=[eggfuse.Source("s", found.schedule)], **SETTINGS).text == found.text
+    )
+    assert eggfuse.verify(PROGRAM, found.text).status == "same"
+
+
+class Wrong(Simulated):
+    def build(self, version):
+        if self.seconds(version.text) == 1:
+            raise Fault("argument 1 differs")
+        return version.text
+
+
+def lucky(races):
+    class Lucky(Simulated):
+        won = 0
+
+        def seconds(self, text):
+            self.won += super().seconds(text) == 1
+            return super().seconds(text) if self.won <= races else 2
+
+    return Lucky
+
+
+@pytest.mark.parametrize("kind", [Wrong, lucky(1), lucky(2)], ids=["wrong", "once", "twice"])
+def test_neither_a_wrong_result_nor_noise_wins(machine, kind):
+    machine(kind)
+    found = eggfuse.tune(PROGRAM, seconds=float("inf"), **SETTINGS)
+    assert (found.speedup, found.text) == (1, eggfuse.optimize(PROGRAM, **SETTINGS).text)
+    assert ("argument 1 differs" in str(found)) == (kind is Wrong)
+
+
+def test_ctrl_c_keeps_the_best_and_the_next_run_goes_on_from_it(machine, capsys):
+    class Interrupted(Simulated):
+        def race(self, libraries, rounds):
+            if self.seconds(libraries[0]) == 1:
+                raise KeyboardInterrupt
+            return super().race(libraries, rounds)
+
+    machine(Interrupted)
+    assert main(WORDS) == 130
+    first, complaint = capsys.readouterr()
+    assert "resumes" in complaint
+    assert "vector<16xf32>" in eggfuse.optimize(PROGRAM, rules=["a.egg"], **SETTINGS).text
+    machine(Simulated)
+    assert main(WORDS) == 0
+    second = capsys.readouterr().out
+    assert re.search("kept +the earlier schedule", second) and "2.00x" in second
+    assert "without vectorize" in first and "region 1: without vectorize" not in second
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "complaint"),
+    [("a.egg", "(rule ...)", "is not overwritten"), ("a.mlir", ROWS, "no loops to tune; .*--lower")],
+)
+def test_what_cannot_be_tuned_is_an_error(folder, capsys, file, text, complaint):
+    Path(file).write_text(text)
+    assert main(WORDS) == 2
+    assert re.search(complaint, capsys.readouterr().err) and Path(file).read_text() == text
+
+
+def test_a_graft_takes_the_nests_with_the_same_statements_and_their_storage():
+    ours = edits.items_of(
+        '(require R (Private "%a") (For 1 (Code "%a")) (For 2 (Code "%b")) (For 3 (Code "%c")))'
+    )
+    theirs = edits.items_of('(require R (Window "%b") (For 4 (Code "%a" "%b")) (For 3 (Code "%c")))')
+    [(position, items)] = edits.grafted(ours, theirs)
+    assert (position, edits.spelled(items)) == (
+        2,
+        '(R (Window "%b") (For 4 (Code "%a" "%b")) (For 3 (Code "%c")))',
+    )
+
+
+@pytest.mark.llvm
+def test_a_tuned_batch_gives_schedules_that_opt_and_compile_take(folder):
+    Path("a.mlir").write_text(ROWS)
+    assert main(["batch", "a.mlir", "--lower", "--tune", "--seconds", "0.01", "--out", "out", "-j", "1"]) == 0
+    assert "(require (Region" in Path("out/a.mlir.egg").read_text()
+    replayed = eggfuse.optimize(ROWS, lower=True, target="native", rules=["out/a.mlir.egg"])
+    assert replayed.text == Path("out/a.mlir").read_text()
+    x = np.arange(24, dtype="f4").reshape(3, 8)
+    assert np.array_equal(eggfuse.compile(ROWS, rules=["out/a.mlir.egg"])(x, x), 2 * x * x)
