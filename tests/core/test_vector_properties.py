@@ -7,10 +7,8 @@ from support.programs import kernel, optimized
 from support.vectors import in_place, settings, sunk
 
 # For each array, one family of subscripts, in which `c` is a small constant.
-FAMILIES = [
-    "i + {c}, j", "j, i", "j + {c}, i + {c}", "i, {c}", "j, i, {c}", "3 * i + {c}", "2 * i + {c} % 2", "20 - i, {c}",
-    "i", "{c}", "j", "5 * i + {c}", "i // 2, j", "i + j",
-]  # fmt: skip
+FAMILIES = ["i + {c}, j", "j, i", "j + {c}, i + {c}", "i, {c}", "j, i, {c}", "3 * i + {c}", "2 * i + {c} % 2"]
+FAMILIES += ["20 - i, {c}", "i", "{c}", "j", "5 * i + {c}", "i // 2, j", "i + j"]
 SHAPES = {1: "128xf32", 2: "24x24xf32", 3: "24x24x3xf32", "i, {c}": "24x3xf32"}
 
 
