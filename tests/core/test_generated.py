@@ -5,6 +5,7 @@ from collections import Counter
 from random import Random
 
 import pytest
+from fuzz import faults
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +14,7 @@ from eggfuse.execution.generate import generate
 from support.commands import process
 from support.pipelines import EXAMPLES, STAGES, pipeline
 from support.programs import assert_same, optimized
+from support.recipes import recipes
 from support.rules import BUILT_IN, only
 
 MODES = {
@@ -45,6 +47,14 @@ def test_a_small_program_computes_the_same(mode, seed, size):
 @given(seeds)
 def test_a_large_program_computes_the_same(mode, seed):
     optimized(generate(Random(f"{mode} {seed}"), 4, large=True), **MODES[mode])
+
+
+@pytest.mark.parametrize("mode", ["default", "maximal"])
+@examples(0.5)
+@given(recipes)
+def test_hazards_and_idioms_come_out_the_same(mode, recipe):
+    program = recipe.program()
+    assert not list(faults(program, optimize(program, **MODES[mode]))), program
 
 
 @examples(0.5)
