@@ -41,6 +41,12 @@ class Timings(NamedTuple):
     failures: dict[str, str]  # why each of the other versions was left out
 
 
+def keep_freed_memory() -> None:
+    """In this process, so that after the first round no version pays for page faults."""
+    ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
+    ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, -1)
+
+
 @contextmanager
 def _alone_on_this_machine() -> Iterator[None]:
     """Two timings at once would share caches and memory. The kernel drops the lock however we end."""
@@ -80,13 +86,13 @@ class Stopwatch:
         self._patience = CALL_SECONDS
 
     @property
-    def _call(self) -> Call:
+    def call(self) -> Call:
         return Call.of(self.program.functions[self.symbol].parameters, self._sizes)
 
     def build(self, version: Build) -> Path:
         """Raises `Fault` or `Undecided` if it cannot run, or gives other results than the first build."""
         self._built += 1
-        library, call = self._folder / f"{self._built}.so", self._call
+        library, call = self._folder / f"{self._built}.so", self.call
         ir = self._backend.lower(version.text, distinct=[self.symbol])
         self._backend.link(ir, library, (*VECTOR_LIBM, *version.flags))
         start = time.monotonic()
@@ -103,11 +109,9 @@ class Stopwatch:
             return in_child(partial(self._race, libraries, rounds), CALL_SECONDS * len(libraries))
 
     def _race(self, libraries: Sequence[Path], rounds: int) -> list[list[float]]:
-        # Freed memory stays with the process, so that after the first round no version pays for page faults.
-        ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
-        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, -1)
+        keep_freed_memory()
         clock = time.thread_time if self._backend.threads == 1 else time.perf_counter
-        invocation = Invocation(self.program, self.symbol, self._call)
+        invocation = Invocation(self.program, self.symbol, self.call)
         samples: list[list[float]] = [[] for _ in libraries]
         for _ in range(1 + rounds):
             for library, seconds in zip(libraries, samples, strict=True):

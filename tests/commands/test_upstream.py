@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from eggfuse import list_rules, passes
 from eggfuse.execution.toolchain import run_tool
 from support.programs import allocations, assert_same, kernel, loops
 
@@ -234,3 +235,8 @@ def test_the_file_is_split_at_the_marker_that_is_given(opt, flag, marker):
     status, out, err = opt(flag, "--verify", stdin=f"{piece}{marker}\n{piece}")
     assert (status, err) == (0, "")
     assert [len(loops(part)) for part in out.split(marker)] == [1, 1]
+
+
+def test_the_passes_name_rules_that_exist():
+    named = {name for job in (passes.AFFINE, passes.PARALLEL) for name in (*job.fusing, *job.helping)}
+    assert named <= {entry.name for entry in list_rules()}
