@@ -8,7 +8,7 @@ from dataclasses import replace
 from eggfuse.frontend.ir import AccessForm, Op, Value
 from eggfuse.lift import vectors
 from eggfuse.lift.casts import expanded
-from eggfuse.lift.contexts import Context, clamped, enter
+from eggfuse.lift.contexts import Context, clamped, enter, spelled_out
 from eggfuse.lift.flat import in_rows
 from eggfuse.lift.origins import Origins
 from eggfuse.lift.views import View, Views
@@ -36,8 +36,12 @@ class Accesses:
         behaviour = self._table[op.name]
         if behaviour.flags or not behaviour.roles or self._is_local(self._origins.of(form.memref)):
             return None
-        subscripts = self._indices.apply(form.index)
-        access = self._element(op, form, subscripts, Context(instances.constraints))
+        subscripts, context = self._indices.apply(form.index), Context(instances.constraints)
+        if None in subscripts:
+            subscripts = tuple(
+                spelled_out(form.index, k, context, self._indices) for k in range(len(subscripts))
+            )
+        access = self._element(op, form, subscripts, context)
         buffer, touched = access.buffer, access.pattern
         if not touched.certain or buffer.element is None:
             return None

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import sub
 from typing import NamedTuple
 
 from eggfuse.analysis.sets import greatest
@@ -16,6 +18,7 @@ from eggfuse.model.bounds import Range
 from eggfuse.model.memory import Index
 
 DEEPEST_CLAMP = 3  # of minima and maxima within each other
+WIDEST_BORDER = 3  # values that a clamp changes, for it to be spelled out
 
 
 class Context(NamedTuple):
@@ -68,6 +71,32 @@ def clamped(subscripts: Application, context: Context, indices: Indices) -> tupl
             if lower and upper:
                 found[k], context = context.uncertain().spanning(lower, upper)
     return tuple(found), context
+
+
+def spelled_out(
+    application: Application, result: int, context: Context, indices: Indices, depth: int = DEEPEST_CLAMP
+) -> Affine | None:
+    """One result exactly, even if it is clamped to a constant, provided that this changes few of its values.
+
+    For `i` from 0 to 7, `max(i - 1, 0)` is `i - 1 - (i - 1) floordiv 8`.
+    """
+    if exact := indices.apply(application)[result]:
+        return exact
+    choice = extremum(application, result) if depth else None
+    if choice is None or len(choice.among.results) != 2:
+        return None
+    options = filter(None, [spelled_out(choice.among, k, context, indices, depth - 1) for k in range(2)])
+    match sorted(options, key=lambda option: len(option.terms)):
+        case [Affine((), limit), free]:
+            low, high = -greatest(context.constraints, -free), greatest(context.constraints, free)
+        case _:
+            return None
+    first, last = (low + 1, limit) if choice.kind == "max" else (limit + 1, high)
+    if not (-math.inf < low <= limit <= high < math.inf and last - first < WIDEST_BORDER):
+        return free if (limit < low if choice.kind == "max" else high < limit) else None
+    # Each quotient is -1 below its threshold, and 0 from there on.
+    steps = ((free - threshold) // int(high - low + 1) for threshold in range(int(first), int(last) + 1))
+    return reduce(sub, (step + (choice.kind == "min") for step in steps), free)
 
 
 def _enclose(application: Application, result: int, context: Context, indices: Indices, depth: int) -> Range:

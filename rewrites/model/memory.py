@@ -83,6 +83,8 @@ def new_cells(name: str, element: Type | None, extents: Index) -> Buffer:
 def _is_older(buffer: Buffer, other: Origin) -> bool:
     """Whether its memref already exists whenever `other` is allocated, and so is no part of it."""
     value, op = buffer.origin.value, other.allocation
+    if value and isinstance(value.owner, Op) and value.owner.name == "memref.extract_strided_metadata":
+        value = value.owner.operands[0]  # of which it is the base
     if not (buffer.steady and value and op):
         return False
     owner = value.owner

@@ -51,7 +51,7 @@ class Header(NamedTuple):
     waits: bool = False  # its iterations may wait for each other
     extreme: bool = False  # a bound that is worked out from its own could overflow
     released: bool = False  # it is parallel in the input, and is scheduled like a sequential loop
-    over_tiles: bool = False  # each iteration has its own copy of some temporaries
+    leads: bool = False  # a variant made it, and counts on it staying outside the loops that it holds
 
     def interval(self, box: Mapping[str, Interval]) -> Interval:
         """Of its counter, given those of the variables in its bounds."""

@@ -20,6 +20,7 @@ _STORAGE = {
     "Recompute": "this nest is recomputed where it is read",
     "Drop": "nothing reads what this stores in {}, so that is dropped",
     "Rotate": "{} is a roll, and is filled by one copy whose subscript wraps around",
+    "Borders": "this nest is cut where its subscripts on {} wrap around or are clamped",
     "Piecewise": "this nest is cut where the pieces of {} meet",
 }
 
@@ -65,7 +66,7 @@ def dropped(setting: Setting, choice: Choice) -> Iterator[Remark]:
 
 def is_over_strips(variant: Variant, loop: Loop) -> bool:
     """Whether it is the loop over overlapping strips, which the input does not have."""
-    return bool(variant.changes) and all(axis.header.over_tiles for axis in loop.axes())
+    return bool(variant.of_kind("ComputeAt")) and all(axis.header.leads for axis in loop.axes())
 
 
 def arrays(plan: Plan) -> list[Buffer]:
@@ -118,7 +119,8 @@ def _storage(setting: Setting, plan: Plan) -> Iterator[Remark]:
         message = _STORAGE.get(change.term[0], "").format(name)
         if change.load:
             op, copy = change.load.op, change.load.buffer.name
-            message = f"{name} is read here with a stride, so it is first transposed into {copy}"
+            how = "cut into the panels of" if change.term[0] == "Panels" else "transposed into"
+            message = f"{name} is read here with a stride, so it is first {how} {copy}"
         readers = list(dict.fromkeys(reader.op for reader in change.readers))[:MOST_NOTES]
         notes = tuple(setting.note(reader, "recomputed here") for reader in readers)
         if message:

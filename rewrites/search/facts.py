@@ -141,7 +141,7 @@ class BodyFacts:
         return not carries(self.edges, self.paths, ordered=True)
 
     def may_lead(self) -> bool:
-        if any(axis.header.over_tiles for axis in self.overtaken):
+        if any(axis.header.leads for axis in self.overtaken):
             return False
         forward = distance(self.edges, self.paths)[0] >= 0
         return forward and self.range is not None and (self.kind not in PARALLEL or self.race_free())

@@ -1,15 +1,17 @@
-"""`Pack`: a transposed copy of an operand, made just before the nest that reads it with a stride."""
+"""`Pack` and `Panels`: a copy of an operand, made just before the nest that reads it."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from eggfuse.analysis.dependences import Overlaps
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import PredictedTime
 from eggfuse.cost.target import Target
+from eggfuse.model.memory import Access, size_in_bytes
 from eggfuse.model.plan import Change, Variant
 from eggfuse.model.program import Program
 from eggfuse.model.statement import Statement
@@ -17,16 +19,32 @@ from eggfuse.search.buffers import Offers
 from eggfuse.search.names import LARGEST_FACT, BufferFacts
 from eggfuse.search.terms import Alternative
 from eggfuse.variants import packing
+from eggfuse.variants.boxes import span_of
 
 
 @dataclass
 class _OperandFacts(BufferFacts):
     statement: Statement
-    uses: float
+    load: Access
+    dimension: int  # that moves along the rows which the statement stores
     overwritten: bool
+    target: Target
 
-    def strided_uses(self) -> int:
-        return int(min(self.uses, LARGEST_FACT))
+    def uses(self) -> int:
+        trips = sizes.trips(self.statement.shape.domain, self.target)
+        others = (count for k, count in enumerate(trips) if f"i{k}" not in self.load.pattern.variables)
+        return int(min(math.prod(others), LARGEST_FACT))
+
+    def strided_uses(self) -> int | None:
+        return self.uses() if self.dimension < len(self.buffer.extents) - 1 else None
+
+    def columns(self) -> int | None:
+        span = span_of(self.statement, self.load.pattern.index[self.dimension])
+        return span and span[1] - span[0] + 1
+
+    def element_lanes(self) -> int | None:
+        width = size_in_bytes(self.buffer.element)
+        return int(self.target.vector_bytes // width) if width and self.target.vectors else None
 
     def read_only(self) -> bool:
         return not self.overwritten
@@ -35,43 +53,68 @@ class _OperandFacts(BufferFacts):
         return f"the nest also writes {self.buffer.name}" if self.overwritten else ""
 
 
-def _offered(
-    offers: Offers, program: Program, nest: Sequence[Statement], user: Statement, target: Target
-) -> Iterator[tuple[packing.Packing, Alternative]]:
-    """The copies that the rules allow for the operands of a reduction."""
-    if not (user.axes and sizes.reduces(user.shape)):
-        return
-    runs = math.prod(sizes.trips(user.shape.domain, target))
-    for load, dimension in packing.strided_operands(user):
-        if not any(s.may_not_return() for s in nest) and (step := packing.pack(user, load, dimension)):
-            elements = math.prod(max(sizes.expected(extent, target), 1) for extent in step.new.buffer.extents)
-            facts = _OperandFacts(
-                load.buffer, user, runs / elements, packing.is_overwritten(program, nest, load.buffer)
-            )
-            if option := offers.best("Pack", facts, user.op, facts.obstacle):
-                yield step, option
+def _operands(
+    program: Program, nest: Sequence[Statement], user: Statement, target: Target
+) -> list[_OperandFacts]:
+    """Those of a reduction that is sure to run once its nest has begun."""
+    if not (user.axes and sizes.reduces(user.shape)) or any(s.may_not_return() for s in nest):
+        return []
+    return [
+        _OperandFacts(
+            load.buffer, user, load, dimension, packing.is_overwritten(program, nest, load.buffer), target
+        )
+        for load, dimension in packing.operands(user)
+    ]
+
+
+_Packed = tuple[Statement, dict[packing.Packing, Alternative]]  # a statement that reads these copies
+
+
+def _in_panels(offers: Offers, operands: Sequence[_OperandFacts], overlaps: Overlaps) -> _Packed | None:
+    for facts in operands:
+        if option := offers.best("Panels", facts, facts.statement.op, facts.obstacle):
+            if option.term[2] > 1 and (
+                found := packing.in_panels(facts.statement, facts.load, option.term[2], overlaps)
+            ):
+                return found[0], {found[1]: option}
+            offers.session.refuse(option, facts.statement.op, "its columns do not divide into such panels")
+    return None
+
+
+def _transposed(
+    offers: Offers, user: Statement, operands: Sequence[_OperandFacts], time: PredictedTime
+) -> _Packed:
+    offered = {
+        step: option
+        for facts in operands
+        if facts.strided_uses() is not None
+        and (step := packing.transposed(user, facts.load, facts.dimension))
+        if (option := offers.best("Pack", facts, user.op, facts.obstacle))
+    }
+    if offered:
+        cost = time.alone(packing.reading(user, list(offered)), ())
+        most = time.target.pack_gain * time.alone(user, ())
+        for step in [step for step, option in offered.items() if cost >= most and not option.wish.insists]:
+            offers.session.outbid(offered.pop(step), user.op, cost, most)
+    return packing.reading(user, list(offered)) if offered else user, offered
 
 
 def pack(offers: Offers, variant: Variant, time: PredictedTime) -> Variant:
     """With each offered copy that pays. Device code cannot allocate any."""
     program = variant.program
-    if program.device or not offers.wanted("Pack"):
+    if program.device or not (offers.wanted("Pack") or offers.wanted("Panels")):
         return variant
     statements: list[Statement] = []
     changes: list[Change] = []
+    overlaps = Overlaps(program)
     for _, group in groupby(program.statements, lambda statement: statement.top):
         nest = list(group)
         for position, user in enumerate(nest):
-            if not (offered := dict(_offered(offers, program, nest, user, time.target))):
-                continue
-            cost, before = time.alone(packing.reading(user, list(offered)), ()), time.alone(user, ())
-            for step, option in list(offered.items()):
-                if not option.wish.insists and cost >= time.target.pack_gain * before:
-                    offers.session.outbid(offered.pop(step), user.op, cost, time.target.pack_gain * before)
-                    continue
+            operands = _operands(program, nest, user, time.target)
+            panels = _in_panels(offers, operands, overlaps) if len(nest) == 1 else None
+            nest[position], copies = panels or _transposed(offers, user, operands, time)
+            for step, option in copies.items():
                 statements.append(step.copy)
-                change = offers.taken(option, variant, step.old.buffer, [user])
-                changes.append(change._replace(load=step.new))
-            nest[position] = packing.reading(user, list(offered)) if offered else user
+                changes.append(offers.taken(option, variant, step.old.buffer, [user])._replace(load=step.new))
         statements += nest
     return variant.then(statements, changes) if changes else variant

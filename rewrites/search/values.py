@@ -1,4 +1,4 @@
-"""`Split`, `Drop`, `Rotate` and `Piecewise`: from the buffers of the input back to the values in them."""
+"""From the buffers of the input back to the values in them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from eggfuse.model.statement import Statement
 from eggfuse.search.buffers import Offers
 from eggfuse.search.names import BufferFacts
 from eggfuse.search.terms import Alternative
-from eggfuse.variants import cutting, pruning, rotation, splitting
+from eggfuse.variants import cutting, pruning, rotation, splitting, unflattening
 
 
 @dataclass
@@ -31,6 +31,11 @@ class _DeadFacts(BufferFacts):
         return True
 
 
+class _BorderFacts(BufferFacts):
+    def wraps(self) -> bool:
+        return True
+
+
 class _RollFacts(BufferFacts):
     def rolled(self) -> bool:
         return True
@@ -42,6 +47,14 @@ class _PieceFacts(BufferFacts):
 
     def pieces(self) -> int:
         return self.writers
+
+
+@dataclass
+class _RowFacts(BufferFacts):
+    row: int
+
+    def row_length(self) -> int:
+        return self.row
 
 
 def split(offers: Offers, variant: Variant) -> Variant:
@@ -99,24 +112,44 @@ def _loners(program: Program) -> set[Statement]:
     return {statement for statement in program.statements if sizes[statement.top] == 1}
 
 
-def unwrapped(variant: Variant) -> Variant:
-    """The second half of `Rotate`, once it is known which loops end up with the wrapping subscripts."""
-    program = variant.program
-    if not variant.of_kind("Rotate"):
+def unflatten(offers: Offers, variant: Variant) -> Variant:
+    program, changes = variant.program, []
+    loners, current = _loners(program), {statement: statement for statement in program.statements}
+    for buffer, accessors in program.accessors.items():
+        if buffer.cell or buffer not in program.temporaries or not loners.issuperset(accessors):
+            continue
+        latest = [current[statement] for statement in accessors]
+        row = unflattening.row_length(buffer, latest)
+        if not (row and (rewritten := unflattening.unflattened(buffer, latest, row))):
+            continue
+        if option := offers.best("Unflatten", _RowFacts(buffer, row), accessors[0].op):
+            changes.append(offers.taken(option, variant, buffer, accessors))
+            current.update(zip(accessors, rewritten, strict=True))
+    return variant.then(current.values(), changes) if changes else variant
+
+
+def cut_borders(offers: Offers, variant: Variant) -> Variant:
+    """It comes last, once it is known which loops end up with subscripts that wrap around."""
+    program, changes = variant.program, []
+    wrapping = {s: buffers for s in program.statements if (buffers := cutting.wrapped(s))}
+    if not wrapping:
         return variant
     overlaps, loners = Overlaps(program), _loners(program)
-
-    def pieces(statement: Statement) -> list[Statement]:
+    pieces: dict[Statement, list[Statement]] = {}
+    for statement, (buffer, *_) in wrapping.items():
         cuts = cutting.at_wraps(statement) if statement in loners else {}
-        return cutting.cut(statement, {k: cuts[k] for k in cuts if cutting.may_cut(statement, k, overlaps)})
-
-    return variant.then([piece for statement in program.statements for piece in pieces(statement)], ())
+        found = cutting.cut(statement, {k: cuts[k] for k in cuts if cutting.may_cut(statement, k, overlaps)})
+        if len(found) > 1 and (option := offers.best("Borders", _BorderFacts(buffer), statement.op)):
+            changes.append(offers.taken(option, variant, buffer, [statement]))
+            pieces[statement] = found
+    statements = [piece for statement in program.statements for piece in pieces.get(statement, [statement])]
+    return variant.then(statements, changes) if changes else variant
 
 
 def _piecewise(program: Program) -> Iterator[tuple[Buffer, list[Statement], list[Statement]]]:
     """Temporaries that several nests fill before any reads them, with those nests and the readers."""
     for buffer, accessors in program.accessors.items():
-        if len(accessors) > 2 and buffer in program.temporaries and not buffer.cell:
+        if len(accessors) > 2 and buffer in program.temporaries:
             kinds = [{access.write for access in s.accesses_to(buffer)} for s in accessors]
             count = kinds.count({True})
             if 1 < count < len(kinds) and all(kind == {False} for kind in kinds[count:]):

@@ -33,6 +33,7 @@ def variants(base: Analysis, program: Program, analysis_of: Callable[[Program], 
         return recompute(always, variant, analysis_of(variant.program).time, appetite)
 
     unpacked = values.drop(if_hot, values.split(always, Variant(program, program)))
+    unpacked = values.unflatten(if_hot, unpacked)
     stored = pack(if_hot, unpacked, analysis_of(unpacked.program).time)
     found = [stored] if base.thorough or if_thorough.wanted("ComputeAt") else []
     found += [recomputed(stored, appetite) for appetite in _appetites(base)]
@@ -45,7 +46,7 @@ def variants(base: Analysis, program: Program, analysis_of: Callable[[Program], 
 
     level = analysis_of(program).outermost(base)
     distinct = {tuple([(change.term, change.statements) for change in v.changes]): v for v in found}
-    found = [values.unwrapped(v) for v in distinct.values() if not is_vetoed(level, v)] or [stored]
+    found = [values.cut_borders(if_hot, v) for v in distinct.values() if not is_vetoed(level, v)] or [stored]
     if base.thorough and stored is not unpacked:
         found.append(unpacked)
     for variant in found[:TILED_VARIANTS] if if_thorough.wanted("ComputeAt") else ():

@@ -1,12 +1,14 @@
-"""Statements whose loops have constant ranges, and subscripts that follow one counter."""
+"""What variants have in common: constant ranges, subscripts that follow a counter, and respelling both."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 
-from eggfuse.model.affine import Affine, Interval, Quotient
-from eggfuse.model.statement import Statement
+from eggfuse.model.affine import ZERO, Affine, Interval, Quotient, constant, counters_of, variable
+from eggfuse.model.memory import Access
+from eggfuse.model.statement import Header, Statement, domain_of, serial_kind
 
 Span = tuple[int, int]  # both ends included
 
@@ -39,3 +41,25 @@ def span_of(statement: Statement, subscript: Affine | None) -> Span | None:
 def substitution(counters: Mapping[str, Affine], box: Mapping[str, Interval]) -> Callable[[Affine], Affine]:
     """Quotients that are constant in `box` go, so that a shift there and back again is no shift."""
     return cache(lambda expression: expression.substitute(counters).simplified(box))
+
+
+def redirected(statement: Statement, moved: Mapping[Access, Access]) -> Statement:
+    return statement.running(part.map_accesses(lambda a: moved.get(a, a)) for part in statement.parts)
+
+
+def strip_mined(statement: Statement, axis: int, length: int) -> Statement | None:
+    """With a loop over strips and one within them in place of one loop. Its instances keep their order."""
+    whole, old = range_of(statement, axis), statement.axes[axis]
+    if statement.pinned or statement.shape.affine_only or not whole or whole[0] or (whole[1] + 1) % length:
+        return None
+    if counters_of(
+        e for header in statement.shape.domain.headers for e in (*header.lower, *header.upper, header.start)
+    ):
+        return None
+    kinds, ends = (old.header.kind, serial_kind(old.header.kind)), (whole[1] // length, length - 1)
+    both = [replace(old, header=Header(k, (ZERO,), (constant(n),))) for k, n in zip(kinds, ends, strict=True)]
+    axes = (*map(replace, statement.axes[:axis]), *both, *map(replace, statement.axes[axis + 1 :]))
+    counters = {f"i{k}": variable(f"i{k + 1}") for k in range(axis, len(statement.axes))}
+    counters[f"i{axis}"] += variable(f"i{axis}") * length
+    change = substitution(counters, domain_of(axes).box)
+    return statement.running([part.map_expressions(change) for part in statement.parts], axes)

@@ -14,7 +14,7 @@ from itertools import pairwise, product
 from eggfuse.analysis.dependences import Overlaps
 from eggfuse.model.affine import Quotient, constant
 from eggfuse.model.memory import Buffer
-from eggfuse.model.statement import Statement, domain_of
+from eggfuse.model.statement import Slot, Statement, domain_of
 from eggfuse.variants.boxes import Span, followed, range_of, span_of, substitution
 from eggfuse.variants.reordering import has_effects
 
@@ -72,13 +72,20 @@ def interior(statement: Statement) -> Statement:
     return _piece(statement, spans) if spans else statement
 
 
+def _quotients(slot: Slot) -> set[Quotient]:
+    lasts = {accessed.index[-1] for accessed in slot.patterns if accessed.index}
+    return {atom for last in lasts if last for atom, _ in last.terms if isinstance(atom, Quotient)}
+
+
+def wrapped(statement: Statement) -> list[Buffer]:
+    """The buffers whose last subscript may wrap around."""
+    return [buffer for buffer, slot in statement.slots if _quotients(slot)]
+
+
 def at_wraps(statement: Statement) -> Cuts:
-    """Where a last subscript wraps around. Inside a loop, that would keep it from being vectorized."""
+    """Where a last subscript wraps around or is clamped. In a loop, that keeps it from being vectorized."""
     found: dict[int, set[int]] = defaultdict(set)
-    lasts = {
-        accessed.index[-1] for slot in statement.shape.slots for accessed in slot.patterns if accessed.index
-    }
-    for atom in {atom for last in lasts if last for atom, _ in last.terms if isinstance(atom, Quotient)}:
+    for atom in {atom for slot in statement.shape.slots for atom in _quotients(slot)}:
         axis, values = followed(atom.dividend), span_of(statement, atom.dividend)
         if axis is not None and values and values[1] // atom.divisor == values[0] // atom.divisor + 1:
             found[axis].add(values[1] // atom.divisor * atom.divisor - atom.dividend.constant)

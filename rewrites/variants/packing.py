@@ -1,4 +1,4 @@
-"""Transposed copies of operands, which give a reduction a unit-stride loop that is not the reduction's own.
+"""Copies of operands in the order in which a reduction reads them: transposed, or in panels of columns.
 
 for i, j, k: c[i, j] += a[i, k] * b[j, k]       for k, j: packed[k, j] = b[j, k]
                                                 for i, j, k: c[i, j] += a[i, k] * packed[k, j]
@@ -7,8 +7,10 @@ for i, j, k: c[i, j] += a[i, k] * b[j, k]       for k, j: packed[k, j] = b[j, k]
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from eggfuse.analysis.dependences import Overlaps
 from eggfuse.analysis.footprints import Footprint, lies_within
 from eggfuse.analysis.sets import entails, question, touched
 from eggfuse.frontend.ir import Value
@@ -18,6 +20,8 @@ from eggfuse.model.memory import Access, Buffer, new_cells, pattern
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Band
 from eggfuse.model.statement import Axis, Header, Move, Part, Statement, serial_kind
+from eggfuse.variants.boxes import redirected, strip_mined, substitution
+from eggfuse.variants.cutting import may_cut
 
 
 class Packing(NamedTuple):
@@ -28,19 +32,23 @@ class Packing(NamedTuple):
     new: Access
 
 
-def strided_operands(statement: Statement) -> Iterator[tuple[Access, int]]:
-    """Loads, each with a dimension other than its last that follows the last subscript of the only store."""
+def _columns(statement: Statement) -> set[str]:
+    """The counter that the last subscript of its only store follows, if there is just one."""
     stores = [access for access in statement.accesses if access.write]
-    if len(stores) != 1 or not stores[0].plain:
-        return
-    along = variables_of(stores[0].pattern.index[-1:])
-    if len(along) != 1:
-        return
-    for access in dict.fromkeys(statement.accesses):
+    along = variables_of(stores[0].pattern.index[-1:]) if len(stores) == 1 and stores[0].plain else set()
+    return along if len(along) == 1 else set()
+
+
+def operands(statement: Statement) -> Iterator[tuple[Access, int]]:
+    """Loads of what it does not store, each with the one dimension that moves along the stored rows."""
+    along, written = _columns(statement), [buffer for buffer, slot in statement.slots if slot.written]
+    for access in dict.fromkeys(statement.accesses) if along else ():
         moving = [k for k, e in enumerate(access.pattern.index) if along <= variables_of([e])]
-        scalar = access.type == access.buffer.element and None not in access.buffer.extents
-        if scalar and not access.write and len(moving) == 1 and moving[0] < len(access.pattern.index) - 1:
-            yield access, moving[0]
+        scalar = access.type == access.buffer.element and not access.buffer.cell
+        if scalar and not access.write and len(moving) == 1:
+            across = moving[0] < len(access.pattern.index) - 1
+            if across or access.buffer not in written:
+                yield access, moving[0]
 
 
 def is_overwritten(program: Program, nest: Iterable[Statement], buffer: Buffer) -> bool:
@@ -60,20 +68,50 @@ def _at_most_once(ranges: Iterable[Range]) -> Header | None:
     return Header("", (ZERO,), (ZERO, *unknown)) if unknown else None
 
 
-def pack(user: Statement, load: Access, dimension: int) -> Packing | None:
-    """Copy the elements that `load` reads, with `dimension` moved to the end. None unless they are a box.
+def _counters(subscripts: Iterable[Affine | None]) -> list[str]:
+    return list(dict.fromkeys(name for subscript in subscripts for name in sorted(counters_of([subscript]))))
+
+
+def transposed(user: Statement, load: Access, dimension: int) -> Packing | None:
+    """With `dimension` moved to the end."""
+    index = load.pattern.index
+    return pack(user, load, _counters([*index[:dimension], *index[dimension + 1 :], index[dimension]]))
+
+
+def in_panels(
+    user: Statement, load: Access, width: int, overlaps: Overlaps
+) -> tuple[Statement, Packing] | None:
+    """`user` one strip of columns at a time, and a copy in which all that a strip reads is contiguous.
+
+    The loops over strips and rows stay outside, so that a panel is read again while it is in a cache.
+    """
+    axis = int(_columns(user).pop()[1:])
+    first = next((k for k in range(axis) if f"i{k}" not in load.pattern.variables), axis)
+    if not may_cut(user, axis, overlaps) or (strips := strip_mined(user, axis, width)) is None:
+        return None
+    order = [*range(first), axis, *range(first, axis), *range(axis + 1, len(strips.axes))]
+    axes = [strips.axes[k] for k in order]
+    axes[: axis + 1] = [replace(a, header=a.header._replace(leads=True)) for a in axes[: axis + 1]]
+    change = substitution({f"i{old}": variable(f"i{new}") for new, old in enumerate(order)}, {})
+    strips = strips.running([part.map_expressions(change) for part in strips.parts], tuple(axes))
+    load, panel, column = strips.accesses[user.accesses.index(load)], f"i{first}", f"i{axis + 1}"
+    others = [name for name in _counters(load.pattern.index) if name not in (panel, column)]
+    packing = pack(strips, load, [panel, *others, column]) if strips.parallel >= user.parallel else None
+    return packing and (reading(strips, [packing]), packing)
+
+
+def pack(user: Statement, load: Access, used: Sequence[str]) -> Packing | None:
+    """Copy the elements that `load` reads, with a dimension for each of its counters `used`. They are a box.
 
     The copy reads no others: they may not exist, or another thread may be writing them.
     """
-    source, index, outermost = load.buffer, load.pattern.index, user.axes[0]
+    source, outermost = load.buffer, user.axes[0]
     ranges = {f"i{k}": extent(user.shape.domain, (Band.along(k),))[0] for k in range(len(user.axes))}
     bounded = all(r.lower and r.upper for r in ranges.values()) and not any(
         a.header.extreme for a in user.axes
     )
     if load.memref not in user.uses() or not bounded:
         return None
-    order = [*index[:dimension], *index[dimension + 1 :], index[dimension]]
-    used = list(dict.fromkeys(name for subscript in order for name in sorted(counters_of([subscript]))))
     headers = [Header("", ranges[name].lower[:1], ranges[name].upper[:1]) for name in used]
     headers[:0] = filter(None, [_at_most_once(span for name, span in ranges.items() if name not in used)])
     kinds = [outermost.header.kind, *[serial_kind(outermost.header.kind)] * len(headers)]
@@ -103,5 +141,4 @@ def pack(user: Statement, load: Access, dimension: int) -> Packing | None:
 
 def reading(user: Statement, packings: Sequence[Packing]) -> Statement:
     """`user`, with its loads redirected to the copies."""
-    moved = {packing.old: packing.new for packing in packings}
-    return user.running(part.map_accesses(lambda access: moved.get(access, access)) for part in user.parts)
+    return redirected(user, {packing.old: packing.new for packing in packings})

@@ -34,13 +34,15 @@ class _Piece(NamedTuple):
         """The instance that stores `element`, followed by its distance from each constant subscript."""
         pairs = zip(self.write.pattern.index, element, strict=True)
         offsets = [(followed(own), wanted - own.constant) for own, wanted in pairs if own]
-        offsets.sort(key=lambda offset: len(element) if offset[0] is None else offset[0])
-        return self.statement.parts[0].key[0], tuple([offset for _, offset in offsets])
+        counters = {f"i{axis}": offset for axis, offset in offsets if axis is not None}
+        order, instance = self.statement.parts[0].key
+        zeros = [offset for axis, offset in offsets if axis is None]
+        return order, (*(counter.substitute(counters) for counter in instance), *zeros)
 
 
 def _piece(statement: Statement) -> _Piece | None:
     accesses = as_copy(statement.parts[0])
-    if not accesses or len(accesses[0].pattern.index) != len(accesses[1].pattern.index):
+    if not accesses or statement.guards or len(accesses[0].pattern.index) != len(accesses[1].pattern.index):
         return None
     if not all(a.type == a.buffer.element and whole_memref(a.buffer) for a in accesses):
         return None

@@ -183,7 +183,7 @@ class _Tiler:
         size, (before, after) = self._sides[k].size, self._sides[k].margins[top]
         lower = constant(-before), header.lower[0] - start
         upper = constant(size - 1 + after), header.upper[0] - start
-        tiles = Axis(Header(header.kind, (first,), (last,), over_tiles=True), axis.op, "%strip")
+        tiles = Axis(Header(header.kind, (first,), (last,), leads=True), axis.op, "%strip")
         return tiles, replace(axis, header=Header(serial_kind(header.kind), lower, upper))
 
     def _moved(self, axis: Axis) -> Axis:

@@ -9,11 +9,11 @@ import pytest
 from eggfuse import InputError, Source, optimize, region
 from eggfuse.model.plan import Allocation
 from eggfuse.search import completion, recomputation
-from eggfuse.variants import cutting, packing, pruning, rotation, splitting, tiling
+from eggfuse.variants import cutting, packing, pruning, rotation, splitting, tiling, unflattening
 from eggfuse.variants import recomputation as recomputed
 from support.programs import allocations, assert_same, kernel, nests, optimized
 from support.rules import only, rule_file
-from support.storage import CONCATENATED, roll
+from support.storage import CONCATENATED, flattened, roll
 
 
 def assert_caught(program, module, name, bug, complaint, *rules, **settings):
@@ -144,11 +144,19 @@ def test_a_piece_of_a_cut_range(pieces):
     assert_caught(CONCATENATED, cutting, "cut", bug, "another value", "cut-at-pieces", "recompute")
 
 
+def test_rows_that_are_read_one_too_early():
+    bug = afterwards(lambda a: a if a.write else a.map_expressions(lambda e: e - e.constant // 2))
+    assert_caught(flattened(64), unflattening, "_moved", bug, "%t another value", "unflatten")
+
+
 def fresh(axes):
     return tuple(map(replace, axes))
 
 
 PRODUCT = kernel("affine.for i in 0..16, j in 0..64, k in 0..64: c[i, j] += a[i, k] * b[j, k]")
+
+
+PANELS = (["3x20x4xf32"], ["1x20x4xf32"])  # all of them, or one at a time
 
 
 class TestPacking:
@@ -169,6 +177,16 @@ class TestPacking:
             return step._replace(copy=with_first_part(step.copy, lambda part: part.map_accesses(one_further)))
 
         assert_caught(PRODUCT, packing, "pack", afterwards(spoil), "does not read", *self.RULES)
+
+    @pytest.mark.parametrize("operand", ["b[k, j]", "b[j, k]"])
+    @pytest.mark.parametrize("kind", ["affine.for", "scf.parallel"])
+    def test_panels_give_the_same_product(self, kind, operand):
+        program = kernel(f"""
+            {kind} i in 0..5, j in 0..12:
+                scf.for k in 0..20: c[i, j] += a[i, k] * {operand}
+        """)
+        rule = rule_file('(rule ((= s (Stored b)) (named b "%b")) ((require s (Panels b 4))))')
+        assert [found.split()[1] for found in allocations(optimized(program, rules=[rule]).text)] in PANELS
 
     def test_only_the_rows_that_are_read_are_copied(self):
         program = kernel("affine.for i in 0..16, j in 0..64, k in 0..64: c[i, j] += a[i, k] * b[j + 100, k]")

@@ -1,8 +1,9 @@
 import pytest
 
+from eggfuse import Source
 from support.programs import KINDS, allocations, enclosing, kernel, loops, nests, optimized
 from support.rules import FUSION, assert_fires, assert_protects, assert_refuses, assert_unused, only
-from support.storage import CONCATENATED, roll
+from support.storage import CONCATENATED, flattened, roll
 
 POINTWISE = kernel("""
     affine.for i in 0..8: t[i] = x[i] * 2
@@ -150,17 +151,73 @@ func.func @f(%x: memref<80x80xf32> {llvm.noalias}, %best: memref<80xf32> {llvm.n
 """
 
 
+TINY_CACHES = Source("target.toml", "cache_bytes = [2000, 4000, 8000]")
+
+
+class TestUnflatten:
+    def test_a_flat_temporary_shrinks_to_a_few_rows(self):
+        rows, _ = assert_fires("unflatten", flattened(64), disabled_rules=["recompute"], target=TINY_CACHES)
+        assert nests(rows) == ["affine.for"]
+        assert [found.split()[1] for found in allocations(rows)] in (["3x64xf32"], ["4x64xf32"])
+
+    def test_not_into_short_rows(self):
+        assert_refuses("unflatten", "(>= (row-length b) 64)", flattened(32))
+
+    def test_not_if_a_read_runs_over_the_end_of_its_row(self):
+        assert "unflatten" not in optimized(flattened(64, further=1)).report.rules
+
+
 class TestReadRolled:
     @pytest.mark.parametrize("shift", [1, 3, 32, 63])
     def test_a_rolled_buffer_is_read_in_place(self, shift):
         rolled, _ = assert_fires("read-rolled", roll(shift), disabled_rules=["cut-at-pieces"])
         assert allocations(rolled) == []
 
-    def test_the_long_loop_does_not_wrap_around(self):
-        assert " mod " not in optimized(roll(1)).text
-
     def test_not_two_copies_that_are_no_rotation(self):
         assert_unused("read-rolled", "(rolled b)", roll(3, back=60))
+
+
+def clamped(reach, n=72):
+    """A stencil that repeats the edges of its temporary."""
+    return f"""
+    func.func @f(%x: memref<{n}x{n}xf32> {{llvm.noalias}}, %y: memref<{n}x{n}xf32> {{llvm.noalias}}) {{
+      %t = memref.alloc() : memref<{n}x{n}xf32>
+      affine.for %i = 0 to {n} {{
+        affine.for %j = 0 to {n} {{
+          %v = affine.load %x[%i, %j] : memref<{n}x{n}xf32>
+          %e = math.exp %v : f32
+          affine.store %e, %t[%i, %j] : memref<{n}x{n}xf32>
+        }}
+      }}
+      affine.for %i = 0 to {n} {{
+        affine.for %j = 0 to {n} {{
+          %up = affine.max affine_map<(d) -> (d - {reach}, 0)>(%i)
+          %right = affine.min affine_map<(d) -> (d + {reach}, {n - 1})>(%j)
+          %a = memref.load %t[%up, %j] : memref<{n}x{n}xf32>
+          %b = memref.load %t[%i, %right] : memref<{n}x{n}xf32>
+          %s = arith.addf %a, %b : f32
+          affine.store %s, %y[%i, %j] : memref<{n}x{n}xf32>
+        }}
+      }}
+      memref.dealloc %t : memref<{n}x{n}xf32>
+      return
+    }}
+    """
+
+
+class TestCutBorders:
+    def test_the_long_loop_over_a_roll_does_not_wrap_around(self):
+        cut, _ = assert_fires("cut-borders", roll(1), disabled_rules=["cut-at-pieces"])
+        assert " mod " not in cut and "63 to 64" in cut
+
+    @pytest.mark.parametrize("reach", [1, 3])
+    def test_a_temporary_that_is_read_through_clamps_shrinks(self, reach):
+        text, report = optimized(clamped(reach), disabled_rules=["recompute"], target=TINY_CACHES)
+        assert "cut-borders" in report.rules
+        assert [found.split()[1] for found in allocations(text)] == [f"{reach + 1}x72xf32"]
+
+    def test_not_a_subscript_that_stays_in_its_range(self):
+        assert_unused("cut-borders", "(wraps b)", row_sums(80))
 
 
 class TestCutAtPieces:
@@ -289,6 +346,45 @@ class TestPackOperand:
 
     def test_not_one_that_the_nest_overwrites(self):
         assert_protects("pack-operand", "(read-only b)", product(also="b[0, 0] = c[i, 0]"))
+
+
+def wide_product(rows="n", columns=64, depth=1024):
+    loops = f"affine.for i in 0..{rows}, j in 0..{columns}, k in 0..{depth}"
+    return kernel(f"{loops}: c[i, j] += a[i, k] * b[k, j]", runs=["0"])
+
+
+NARROW = {
+    "target": Source("target.toml", 'base = "x86-64-v3"\nvector_bytes = 16\ncache_bytes = [8e3, 1e5, 2e5]'),
+    "disabled_rules": only(
+        "pack-panels", "interchange", "register-rows", "register-columns", "promote-reductions"
+    ),
+}
+
+
+class TestPackPanels:
+    def test_a_wide_operand_is_copied_into_panels_of_four_vectors(self):
+        panels, plain = assert_fires("pack-panels", wide_product(), **NARROW)
+        assert (allocations(panels), allocations(plain)) == (["alloc 4x1024x16xf32"], [])
+
+    def test_not_for_an_unnamed_machine(self):
+        assert_refuses(
+            "pack-panels", "(= w (element-lanes b))", wide_product(), instead="(= w 4)", disabled_rules=only()
+        )
+
+    def test_not_a_narrow_one(self):
+        assert_refuses(
+            "pack-panels", "(>= (columns b) (* 16 w))", wide_product(columns=32, depth=2048), **NARROW
+        )
+
+    def test_not_a_small_one(self):
+        assert_refuses("pack-panels", "(>= (buffer-bytes b) 262144)", wide_product(depth=64), **NARROW)
+
+    def test_not_one_that_is_read_only_once(self):
+        assert_refuses("pack-panels", "(>= (uses b) 64)", wide_product(rows=1), **NARROW)
+
+    def test_not_one_that_the_result_may_overlap(self):
+        program = wide_product().replace(" {llvm.noalias}", "")
+        assert_unused("pack-panels", "(read-only b)", program, runtime_checks=False, **NARROW)
 
 
 def stencil(kind, reach=2, runs=("70,70", "33,33", "3,3", "0,0")):

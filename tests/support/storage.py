@@ -17,3 +17,11 @@ def roll(shift, back=None):
         affine.for i in 0..64, j in {rest}..64: t[i, j] = x[i, j - {back or rest}]
         affine.for i in 0..64, j in 0..64: y[i, j] = t[i, j] - x[i, j]
     """)
+
+
+def flattened(row, further=0):
+    below = 2 * row + further
+    return kernel(f"""
+        affine.for k in 0..{80 * row}: t[k] = exp(x[k])
+        affine.for i in 0..77, j in 0..{row}: y[i, j] = t[{row} * i + j] + t[{row} * i + j + {below}]
+    """)
