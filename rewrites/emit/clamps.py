@@ -32,10 +32,10 @@ def _rewritten(item: Item) -> Iterator[Affine]:
 def clamp(item: Item, out: Writer) -> None:
     """Have `out` print this item with all of its parameters clamped, or with none."""
     out.atoms, clamped = {}, out.program.clamped
-    # The masks of vector code are rewritten bounds too.
     guarded = parameters_of(guard for statement in item.statements for guard in statement.guards)
     if any(out.program.parameters[name].wide for name in guarded - clamped):
         raise Unprintable("the condition of a branch could overflow if it were worked out anew")
+    # The masks of vector code are rewritten bounds too.
     if not clamped or (not item.has_vectors and clamped.isdisjoint(variables_of(_rewritten(item)))):
         return
     for parameter in sorted(clamped & set().union(*(s.shape.domain.parameters for s in item.statements))):
