@@ -41,7 +41,9 @@ class Accounts:
         lost = {
             (v.rule, v.op): f"it is legal here, but {v.why}" for v in ledger.rulings if v.result == "outbid"
         }
-        refused = {(v.rule, v.op): f"it is not legal here: {v.why}" for v in standing(ledger.rulings)}
+        refused = {
+            (v.rule, v.op): f"it is not legal here: {v.why}" for v in standing(ledger.rulings, void=True)
+        }
         for name, (op, *_) in own:
             self._places[name][len(self._rules[name].premises) + 1, _APPLIED][op] = None
         for (name, op), passed in ledger.progress.items():

@@ -190,6 +190,8 @@ class Clauses:
             wish = VERBS.get(action.head)
             if wish is not None:
                 action = self._between_nests(self._call("union", *action.arguments), scope)
+            if wish and wish.insists and self._rule.stages == ("Loop",):
+                action = self._call("union", *map(self._final, action.arguments))
             plain = computed(action)
             assert isinstance(plain, Form)
             actions.append(plain)
@@ -199,6 +201,12 @@ class Clauses:
                     self._row(f"by.{term.head}", sorts, self._rule.name, int(wish or 0), *term.arguments)
                 )
         self._add("rules", premises, *actions)
+
+    def _final(self, term: Expression) -> Expression:
+        """A wish that matched its own result would strip-mine or shift a loop for ever."""
+        return (
+            self._call("Wished", *term.arguments) if isinstance(term, Form) and term.head == "Loop" else term
+        )
 
     def _credited(self, action: Form, wish: Wish) -> Iterator[Form]:
         """What the rule answers for. Of a form that is the whole, since rules share its parts."""

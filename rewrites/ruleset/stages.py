@@ -57,6 +57,14 @@ def _refuse_shape(pattern: Form) -> None:
             )
 
 
+def _refuse_idle(action: Form) -> None:
+    """For a wish about a `Seq` that changes none of its loops."""
+    for term in (side for side in action.arguments if isinstance(side, Form) and side.head == "Seq"):
+        if all(call.head in ("Seq", "Loop") for call in calls(term)):
+            hint = "loops keep the input's order, and (forbid (Join x y)) keeps two of them apart"
+            raise mistake(term, f"this `Seq` has no new body, so it asks for nothing: {hint}")
+
+
 def _spelled(call: Form) -> str:
     """The name that the author wrote there, which may be that of a definition."""
     return call.source.text[call.offset + 1 :].split(None, 1)[0].rstrip(")")
@@ -75,6 +83,8 @@ def stages_of(
     stages: tuple[str, ...] = STAGES
     for call in asked:
         _refuse_shape(call)
+    for call in (call for call in made if VERBS.get(call.head)):
+        _refuse_idle(call)
     terms = [
         call for call in asked if call.head in signatures and signatures[call.head].kind == "constructor"
     ]

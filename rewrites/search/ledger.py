@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from eggfuse.frontend.ir import Op
 from eggfuse.model.schedule import Node
 
-Result: TypeAlias = Literal["granted", "refused", "outbid"]
+# A term is "void" where there is nothing for it to do, as in a nest without the index that it names.
+Result: TypeAlias = Literal["granted", "refused", "void", "outbid"]
 
 
 class Ruling(NamedTuple):
@@ -23,11 +24,12 @@ class Ruling(NamedTuple):
     why: str = ""  # a clause, such as "it would reverse a dependence on %a"
 
 
-def standing(rulings: Iterable[Ruling]) -> tuple[Ruling, ...]:
+def standing(rulings: Iterable[Ruling], *, void: bool = False) -> tuple[Ruling, ...]:
     """The refusals, but for those where another term of the same rule was granted."""
     distinct = dict.fromkeys(rulings)
+    wanted = ("refused", "void") if void else ("refused",)
     granted = {(rule, op) for rule, op, result, _ in distinct if result == "granted"}
-    return tuple([v for v in distinct if v.result == "refused" and (v.rule, v.op) not in granted])
+    return tuple([v for v in distinct if v.result in wanted and (v.rule, v.op) not in granted])
 
 
 @dataclass

@@ -144,8 +144,8 @@ class Offer:
         level, body, session = self._level, self.body(term), self._level.problem.session
         if body is None or len(body.bands) != len(self.group.statements) or kind not in KINDS:
             if alternative.wish is not Wish.UNION:
-                why = self._flaws.get(term, "it would not run each instance once")
-                session.refuse(alternative, self.ops[0], why)
+                why = self._flaws.get(term, "its loop would leave out some of the statements")
+                session.refuse(alternative, self.ops[0], why, void=term in self._flaws)
             elif (rule := session.culprit(alternative.rules)) and not session.are_built_in([rule]):
                 session.retire(rule, "unsound", "makes a loop that does not run each instance once")
             return None
@@ -215,7 +215,7 @@ def _distribution(level: Level, offer: Offer, alternatives: Iterable[Alternative
     if found and body and found.wish is not Wish.UNION:
         whole = "it has one statement" if len(body.bands) == 1 else "its statements all depend on each other"
         if why := whole if body.parts() < 2 else pinning(body, "distribute"):
-            session.refuse(found, offer.ops[0], why)
+            session.refuse(found, offer.ops[0], why, void=len(body.bands) == 1)
             return None
     return found
 

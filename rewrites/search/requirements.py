@@ -89,7 +89,7 @@ class Requirements:
                 raise self._error(self._required[name], f"cannot be met: {why}", op, "it is required here")
         for name, _ in credits(plan, ledger):
             self._unmet.pop(name, None)
-        for ruling in standing(ledger.rulings):
+        for ruling in standing(ledger.rulings, void=True):
             self._refused.setdefault(ruling.rule, ruling)
         for (name, op), passed in ledger.progress.items():
             if passed > self._closest.get(name, (0,))[0]:
@@ -103,7 +103,7 @@ class Requirements:
             passed, op = self._closest.get(name, (0, None))
             nowhere = f"is applied nowhere in {self._source.name}"
             if passed == len(rule.premises):
-                why = "no schedule with it could be proved and printed"
+                why = "its term fits none of the schedules that were tried"
                 raise self._error(rule, f"{nowhere}: {why}", op, "it matches here")
             why = f"nothing gets past {rule.spelled(passed)}"
             raise self._error(rule, f"{nowhere}: {why}", op, "this comes closest")

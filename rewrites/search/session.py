@@ -156,9 +156,9 @@ class Session:
         """It is taken for this loop or allocation. Its rules also have to be credited in the plan."""
         self._record(alternative.rules, op, "granted", "")
 
-    def refuse(self, alternative: Credited, op: Op, why: str) -> None:
+    def refuse(self, alternative: Credited, op: Op, why: str, *, void: bool = False) -> None:
         """It is not legal there, which is an error if it is required."""
-        self._record(alternative.rules, op, "refused", why)
+        self._record(alternative.rules, op, "void" if void else "refused", why)
 
     def outbid(self, alternative: Credited, op: Op, cost: float, best: float) -> None:
         """It is legal there, but lost to something that costs `best`."""

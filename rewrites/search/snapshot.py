@@ -122,7 +122,8 @@ class Snapshot:
             vetoes = [rule for part in parts for rule, _ in self._authors.get(("forbid", part), ())]
             veto = "" if wish.insists else min(vetoes, default="")
             penalty = sum(penalties[part] for part in parts)
-            found.append(Alternative(term[1] if term[0] == "Formed" else term, rules, penalty, veto, wish))
+            plain = term[1] if term[0] == "Formed" else ("Loop", *term[1:]) if term[0] == "Wished" else term
+            found.append(Alternative(plain, rules, penalty, veto, wish))
         return tuple(sorted(found, key=lambda option: (len(option.rules), repr(option))))
 
     def forbidden(self) -> tuple[Term, ...]:

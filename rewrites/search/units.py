@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from eggfuse.model.schedule import remaining_axes
 from eggfuse.model.statement import Statement
+from eggfuse.search.facts import BodyFacts
 from eggfuse.search.graph import Group, components, grouped
 from eggfuse.search.offers import orient
 from eggfuse.search.session import Level
 
 
 class Units(NamedTuple):
-    whole: list[Group]  # the nests, distributed only where a rule insists
+    whole: list[Group]  # the nests, distributed only where a wish needs that
     apart: list[Group]  # distributed also where that may pay
     plain: list[Group]  # a statement each, with no loop left
 
@@ -31,31 +32,53 @@ def units_of(level: Level) -> Units | None:
     groups = grouped([*nests.values(), *loose], level.edges if nests else ())
     units = Units([], [], groups[len(nests) :])
     for nest in groups[: len(nests)]:
-        parts = _distributed(level, nest)
+        parts, needed = _distributed(level, nest)
         if not nest.loops:
             return None
-        units.whole.extend(parts if parts[0].origins else [nest])
+        units.whole.extend(parts if needed else [nest])
         units.apart.extend(parts)
     return units
 
 
-def _distributed(level: Level, unit: Group) -> list[Group]:
-    """Orient a unit, and split it into its components if a rule allows that and it may pay, or insists."""
-    distribution, problem = orient(level, unit), level.problem
-    if not (distribution and distribution.rules and unit.loops):
-        return [unit]
+def _parts(level: Level, unit: Group, credit: tuple[str, ...], *, each: bool) -> list[Group]:
+    """Its components, the first or `each` of them credited to these rules. Empty if one has no loop."""
     parts = grouped(components(unit.statements, unit.edges), unit.edges)
     for part in parts:
-        # A part is not distributed again, and a rule that asks for that has had its way.
-        orient(level, part, distribution.rules if part is parts[0] or distribution.wish.insists else ())
-        part.refusals = tuple([ruling for ruling in part.refusals if ruling.rule not in distribution.rules])
-        part.origins = frozenset([unit] * distribution.wish.insists)
-    if not all(part.loops for part in parts):
-        return [unit]
+        orient(level, part, credit if each or part is parts[0] else ())
+        part.refusals = tuple([r for r in part.refusals if r.rule not in credit])
+    return parts if all(part.loops for part in parts) else []
+
+
+def _distributed(level: Level, unit: Group) -> tuple[list[Group], bool]:
+    """Orient a unit, and split it if that may pay or a wish needs it. The second says whether one does."""
+    distribution, problem = orient(level, unit), level.problem
+    if (
+        distribution
+        and distribution.wish.insists
+        and (parts := _parts(level, unit, distribution.rules, each=True))
+    ):
+        for part in parts:
+            part.origins = frozenset([unit])
+        return parts, True
+    credit = distribution.rules if distribution else ()
+    refused = {refusal.rule for refusal in unit.refusals} & problem.session.ruleset.wishes.keys()
+    if not (unit.loops and (credit or (refused and _may_part(level, unit)))):
+        return [unit], False
+    parts = _parts(level, unit, credit, each=False)
+    if any(refused.intersection(part.loops[0].rules) for part in parts):
+        return parts, True
+    if not (parts and distribution):
+        return [unit], False
+    for part in parts:  # what is refused to the whole is not met by its parts either
+        part.refusals += unit.refusals
     apart = sum(part.estimate for part in parts)
-    if distribution.wish.insists or apart < unit.estimate * problem.target.distribute_gain:
-        return parts
+    if apart < unit.estimate * problem.target.distribute_gain:
+        return parts, False
     first = unit.statements[0]
     op = first.axes[remaining_axes(first, level.outer[first])[0]].op
     problem.session.outbid(distribution, op, apart, unit.estimate)
-    return parts if problem.thorough else [unit]
+    return parts if problem.thorough else [unit], False
+
+
+def _may_part(level: Level, unit: Group) -> bool:
+    return BodyFacts(level, unit.loops[0].bands, unit.edges).obstacle("distribute") is None

@@ -45,6 +45,8 @@ def ruled(program, rules, **more):
         ("(rule ((Built k (Join x y))) ((forbid x)))", "(Join", "never matches"),
         ("(rule ((Seq a (Seq b (Seq c (Loop k x))))) ((forbid x)))", "(Seq a", "two or three loops"),
         ("(rule ((Seq (Loop k x) (Loop k x))) ((forbid x)))", "(Seq", "its own name"),
+        ("(rule ((= s (Seq a b))) ((require s (Seq b a))))", "(Seq b", "(forbid (Join x y))"),
+        ('(rule ((Loop k x) (index x "j")) ((forbid x)))', '"j"', '"%j"'),
         ("(define (Back x) (Scale y -1))", "y -1", "no earlier premise gives `y`"),
         ("(define (Back x n) (Scale x -1))", "n)", "does not use `n`"),
         ("(define (B x) (Scale x -1)) (rule ((Loop k x)) ((forbid (B x 2))))", "(B x 2", "(B Body)"),

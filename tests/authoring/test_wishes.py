@@ -126,6 +126,23 @@ def test_an_inner_wish_is_not_dodged_by_another_outer_loop():
     assert order(ruled(program, rule)) == "ikj"
 
 
+@pytest.mark.parametrize("size", [4, 40])
+def test_an_imperfect_nest_is_distributed_as_far_as_a_wished_order_needs(size):
+    program = kernel(f"""
+        affine.for i in 0..{size}, j in 0..{size}:
+            y[i, j] = 0
+            affine.for k in 0..{size}: y[i, j] += x[i, k] * z[k, j]
+    """)
+    rule = '(rule ((= n (Loop k x)) (outermost x)) ((require n (Loop k (Index x "%k")))))'
+    output = ruled(program, rule + "(rule ((= n (Built k x))) ((prefer n (Built k x))))")
+    assert re.search(r"(?m)^  affine.for %k", output)
+
+
+def test_a_wish_is_not_applied_to_its_own_result():
+    rule = '(rule ((= n (Loop k x)) (index x "%j")) ((require n (Loop k (Div x 16)))))'
+    assert order(ruled(ROWS, rule)).count("j") == 2
+
+
 def test_required_parts_do_not_fuse_again():
     program = kernel("affine.for i in 0..8: y[i] = x[i]; z[i] = y[i] + 1; a[i] = x[i] * 2")
     assert len(loops(ruled(program, "(rule ((= n (Loop k x))) ((require n (Distribute x))))"))) == 3
