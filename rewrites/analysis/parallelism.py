@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import carries
 from eggfuse.frontend.ir import Op
 from eggfuse.model.bounds import hull, ranges
+from eggfuse.model.memory import Buffer
 from eggfuse.model.schedule import Loop, Paths
 from eggfuse.model.statement import Statement
+from eggfuse.model.totals import totals_across
 
 
 class Section(NamedTuple):
@@ -30,6 +32,18 @@ def dimensions(loop: Loop) -> list[Loop]:
 def is_free(edges: Iterable[Dependence], paths: Paths) -> bool:
     """Whether the last loop, run in parallel, would race only where the input does."""
     return not carries(edges, paths, ordered=True)
+
+
+def only_links(edge: Dependence, totals: Container[Buffer]) -> bool:
+    """Whether it does no more than order the steps that add to one of these."""
+    return edge.buffers is not None and edge.buffers[0] in totals and edge.reorderable
+
+
+def summed_totals(edges: Iterable[Dependence], paths: Paths) -> int:
+    """How many totals each iteration of an outermost loop needs to be free of races. 0 if none would do."""
+    totals = totals_across({statement: path[0] for statement, path in paths.items()})
+    others = (edge for edge in edges if not only_links(edge, totals))
+    return sum(own.size for own in totals.values()) if totals and is_free(others, paths) else 0
 
 
 @lru_cache(256)

@@ -11,12 +11,14 @@ from typing import NamedTuple
 import islpy as isl
 
 from eggfuse.analysis.dependences import Dependence, Relation
+from eggfuse.analysis.parallelism import only_links
 from eggfuse.analysis.sets import question
 from eggfuse.analysis.times import timing
 from eggfuse.check.violation import Violation, rules_of
 from eggfuse.model.band import Path
 from eggfuse.model.schedule import Chain, Loop, Node, chains, common_prefix, path_of
 from eggfuse.model.statement import Statement
+from eggfuse.model.totals import own_totals
 from eggfuse.ruleset.policies import Policies
 
 _REVERSES = "reverses a dependence"
@@ -25,7 +27,7 @@ _REVERSES = "reverses a dependence"
 class _Demand(Enum):
     """What a loop asks of the pairs of instances in different iterations."""
 
-    ANY_ORDER = auto()  # they are steps of a reduction that vector lanes may reorder
+    ANY_ORDER = auto()  # they are steps of a reduction that vector lanes or threads may reorder
     FORWARD = auto()
     NO_NEW_RACE = auto()  # it is parallel
     NONE_AT_ALL = auto()  # it runs them in vector lanes, or an attribute claims that they are independent
@@ -80,8 +82,10 @@ def _fault(
         if loop.parallel and edge.needs_result_of(loop.bands):
             return _Fault(depth, "uses the result of a parallel reduction inside its loop")
     source, sink = _visible(path_of(edge.source, first), shared), _visible(path_of(edge.sink, second), shared)
-    demands = tuple([_demand(loop, edge, policies, reordered) for loop in shared])
-    return _first_fault(edge.relation, source, sink, demands, in_order)
+    demands = [_demand(loop, edge, policies, reordered) for loop in shared]
+    if shared and shared[0].totals and only_links(edge, own_totals(shared[0])):
+        demands[0] = _Demand.ANY_ORDER
+    return _first_fault(edge.relation, source, sink, tuple(demands), in_order)
 
 
 def _visible(path: Path, shared: Chain) -> Path:

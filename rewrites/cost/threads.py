@@ -10,14 +10,20 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 
 from eggfuse.analysis.dependences import Dependence, Dependences
-from eggfuse.analysis.distances import carries
-from eggfuse.analysis.parallelism import cross_sections, dimensions, is_free, may_change_threads
+from eggfuse.analysis.parallelism import (
+    cross_sections,
+    dimensions,
+    is_free,
+    may_change_threads,
+    summed_totals,
+)
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import Cost, PredictedTime
 from eggfuse.cost.target import Target
 from eggfuse.model.bounds import ranges
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Loop, Node, Paths, loops_in, remaining_axes, statements_of
+from eggfuse.model.totals import own_totals
 
 EVEN = 1.1  # a loop that keeps the threads this close to equally busy is as good as any inside it
 NARROWEST = 32  # iterations of the input in a chunk of an inner loop
@@ -35,8 +41,8 @@ class OnThreads(PredictedTime):
         if len(next(iter(paths.values()))) > 1 or cycles < target.region:
             return cycles
         trips, times = sizes.loop_trips(paths, target), [cycles]
-        if not carries(edges, paths, ordered=True):
-            times.append(self._shared(cycles, trips))
+        if (shared := self._if_parallel(edges, paths, cycles)) is not None:
+            times.append(shared)
         if any(remaining_axes(statement, path) for statement, path in paths.items()):
             times.append(cycles / target.threads + trips * target.region)
         return min(times)
@@ -65,6 +71,17 @@ class OnThreads(PredictedTime):
         """For one region, whose threads take equal shares of so many iterations, rounded up."""
         return cycles * min(math.ceil(trips / self.target.threads) / trips, 1) + self.target.region
 
+    def _if_parallel(self, edges: Sequence[Dependence], paths: Paths, cycles: float) -> float | None:
+        """For the last loop of `paths`, if it can be."""
+        shared = self._shared(cycles, sizes.loop_trips(paths, self.target))
+        if is_free(edges, paths):
+            return shared
+        totals = self.target.vectors and len(next(iter(paths.values()))) == 1 and summed_totals(edges, paths)
+        return shared + self._combining(totals, self.target.threads) if totals else None
+
+    def _combining(self, totals: float, copies: float) -> float:
+        return totals * copies * self.target.store
+
     def parts(self, loop: Loop, paths: Paths, cycles: float) -> Iterator[tuple[Loop, float]]:
         """Each loop right inside one that takes so many cycles, with the cycles for one run of it."""
         weights = [sum(1 + self.alone(s, ()) for s in statements_of(child)) for child in loop.body]
@@ -87,7 +104,9 @@ class OnThreads(PredictedTime):
             inner = dimension.enter(inner)
             trips *= sizes.loop_trips(inner, target)
         further_pieces = loop.peeled * len(ranges(paths))
-        return self._shared(cycles + trips * target.task, trips) + further_pieces * target.region
+        totals = sum(own.size for own in own_totals(loop).values())
+        extra = further_pieces * target.region + self._combining(totals, trips)
+        return self._shared(cycles + trips * target.task, trips) + extra
 
     def _at_best(self, loop: Loop, outer: Paths, cycles: float) -> float:
         """With the parallel loop that would suit it best."""
@@ -99,8 +118,7 @@ class OnThreads(PredictedTime):
         ideal = EVEN * self._shared(cycles, self.target.threads)
         if all(map(may_change_threads, loop.bands)):
             edges = list(self._dependences.among(loop.bands))
-            if is_free(edges, paths):
-                best = min(best, self._shared(cycles, sizes.loop_trips(paths, self.target)))
+            best = min(best, self._if_parallel(edges, paths, cycles) or best)
             for section in cross_sections(loop, outer) if best > ideal else ():
                 if self.is_wide(section.paths) and is_free(edges, section.paths):
                     return min(best, ideal)

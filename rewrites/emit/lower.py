@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from eggfuse.check.proof import Proof
@@ -25,6 +27,7 @@ from eggfuse.emit.code import (
     Unprintable,
     Write,
 )
+from eggfuse.emit.partials import Partials
 from eggfuse.emit.scanner import scan
 from eggfuse.frontend.ir import AccessForm, Op, Value
 from eggfuse.model.affine import ZERO, Affine, constant, counters_of, variables_of
@@ -36,6 +39,7 @@ from eggfuse.model.reductions import reductions_of
 from eggfuse.model.scan import Guard, Piece, Scan, Visit
 from eggfuse.model.schedule import Band, Loop, Node, Paths
 from eggfuse.model.statement import COPY, Combine, Move, Part, PartKey, Reuse, Statement, serial_kind
+from eggfuse.model.totals import Totals, own_totals
 
 
 class _Context(NamedTuple):
@@ -63,6 +67,7 @@ class Lowering:
         self._proof = proof
         self._folds = proof.plan.folds
         self._arrays = dict(arrays)
+        self._partials: dict[Buffer, Partials] = {}  # of the loop that is being lowered
         kinds = {axis.header.kind for statement in proof.plan.program.statements for axis in statement.axes}
         affine = any(kind.startswith("affine.") for kind in kinds)
         self._top = _Context({}, {}, "affine.for" if affine else "scf.for")
@@ -94,12 +99,30 @@ class Lowering:
         code: list[Instruction] = []
         for times, scans, unrolled in pieces:
             if isinstance(times, Range) and not unrolled:
-                dimensions, body = [_dimension(loop, context, name, times)], self._body(loop, scans, context)
-                code.append(_merged(loop, For(kind, dimensions, body, attributes, origins, loop.vector)))
+                with self._own_totals({} if depth else own_totals(loop), times, context, code) as body:
+                    body += self._body(loop, scans, context)
+                    dimensions = [_dimension(loop, context, name, times)]
+                    code.append(_merged(loop, For(kind, dimensions, body, attributes, origins, loop.vector)))
                 continue
             for time in times.values() if isinstance(times, Range) else [times]:
                 code += self._body(loop, scans, context._replace(fixed={**context.fixed, name: time}))
         return code
+
+    @contextmanager
+    def _own_totals(
+        self, totals: Mapping[Buffer, Totals], iterations: Range, context: _Context, code: list[Instruction]
+    ) -> Iterator[list[Instruction]]:
+        """Around the loop that is added to `code`. Gives what each of its iterations starts with."""
+        own = {buffer: Partials(each, iterations, context.serial_kind) for buffer, each in totals.items()}
+        self._partials |= own
+        code += [Allocate(copies.array) for copies in own.values()]
+        yield [step for copies in own.values() for step in copies.start()]
+        for buffer, copies in own.items():
+            del self._partials[buffer]
+            code += [
+                copies.finish(partial(self._place, totals[buffer].store, operands={})),
+                Release(copies.array),
+            ]
 
     def _body(self, loop: Loop, scans: Sequence[Scan], context: _Context) -> list[Instruction]:
         depth = len(next(iter(context.paths.values())))
@@ -157,6 +180,8 @@ class Lowering:
         self, access: Access, values: Mapping[str, Affine], operands: Mapping[Value, Operand]
     ) -> Place:
         assert access.type is not None
+        if copies := self._partials.get(access.buffer):
+            return copies.place(values)
         buffer, op = access.buffer, access.op if access.memref else None
         lanes = {name: ZERO for name in access.pattern.variables if name[0] == "e"}
         at = {**values, **lanes} if lanes else values

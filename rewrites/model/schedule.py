@@ -26,6 +26,7 @@ class Loop:
     unrolled: bool = False
     vector: bool = False  # its iterations run at once, in the lanes of vectors
     peeled: bool = False  # iterations that need guards, or a partial strip, get a loop of their own
+    totals: bool = False  # each iteration has its own copy of the totals that cross the loop
     annotations: Attributes = ()  # that rules have set
     marked: bool = False  # a rule has chosen its kind by name, which need not be the input's
     lineage: frozenset[str] = frozenset()  # the rules that gave it, or a loop that it comes from, a form
@@ -132,7 +133,7 @@ def layout(node: Node) -> object:
     """Equal for trees that print the same loops."""
     if isinstance(node, Statement):
         return node
-    style = (node.kind, node.merged, node.unrolled, node.vector, node.peeled, node.annotations)
+    style = (node.kind, node.merged, node.unrolled, node.vector, node.peeled, node.totals, node.annotations)
     return style, frozenset(node.bands.items()), tuple(map(layout, node.body))
 
 

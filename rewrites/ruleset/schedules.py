@@ -19,6 +19,7 @@ FLAGS = {
     ":merged": "merged",
     ":unrolled": "unrolled",
     ":vector": "vector",
+    ":totals": "totals",
     ":separate": "peeled",
     ":forward": "forwarded",
     ":promote": "promoted",

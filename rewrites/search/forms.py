@@ -107,6 +107,8 @@ class _Shaping:
                 return self._nodes(first, scope) + self._nodes(second, scope)
             case ("Separate", inner):
                 return self._changed(inner, scope, self._separated)
+            case ("Totals", inner):
+                return self._changed(inner, scope, lambda loop: replace(loop, totals=True))
             case ("Merged", inner):
                 return self._changed(inner, scope, lambda loop: replace(loop, merged=True))
             case ("Annotate", key, value, inner):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
 from typing import NamedTuple
 
-from eggfuse.analysis.parallelism import cross_sections, is_free, may_change_threads
+from eggfuse.analysis.parallelism import cross_sections, is_free, may_change_threads, summed_totals
 from eggfuse.cost import sizes
 from eggfuse.cost.threads import EVEN, OnThreads
 from eggfuse.lift.origins import ancestors
@@ -39,6 +39,12 @@ class _ThreadFacts(BuiltFacts):
 
     def guessed_trips(self) -> int | None:
         return self.expected_trips() if self.trips() is None else None
+
+    def only_sums(self) -> bool:
+        named = self.level.problem.target.vectors
+        return (
+            named and self.outermost() and not self.race_free() and summed_totals(self.edges, self.paths) > 0
+        )
 
     def on_gpu(self) -> bool:
         return self._is_open and self.level.problem.target.gpu

@@ -1,12 +1,15 @@
+import re
+
 import pytest
 
-from eggfuse import Source, optimize
+from eggfuse import InputError, Source, optimize
 from support.programs import KINDS, PARALLEL_KINDS, allocations, enclosing, kernel, loops, optimized
 from support.rules import assert_fires, assert_refuses, assert_unused, only, rule_file
 
 # On this machine threads start so quickly that programs which are small enough to interpret gain from them.
 THREADS = {"threads": 2, "target": Source("quick.toml", "region = 20\ntask = 0.01")}
 THREE = THREADS | {"threads": 3}
+NAMED = {"threads": 3, "target": Source("named.toml", "region = 20\nvectors = true")}
 GPU = {"target": "gpu"}
 FIXED = {"disabled_rules": ["interchange"]}
 
@@ -27,6 +30,10 @@ def with_scratch(outer="i in 0..64"):
 
 def scan(outer="scf.for i in 1..64", inner="scf.for j in 0..128"):
     return rows(outer, inner, "y[i, j] = sqrt(y[i - 1, j])")
+
+
+def reassociated(program):
+    return re.sub(r"(arith.addf .*) :", r"\1 fastmath<reassoc> :", program)
 
 
 def parallel(text):
@@ -221,6 +228,48 @@ class TestThreadRunTimeChunks:
 
     def test_not_a_loop_with_an_attribute(self):
         assert_refuses("thread-run-time-chunks", "(any-kind x)", rows("scf.for i in 0..n {tag}"), **THREADS)
+
+
+class TestThreadReduction:
+    @staticmethod
+    def total(outer="i in 0..5000", body="y[0] += sqrt(x[i])"):
+        return reassociated(kernel(f"scf.for {outer}: {body}"))
+
+    def test_each_thread_adds_up_a_chunk(self):
+        text, _ = assert_fires("thread-reduction", self.total(), **NAMED)
+        assert parallel(text) == ["scf.parallel"]
+        assert enclosing(text, "%y[") == [[], []]
+
+    def test_rows_that_also_add_to_a_row_of_totals(self):
+        program = rows(
+            "scf.for i in 0..256", "scf.for j in 2..22", "z[i, j] = sqrt(x[i, j]); y[j] += z[i, j]"
+        )
+        text, _ = assert_fires("thread-reduction", reassociated(program), **NAMED, **FIXED)
+        assert len(parallel(text)) == 1
+
+    def test_not_without_the_flag(self):
+        program = kernel("scf.for i in 0..5000: y[0] += sqrt(x[i])")
+        assert_refuses("thread-reduction", "(only-sums x)", program, **NAMED)
+
+    def test_not_under_the_default_machine(self):
+        assert_refuses("thread-reduction", "(only-sums x)", self.total(), **THREADS)
+
+    def test_not_if_the_loop_reads_the_total(self):
+        program = self.total(body="y[0] += x[i]; z[i] = y[0]")
+        forced = rule_file(
+            '(rule ((= n (Built k x))) ((require n (Totals (Chunks x 2500 x))) ) :name "forced")'
+        )
+        with pytest.raises(InputError, match=r"race|reverses"):
+            optimize(program, rules=[forced], **NAMED)
+
+    def test_not_for_one_thread(self):
+        assert_unused("thread-reduction", "(= t (idle-threads x))", self.total(), **NAMED | {"threads": 1})
+
+    def test_not_a_loop_of_unknown_length(self):
+        assert_unused("thread-reduction", "(= m (trips x))", self.total("i in 0..n"), **NAMED)
+
+    def test_not_a_loop_with_an_attribute(self):
+        assert_refuses("thread-reduction", "(any-kind x)", self.total("i in 0..5000 {tag}"), **NAMED)
 
 
 class TestThreadInnerChunks:

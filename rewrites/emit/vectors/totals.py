@@ -47,7 +47,7 @@ _KINDS = {
 }
 
 
-def _identity(op: Op, type: Type) -> str:
+def identity(op: Op, type: Type) -> str:
     """The literal that leaves every total as it is."""
     assert type.bits is not None
     name, sign = op.name.removeprefix("arith."), 1 << (type.bits - 1)
@@ -60,7 +60,7 @@ def _identity(op: Op, type: Type) -> str:
     return {"addf": "-0.0", "mulf": "1.0"}.get(name, f"0x{bits:X}")
 
 
-def _flags(op: Op) -> str:
+def flags_of(op: Op) -> str:
     """Those that hold in any order, and of an identity too."""
     kept = sorted(liberties(op) - {"nnan", "ninf"})
     return f" fastmath<{','.join(kept)}>" if kept else ""
@@ -91,7 +91,10 @@ def _open(step: Instruction) -> list[Place]:
 def _joins(place: Place, other: Place) -> bool:
     """Whether two contributions can share their partial totals."""
     assert place.combiner and other.combiner
-    same_op = (place.combiner.name, _flags(place.combiner)) == (other.combiner.name, _flags(other.combiner))
+    same_op = (place.combiner.name, flags_of(place.combiner)) == (
+        other.combiner.name,
+        flags_of(other.combiner),
+    )
     return same_op and (place.storage, place.element, place.type) == (
         other.storage,
         other.element,
@@ -136,7 +139,9 @@ def _redirected(
             op, old = step.place.combiner, Temp("%partial")
             assert op is not None
             where = f" loc({op.location})" if op.location else ""
-            new = made(f"%partial = {op.name} %a, %b{_flags(op)} : {cell.type.text}{where}", old, step.value)
+            new = made(
+                f"%partial = {op.name} %a, %b{flags_of(op)} : {cell.type.text}{where}", old, step.value
+            )
             result += [
                 Read(old, cell),
                 new,
@@ -153,10 +158,10 @@ def _bracketed(code: Sequence[Instruction], place: Place) -> list[Instruction]:
     op, vector, total = place.combiner, place.type.text, _total(place)
     assert op is not None
     array, cell = new_cell("%partial", place.type)
-    start = made(f"%identity = arith.constant dense<{_identity(op, total.type)}> : {vector}")
+    start = made(f"%identity = arith.constant dense<{identity(op, total.type)}> : {vector}")
     old, partial = Temp("%total"), Temp("%partial")
     kind = _KINDS.get(name := op.name.removeprefix("arith."), name)
-    text = f"%total = vector.reduction <{kind}>, %a, %b{_flags(op)} : {vector} into {total.type.text}"
+    text = f"%total = vector.reduction <{kind}>, %a, %b{flags_of(op)} : {vector} into {total.type.text}"
     new = made(text, partial, old)
     before: list[Instruction] = [Allocate(array), start, Write(result_of(start), cell)]
     after: list[Instruction] = [Read(partial, cell), Read(old, total), new, Write(result_of(new), total)]
