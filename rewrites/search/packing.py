@@ -26,7 +26,7 @@ from eggfuse.variants.boxes import span_of
 class _OperandFacts(BufferFacts):
     statement: Statement
     load: Access
-    dimension: int  # that moves along the rows which the statement stores
+    dimension: int | None  # that moves along the rows which the statement stores
     overwritten: bool
     target: Target
 
@@ -36,10 +36,14 @@ class _OperandFacts(BufferFacts):
         return int(min(math.prod(others), LARGEST_FACT))
 
     def strided_uses(self) -> int | None:
-        return self.uses() if self.dimension < len(self.buffer.extents) - 1 else None
+        return self.uses() if self.dimension not in (None, len(self.buffer.extents) - 1) else None
 
     def columns(self) -> int | None:
-        span = span_of(self.statement, self.load.pattern.index[self.dimension])
+        span = (
+            None
+            if self.dimension is None
+            else span_of(self.statement, self.load.pattern.index[self.dimension])
+        )
         return span and span[1] - span[0] + 1
 
     def element_lanes(self) -> int | None:
@@ -73,8 +77,10 @@ _Packed = tuple[Statement, dict[packing.Packing, Alternative]]  # a statement th
 def _in_panels(offers: Offers, operands: Sequence[_OperandFacts], overlaps: Overlaps) -> _Packed | None:
     for facts in operands:
         if option := offers.best("Panels", facts, facts.statement.op, facts.obstacle):
-            if option.term[2] > 1 and (
-                found := packing.in_panels(facts.statement, facts.load, option.term[2], overlaps)
+            if (
+                option.term[2] > 1
+                and facts.columns()
+                and (found := packing.in_panels(facts.statement, facts.load, option.term[2], overlaps))
             ):
                 return found[0], {found[1]: option}
             offers.session.refuse(option, facts.statement.op, "its columns do not divide into such panels")
@@ -84,13 +90,13 @@ def _in_panels(offers: Offers, operands: Sequence[_OperandFacts], overlaps: Over
 def _transposed(
     offers: Offers, user: Statement, operands: Sequence[_OperandFacts], time: PredictedTime
 ) -> _Packed:
-    offered = {
-        step: option
-        for facts in operands
-        if facts.strided_uses() is not None
-        and (step := packing.transposed(user, facts.load, facts.dimension))
-        if (option := offers.best("Pack", facts, user.op, facts.obstacle))
-    }
+    offered = {}
+    for facts in operands:
+        if option := offers.best("Pack", facts, user.op, facts.obstacle):
+            if step := packing.transposed(user, facts.load, facts.dimension):
+                offered[step] = option
+            else:
+                offers.session.refuse(option, user.op, f"what it reads of {facts.buffer.name} is not a box")
     if offered:
         cost = time.alone(packing.reading(user, list(offered)), ())
         most = time.target.pack_gain * time.alone(user, ())

@@ -39,16 +39,15 @@ def _columns(statement: Statement) -> set[str]:
     return along if len(along) == 1 else set()
 
 
-def operands(statement: Statement) -> Iterator[tuple[Access, int]]:
-    """Loads of what it does not store, each with the one dimension that moves along the stored rows."""
-    along, written = _columns(statement), [buffer for buffer, slot in statement.slots if slot.written]
-    for access in dict.fromkeys(statement.accesses) if along else ():
-        moving = [k for k, e in enumerate(access.pattern.index) if along <= variables_of([e])]
-        scalar = access.type == access.buffer.element and not access.buffer.cell
-        if scalar and not access.write and len(moving) == 1:
-            across = moving[0] < len(access.pattern.index) - 1
-            if across or access.buffer not in written:
-                yield access, moving[0]
+def operands(statement: Statement) -> Iterator[tuple[Access, int | None]]:
+    """Its loads, each with the dimension that moves along the rows that it stores, if just one does."""
+    along, stored = _columns(statement), {a.pattern.index for a in statement.accesses if a.write}
+    written = [buffer for buffer, slot in statement.slots if slot.written]
+    for access in dict.fromkeys(statement.accesses):
+        updated = access.buffer in written and access.pattern.index in stored
+        if access.type == access.buffer.element and not (access.write or updated or access.buffer.cell):
+            moving = [k for k, e in enumerate(access.pattern.index) if along and along <= variables_of([e])]
+            yield access, moving[0] if len(moving) == 1 else None
 
 
 def is_overwritten(program: Program, nest: Iterable[Statement], buffer: Buffer) -> bool:
@@ -72,10 +71,12 @@ def _counters(subscripts: Iterable[Affine | None]) -> list[str]:
     return list(dict.fromkeys(name for subscript in subscripts for name in sorted(counters_of([subscript]))))
 
 
-def transposed(user: Statement, load: Access, dimension: int) -> Packing | None:
-    """With `dimension` moved to the end."""
+def transposed(user: Statement, load: Access, dimension: int | None) -> Packing | None:
+    """With `dimension`, if any, moved to the end."""
     index = load.pattern.index
-    return pack(user, load, _counters([*index[:dimension], *index[dimension + 1 :], index[dimension]]))
+    return pack(
+        user, load, _counters([index[k] for k in sorted(range(len(index)), key=lambda k: k == dimension)])
+    )
 
 
 def in_panels(
@@ -110,7 +111,7 @@ def pack(user: Statement, load: Access, used: Sequence[str]) -> Packing | None:
     bounded = all(r.lower and r.upper for r in ranges.values()) and not any(
         a.header.extreme for a in user.axes
     )
-    if load.memref not in user.uses() or not bounded:
+    if load.memref not in user.uses() or not (bounded and used):
         return None
     headers = [Header("", ranges[name].lower[:1], ranges[name].upper[:1]) for name in used]
     headers[:0] = filter(None, [_at_most_once(span for name, span in ranges.items() if name not in used)])

@@ -188,6 +188,11 @@ class TestPacking:
         rule = rule_file('(rule ((= s (Stored b)) (named b "%b")) ((require s (Panels b 4))))')
         assert [found.split()[1] for found in allocations(optimized(program, rules=[rule]).text)] in PANELS
 
+    def test_any_operand_is_copied_if_a_rule_requires_it(self):
+        program = kernel("affine.for i in 0..5, j in 0..12, k in 0..20: c[i, j] += a[i, k] * b[k, j]")
+        rule = rule_file('(rule ((= s (Stored b)) (named b "%a")) ((require s (Pack b))))')
+        assert "%a_packed" in optimized(program, rules=[rule]).text
+
     def test_only_the_rows_that_are_read_are_copied(self):
         program = kernel("affine.for i in 0..16, j in 0..64, k in 0..64: c[i, j] += a[i, k] * b[j + 100, k]")
         assert allocations(optimized(program).text) == ["alloc 64x64xf32"]
