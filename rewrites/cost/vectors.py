@@ -9,13 +9,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.cost import sizes
-from eggfuse.cost.kernel import MOST_COPIES, SMALL_STRIDE, TILE_ROWS, located, stride_of
+from eggfuse.cost.kernel import MOST_COPIES, TILE_ROWS, located, stride_of
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import Affine, constant, variables_of
 from eggfuse.model.band import Path
 from eggfuse.model.inverse import counters
 from eggfuse.model.memory import SHAPES_KEPT, Buffer
 from eggfuse.model.statement import Shape, Statement
+
+WIDEST_SHUFFLE = 4  # up to this stride, lanes come from whole vectors and not one by one
 
 
 class Member(NamedTuple):
@@ -47,8 +49,8 @@ def _move(write: bool, stride: float, lanes: float, registers: int, target: Targ
         return target.store if write else target.broadcast
     if stride == 1:
         return registers * whole
-    if stride <= SMALL_STRIDE and not write:
-        return registers * stride * (whole + target.shuffle / 2)
+    if stride <= WIDEST_SHUFFLE:
+        return registers * (whole + target.shuffle * stride / 2)
     return lanes * target.gather
 
 
@@ -77,12 +79,11 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
             cycles = _move(pattern.write, stride, width, held, target)
             if pattern.write and lanes is not None and not stride:
                 cycles += target.horizontal + held
-            moving = name in names or (stride > 1 and slot.written)  # scattered totals stay in memory
             inner = [loop for loop in trips if loop in names]
             values = itertools.product(*(map(constant, range(trips[loop])) for loop in inner))
             for point in itertools.islice(values, MOST_COPIES):
                 at = tuple([e.substitute(dict(zip(inner, point, strict=True))) for e in index])
-                touches.append(_Touch(position, pattern.write, at, moving, held, cycles))
+                touches.append(_Touch(position, pattern.write, at, name in names, held, cycles))
             if pattern.write and name not in names:
                 steps = max(steps, copies(trips.keys() - names))
     arithmetic = chain = 0.0

@@ -139,13 +139,14 @@ class BuiltFacts(BodyFacts):
         data = [slot.element_bytes for slot in slots if slot.floating] or [s.element_bytes for s in slots]
         return int(target.vector_bytes // max(data, default=4)) or None
 
-    def vector_registers(self) -> int:
-        return int(self.level.problem.target.registers)
+    def tile_width(self) -> int | None:
+        lanes = self.lanes()
+        return lanes and lanes * max(round(self.level.problem.target.registers / 8), 1)
 
     def vectorizable(self) -> bool:
         ops = {work.op for statement in self.bands for work in statement.shape.work}
-        loops = [self._loop, *(loop for loop, _ in self._inner.values())]
-        if any(loop.vector or any(axis.header.pinned for axis in loop.axes()) for loop in loops):
+        inner = (loop for loop, _ in self._inner.values())
+        if self._loop.vector or any(loop.vector or any(a.header.pinned for a in loop.axes()) for loop in inner):
             return False
         ordered = [edge for edge in self.edges if not edge.reorderable]
         return all(op.startswith(_LANE_WISE) for op in ops) and not carries(ordered, self.paths)

@@ -1,0 +1,219 @@
+import re
+
+import pytest
+
+from eggfuse import optimize
+from support.programs import kernel, optimized
+from support.rules import assert_fires, assert_refuses, only
+
+SQUARES = "affine.for i in {}: y[i] = x[i] * x[i]"
+SUM = "affine.for i in {}: y[0] += x[i]"
+COLUMN_SUMS = "affine.for j in {}:\n  affine.for i in {}: y[j] += x[i, j]"
+PRODUCT = "affine.for i in {}:\n  affine.for k in {}:\n    affine.for j in {}: c[i, j] += a[i, k] * b[k, j]"
+
+
+def program(nests, *ranges, flags=False):
+    text = kernel(nests.format(*ranges or ["0..n"] * 3), runs=["35", "3", "0"])
+    return re.sub(r"(arith\.addf .*) : f32", r"\1 fastmath<reassoc> : f32", text) if flags else text
+
+
+def alone(*rules):
+    return {"target": "x86-64-v3", "disabled_rules": only(*rules, "promote-reductions")}
+
+
+class TestVectorize:
+    ALONE = alone("vectorize")
+
+    @pytest.mark.parametrize(("target", "lanes"), [("x86-64-v3", 8), ("x86-64-v4", 16), ("aarch64", 4)])
+    def test_an_innermost_loop_fills_a_register(self, target, lanes):
+        text, _ = assert_fires("vectorize", program(SQUARES), **{**self.ALONE, "target": target})
+        assert re.search(rf"arith.mulf .* vector<{lanes}xf32>", text)
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("vectorize", "(hot x)", program(SQUARES, "0..64"), **self.ALONE)
+
+    def test_not_under_the_default_target(self):
+        assert_refuses("vectorize", "(= w (lanes x))", program(SQUARES), instead="(= w 8)")
+
+    def test_not_an_outer_loop(self):
+        nests = "affine.for i in 0..n, j in 1..n: y[i, j] = y[i, j - 1] * 2"
+        assert_refuses("vectorize", "(= (height x) 0)", program(nests), **self.ALONE)
+
+    def test_not_a_sum_that_keeps_its_order(self):
+        assert_refuses("vectorize", "(vectorizable x)", program(SUM), **self.ALONE)
+
+    def test_not_a_very_short_loop(self):
+        nests = "affine.for i in 1..n, j in 0..3: y[i, j] = y[i - 1, j] * 2"
+        assert_refuses("vectorize", "(>= (expected-trips x) 4)", program(nests), **self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        assert_refuses("vectorize", '(allows x "tile")', program(SQUARES, "0..n {tag}"), **self.ALONE)
+
+
+class TestVectorizeReduction:
+    ALONE = alone("vectorize-reduction")
+
+    def test_a_sum_that_may_be_reordered_runs_over_four_vectors(self):
+        text, _ = assert_fires("vectorize-reduction", program(SUM, flags=True), **self.ALONE)
+        assert "vector<32xf32>" in text and "vector.reduction" in text
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("vectorize-reduction", "(hot x)", program(SUM, "0..640", flags=True), **self.ALONE)
+
+    def test_not_under_the_default_target(self):
+        assert_refuses("vectorize-reduction", "(= w (lanes x))", program(SUM, flags=True), instead="(= w 8)")
+
+    def test_not_an_outer_loop(self):
+        sums = program("affine.for i in 0..n, j in 0..n: y[j] += x[i, j]", flags=True)
+        assert_refuses("vectorize-reduction", "(= (height x) 0)", sums, **self.ALONE)
+
+    def test_not_a_sum_that_keeps_its_order(self):
+        assert_refuses("vectorize-reduction", "(vectorizable x)", program(SUM), **self.ALONE)
+
+    def test_not_a_loop_without_a_reduction(self):
+        assert_refuses("vectorize-reduction", "(not (independent x))", program(SQUARES), **self.ALONE)
+
+    def test_not_a_short_sum(self):
+        sums = program("affine.for i in 0..n, j in 0..40: y[i] += x[i, j]", flags=True)
+        assert_refuses("vectorize-reduction", "(>= (expected-trips x) (* 8 w))", sums, **self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        sums = program(SUM, "0..n {tag}", flags=True)
+        assert_refuses("vectorize-reduction", '(allows x "tile")', sums, **self.ALONE)
+
+
+class TestVectorizeOuter:
+    ALONE = alone("vectorize-outer")
+
+    def test_sums_run_side_by_side_and_keep_their_order(self):
+        text, _ = assert_fires("vectorize-outer", program(COLUMN_SUMS), **self.ALONE)
+        assert re.search(r"iter_args.*-> \(vector<", text) and "vector.reduction" not in text
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("vectorize-outer", "(hot x)", program(COLUMN_SUMS, "0..32", "0..32"), **self.ALONE)
+
+    def test_not_under_the_default_target(self):
+        assert_refuses("vectorize-outer", "(= w (lanes x))", program(COLUMN_SUMS), instead="(= w 8)")
+
+    def test_not_around_short_loops(self):
+        nests = "affine.for j in 0..n:\n  affine.for i in 0..3: y[j] += x[i, j]"
+        assert_refuses("vectorize-outer", "(>= (height x) 1)", program(nests), **self.ALONE)
+
+    def test_not_far_from_the_innermost_loop(self):
+        nests = "affine.for j in 0..n, i in 0..n, k in 0..n, l in 0..n: y[j] += x[i, j] * z[k, l]"
+        assert_refuses("vectorize-outer", "(<= (height x) 2)", kernel(nests, runs=["9"]), **self.ALONE)
+
+    def test_not_without_a_reduction(self):
+        nests = "affine.for i in 0..n, j in 0..n: y[i, j] = x[i, j]"
+        assert_refuses("vectorize-outer", "(reuses x)", program(nests), **self.ALONE)
+
+    def test_not_the_loop_of_a_reduction(self):
+        total = program("affine.for i in 0..n, j in 0..n: y[0] += x[i, j]", flags=True)
+        assert_refuses("vectorize-outer", "(independent x)", total, **self.ALONE)
+
+    def test_not_past_a_loop_with_an_attribute(self):
+        sums = program(COLUMN_SUMS, "0..n", "0..n {tag}")
+        assert_refuses("vectorize-outer", "(vectorizable x)", sums, **self.ALONE)
+
+    def test_only_over_a_listed_number_of_vectors(self):
+        sums = program(COLUMN_SUMS, "0..4", "0..n")
+        assert_refuses("vectorize-outer", "(outer-vectors u)", sums, instead="(= u 0)", **self.ALONE)
+
+    def test_not_if_most_lanes_stay_empty(self):
+        sums = program(COLUMN_SUMS, "0..4", "0..n")
+        assert_refuses("vectorize-outer", "(> (expected-trips x) (/ (* u w) 2))", sums, **self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        sums = program(COLUMN_SUMS, "0..n {tag}", "0..n")
+        assert_refuses("vectorize-outer", '(allows x "tile")', sums, **self.ALONE)
+
+
+class TestRegisterColumns:
+    ALONE = alone("register-columns")
+    SUMS = "affine.for k in {}:\n  affine.for j in {}: y[j] += x[k, j]"
+
+    def test_totals_stay_in_registers_while_the_reduction_runs(self):
+        text, _ = assert_fires("register-columns", program(self.SUMS, "0..128", "0..32"), **self.ALONE)
+        assert re.search(r"for %k .* iter_args.*-> \(vector<16xf32>\)", text)
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("register-columns", "(hot x)", program(self.SUMS, "0..32", "0..32"), **self.ALONE)
+
+    def test_not_under_the_default_target(self):
+        assert_refuses("register-columns", "(= w (tile-width x))", program(self.SUMS), instead="(= w 8)")
+
+    def test_only_as_wide_as_the_registers_allow(self):
+        sums = program(self.SUMS, "0..64", "0..128")
+        assert "vector<64xf32>" in optimized(sums, **{**self.ALONE, "target": "x86-64-v4"}).text
+        assert "vector<64xf32>" not in optimized(sums, **self.ALONE).text
+
+    def test_not_across_an_outer_loop(self):
+        nests = "affine.for k in 0..n, j in 0..n, l in 1..n: y[j, l] += y[j, l - 1]"
+        assert_refuses("register-columns", "(= (height y) 0)", program(nests), **self.ALONE)
+
+    def test_not_without_totals(self):
+        nests = "affine.for k in 0..n, j in 0..n: y[k, j] = x[k, j]"
+        assert_refuses("register-columns", "(accumulates x y)", program(nests), instead="(child x y)", **self.ALONE)
+
+    def test_not_across_the_reduction_itself(self):
+        total = program("affine.for k in 0..n, j in 0..n: y[0] += x[k, j]", flags=True)
+        assert_refuses("register-columns", "(independent y)", total, **self.ALONE)
+
+    def test_not_around_an_op_without_lanes(self):
+        paired = r"%z = complex.create %v0, %v1 : complex<f32>\n\1 = complex.abs %z : complex<f32>"
+        sums = re.sub(r"(%v\d+) = arith.addf .*", paired, program(self.SUMS))
+        assert_refuses("register-columns", "(vectorizable y)", sums, **self.ALONE)
+
+    def test_not_very_few_columns(self):
+        sums = program(self.SUMS, "0..n", "0..3")
+        assert_refuses("register-columns", "(>= (expected-trips y) 4)", sums, **self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        sums = program(self.SUMS, "0..n", "0..n {tag}")
+        assert_refuses("register-columns", '(allows y "tile")', sums, **self.ALONE)
+
+
+class TestRegisterRows:
+    ALONE = alone("register-rows", "register-columns")
+
+    @pytest.mark.parametrize(("target", "lanes"), [("x86-64-v3", 16), ("x86-64-v4", 64)])
+    def test_a_product_gets_a_tile_that_fills_the_registers(self, target, lanes):
+        product = program(PRODUCT, "0..12", "0..16", "0..64")
+        text, _ = assert_fires("register-rows", product, **{**self.ALONE, "target": target})
+        assert re.search(rf"-> \((vector<{lanes}xf32>,? ?){{6}}\)", text)
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("register-rows", "(hot x)", program(PRODUCT, "0..8", "0..16", "0..16"), **self.ALONE)
+
+    def test_not_under_the_default_target(self):
+        assert_refuses("register-rows", "(= w (lanes x))", program(PRODUCT))
+
+    def test_not_rows_that_share_nothing(self):
+        assert_refuses("register-rows", "(shares-operand x)", program(COLUMN_SUMS), **self.ALONE)
+
+    def test_not_rows_that_add_to_the_same_totals(self):
+        nests = "affine.for i in 0..n, k in 0..n, j in 0..n: y[j] += a[i, k] * b[k, j]"
+        assert_refuses("register-rows", "(independent x)", program(nests), **self.ALONE)
+
+    def test_not_rows_of_different_lengths(self):
+        assert_refuses("register-rows", "(uniform x)", program(PRODUCT, "0..n", "0..i", "0..n"), **self.ALONE)
+
+    def test_not_past_a_loop_with_an_attribute(self):
+        product = program(PRODUCT, "0..n", "0..n {tag}", "0..n")
+        assert_refuses("register-rows", "(sinkable x)", product, **self.ALONE)
+
+    def test_only_a_listed_number_of_rows(self):
+        product = program(PRODUCT, "0..3", "0..n", "0..n")
+        assert_refuses("register-rows", "(tile-rows f)", product, instead="(= f 3)", **self.ALONE)
+
+    def test_not_more_rows_than_there_are(self):
+        product = program(PRODUCT, "0..3", "0..n", "0..n")
+        assert_refuses("register-rows", "(>= (expected-trips x) f)", product, **self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        product = program(PRODUCT, "0..n {tag}", "0..n", "0..n")
+        assert_refuses("register-rows", '(allows x "tile")', product, **self.ALONE)
+
+
+def test_the_default_target_prints_no_vector_code():
+    assert "vector" not in optimize(program(PRODUCT)).text
