@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from eggfuse.frontend.source import InputError as InputError
     from eggfuse.frontend.source import Source as Source
     from eggfuse.optimizer import Result as Result
+    from eggfuse.optimizer import explain as explain
     from eggfuse.optimizer import optimize as optimize
-    from eggfuse.remarks.explain import explain as explain
     from eggfuse.report import Note as Note
     from eggfuse.report import Remark as Remark
     from eggfuse.report import Report as Report
@@ -47,7 +47,7 @@ _HOMES = {
     "Note": "report",
     "Remark": "report",
     "Report": "report",
-    "explain": "remarks.explain",
+    "explain": "optimizer",
     "explore": "alternatives.explorer",
     "Exploration": "alternatives.explorer",
     "Schedule": "alternatives.listing",

@@ -96,3 +96,13 @@ def run_in_sequence(source: Source, passes: Sequence[Options], *, reasons: bool 
 def optimize(text: str, *, filename: str = "<input>", **settings: Unpack[Settings]) -> Result:
     """What `eggfuse opt` does. Raises `InputError` for bad MLIR or a bad rule file."""
     return run(Source(filename, text.removeprefix("\ufeff")), options_from(settings))
+
+
+def explain(
+    text: str, *, filename: str = "<input>", facts: bool = False, **settings: Unpack[Settings]
+) -> Report:
+    """What `optimize` does to each loop, and why the rest stay apart. Print it, or read its `remarks`.
+
+    With `facts`, it also lists what rules can ask about each loop.
+    """
+    return run(Source(filename, text.removeprefix("\ufeff")), options_from(settings), facts=facts).report

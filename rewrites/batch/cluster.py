@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, Self
 
-from eggfuse.batch.job import Job, Outcome
+from eggfuse.batch.job import Job, JobResult
 from eggfuse.batch.pool import Pool
 from eggfuse.batch.worker import Limits, Worker
 from eggfuse.fingerprint import build
@@ -61,13 +61,15 @@ class _Task:
     def add_done_callback(self, callback: Callable[[Self], object]) -> None:
         self._future.add_done_callback(lambda _: callback(self))
 
-    def result(self) -> Outcome:
+    def result(self) -> JobResult:
         from distributed import KilledWorker
 
         try:
-            outcome: Outcome = self._future.result()
+            outcome: JobResult = self._future.result()
         except KilledWorker:
-            return Outcome("crashed", error=f"{self._name}: error: every Dask worker that took the file died")
+            return JobResult(
+                "crashed", error=f"{self._name}: error: every Dask worker that took the file died"
+            )
         except InputError:
             raise
         except Exception as error:
@@ -77,7 +79,7 @@ class _Task:
         return outcome
 
 
-def run_task(expected: str, job: Job, limits: Limits, source: Source) -> Outcome:
+def run_task(expected: str, job: Job, limits: Limits, source: Source) -> JobResult:
     """Runs on a Dask worker. The check is made here because workers may join at any time."""
     if build() != expected:
         raise InputError(f"eggfuse: error: a Dask worker has {build()}, but this is {expected}")

@@ -10,7 +10,7 @@ from pathlib import Path
 from eggfuse.batch.cluster import cluster_pool
 from eggfuse.batch.folder import OutputFolder, claim
 from eggfuse.batch.inputs import check_outputs, find_inputs
-from eggfuse.batch.job import Job, Optimize, Outcome
+from eggfuse.batch.job import Job, JobResult, Optimize
 from eggfuse.batch.pool import Pool, cores, local_pool, outcomes
 from eggfuse.batch.records import Record
 from eggfuse.batch.worker import Limits
@@ -106,7 +106,7 @@ def _up_to_date(record: Record, path: Path, settings: str) -> bool:
     return False
 
 
-def _attempt(inputs: dict[str, Path], pool: Pool) -> Iterator[tuple[str, Source, Outcome]]:
+def _attempt(inputs: dict[str, Path], pool: Pool) -> Iterator[tuple[str, Source, JobResult]]:
     unreadable = []
 
     def readable() -> Iterator[tuple[str, Source]]:
@@ -114,13 +114,13 @@ def _attempt(inputs: dict[str, Path], pool: Pool) -> Iterator[tuple[str, Source,
             try:
                 yield name, _read(path)
             except InputError as error:
-                unreadable.append((name, Source(str(path), ""), Outcome("error", error=str(error))))
+                unreadable.append((name, Source(str(path), ""), JobResult("error", error=str(error))))
 
     yield from outcomes(pool, readable())
     yield from unreadable
 
 
-def _store(folder: OutputFolder, name: str, outcome: Outcome) -> Outcome:
+def _store(folder: OutputFolder, name: str, outcome: JobResult) -> JobResult:
     """Write the output. A file that fails has none, not even one from an earlier run."""
     if outcome.text is not None:
         try:
@@ -134,7 +134,7 @@ def _store(folder: OutputFolder, name: str, outcome: Outcome) -> Outcome:
     return outcome
 
 
-def _record(name: str, source: Source, outcome: Outcome, settings: str) -> Record:
+def _record(name: str, source: Source, outcome: JobResult, settings: str) -> Record:
     report = outcome.report or Report(source.name)
     return Record(
         file=name,

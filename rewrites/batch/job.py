@@ -14,7 +14,7 @@ Status = Literal["optimized", "unchanged", "error", "different", "timeout", "mem
 
 
 @dataclass(frozen=True)
-class Outcome:
+class JobResult:
     """A file that failed has an `error` and no `text`."""
 
     status: Status
@@ -36,7 +36,7 @@ class Job(Protocol):
     def fingerprint(self) -> str:
         """Changes whenever the outcome for some file might."""
 
-    def __call__(self, source: Source) -> Outcome:
+    def __call__(self, source: Source) -> JobResult:
         """An `InputError` fails this file alone."""
 
 
@@ -59,7 +59,7 @@ class Optimize:
     def fingerprint(self) -> str:
         return fingerprint(self.options, self.verify, float(self.tune))
 
-    def __call__(self, source: Source) -> Outcome:
+    def __call__(self, source: Source) -> JobResult:
         from eggfuse import optimizer
 
         source, options = optimizer.read(source, self.options)
@@ -71,11 +71,11 @@ class Optimize:
         found = tuner.run(source, options, self.tune)
         return replace(self._judged(source, found.text, found.report), schedule=found.schedule)
 
-    def _judged(self, source: Source, text: str, report: Report) -> Outcome:
+    def _judged(self, source: Source, text: str, report: Report) -> JobResult:
         if text == source.text:
-            return Outcome("unchanged", text, report)
+            return JobResult("unchanged", text, report)
         if not self.verify:
-            return Outcome("optimized", text, report)
+            return JobResult("optimized", text, report)
 
         from eggfuse.execution.compare import verify
 
@@ -87,5 +87,5 @@ class Optimize:
         )
         if verdict.status == "different":
             error = f"{source.name}: error: the optimized program gives other results: {verdict.message}"
-            return Outcome("different", None, report, error, verdict.status, verdict.message)
-        return Outcome("optimized", text, report, None, verdict.status, verdict.message)
+            return JobResult("different", None, report, error, verdict.status, verdict.message)
+        return JobResult("optimized", text, report, None, verdict.status, verdict.message)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from queue import LifoQueue, SimpleQueue
 from typing import Protocol, Self, TypeVar
 
-from eggfuse.batch.job import Job, Outcome
+from eggfuse.batch.job import Job, JobResult
 from eggfuse.batch.worker import Limits, Worker
 from eggfuse.frontend.source import Source
 
@@ -20,7 +20,7 @@ class Pending(Protocol):
 
     def add_done_callback(self, callback: Callable[[Self], object], /) -> None: ...
 
-    def result(self) -> Outcome: ...
+    def result(self) -> JobResult: ...
 
 
 Pool = Callable[[Source], Pending]
@@ -43,7 +43,7 @@ def local_pool(job: Job, limits: Limits, size: int) -> Iterator[Pool]:
     for worker in workers:
         idle.put(worker)
 
-    def run(source: Source) -> Outcome:
+    def run(source: Source) -> JobResult:
         worker = idle.get()
         try:
             return worker.run(source)
@@ -62,13 +62,13 @@ def local_pool(job: Job, limits: Limits, size: int) -> Iterator[Pool]:
             worker.close()
 
 
-def outcomes(pool: Pool, files: Iterable[tuple[Tag, Source]]) -> Iterator[tuple[Tag, Source, Outcome]]:
+def outcomes(pool: Pool, files: Iterable[tuple[Tag, Source]]) -> Iterator[tuple[Tag, Source, JobResult]]:
     """In the order they finish. `files` is read only as fast as the pool works."""
     pending: dict[Pending, tuple[Tag, Source]] = {}
     finished: SimpleQueue[Pending] = SimpleQueue()
     characters = 0
 
-    def collect() -> tuple[Tag, Source, Outcome]:
+    def collect() -> tuple[Tag, Source, JobResult]:
         nonlocal characters
         future = finished.get()
         tag, source = pending.pop(future)

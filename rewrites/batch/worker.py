@@ -18,7 +18,7 @@ from multiprocessing.connection import Connection, Pipe
 
 import psutil  # type: ignore[import-untyped, unused-ignore]
 
-from eggfuse.batch.job import Job, Outcome, Status
+from eggfuse.batch.job import Job, JobResult, Status
 from eggfuse.frontend.source import InputError, Source
 
 WATCH_SECONDS = 0.05
@@ -83,19 +83,19 @@ class Worker:
         self._child: _Child | None = None
         self._abandoned = False
 
-    def run(self, source: Source) -> Outcome:
+    def run(self, source: Source) -> JobResult:
         started = time.perf_counter()
         try:
             child = self._warm_child()
             started = time.perf_counter()
             outcome = self._ask(child, source, self.limits.seconds)
-            assert isinstance(outcome, Outcome)
+            assert isinstance(outcome, JobResult)
             # What earlier files left on the heap must not be charged to the next one.
             if child.megabytes() > self.limits.megabytes / 2:
                 self.close()
         except _Lost as lost:
             self.close()
-            outcome = Outcome(lost.status, error=f"{source.name}: error: {lost}")
+            outcome = JobResult(lost.status, error=f"{source.name}: error: {lost}")
         return replace(outcome, seconds=time.perf_counter() - started)
 
     def abandon(self) -> None:
@@ -160,8 +160,8 @@ def _prepare(job: Job) -> str | None:
     return None
 
 
-def _attempt(job: Job, source: Source) -> Outcome:
+def _attempt(job: Job, source: Source) -> JobResult:
     try:
         return job(source)
     except InputError as error:
-        return Outcome("error", error=str(error))
+        return JobResult("error", error=str(error))

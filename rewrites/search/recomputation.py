@@ -21,13 +21,18 @@ from eggfuse.variants.recomputation import MOST_READERS, Dataflow, Loads, recomp
 MOST_STEPS = 600  # in a statement that recomputes others
 
 
-class Appetite(NamedTuple):
-    eagerness: float  # the extra arithmetic that it accepts, as a multiple of the memory traffic saved
+class WorkLimit(NamedTuple):
+    factor: float  # the extra arithmetic that it accepts, as a multiple of the memory traffic saved
     only_copies: bool = False
 
 
 # A producer that alone is no gain can pay by letting its readers fuse.
-COPIES, FREE, THRIFTY, EAGER = Appetite(0, only_copies=True), Appetite(0), Appetite(1), Appetite(4)
+ONLY_COPIES, NO_EXTRA_WORK, SOME_EXTRA_WORK, MUCH_EXTRA_WORK = (
+    WorkLimit(0, only_copies=True),
+    WorkLimit(0),
+    WorkLimit(1),
+    WorkLimit(4),
+)
 
 
 @dataclass
@@ -98,29 +103,25 @@ def _alone(time: PredictedTime, statement: Statement) -> float:
 
 
 def _prices(
-    session: Session, time: PredictedTime, appetite: Appetite, facts: _ProducerFacts
+    session: Session, time: PredictedTime, limit: WorkLimit, facts: _ProducerFacts
 ) -> tuple[float, float]:
     """What it costs, and what it may cost. Judged as if no loops fused; schedules are compared later."""
     producer, target, tolerance = facts.statement, time.target, session.options.compute_tolerance
     before = sum(_alone(time, statement) for statement in (producer, *facts.loads))
     stored = sizes.footprint(producer.shape, (), target)[producer.buffers.index(facts.buffer)].bytes
     saved = stored * (target.write_factor + len(facts.loads)) * sum(target.miss_cycles_per_byte)
-    extra = (
-        appetite.eagerness * saved
-        if tolerance is None
-        else min(appetite.eagerness * saved, tolerance * before)
-    )
+    extra = limit.factor * saved if tolerance is None else min(limit.factor * saved, tolerance * before)
     return sum(_alone(time, statement) for statement in facts.rewritten), before + extra
 
 
-def recompute(offers: Offers, variant: Variant, time: PredictedTime, appetite: Appetite) -> Variant:
-    """Without each producer that the rules allow to be recomputed, if `appetite` finds that worthwhile."""
+def recompute(offers: Offers, variant: Variant, time: PredictedTime, limit: WorkLimit) -> Variant:
+    """Without each producer that the rules allow to be recomputed, if that stays within `limit`."""
     session, flow, changes = offers.session, Dataflow(variant.program), []
     wishes = Offers(session, wishes_only=True)
     wished = wishes.wanted("Recompute")
     for order in list(flow.statements):
         producer = flow.statements[order]
-        tempting = not (appetite.only_copies and any(work.times for work in producer.shape.work))
+        tempting = not (limit.only_copies and any(work.times for work in producer.shape.work))
         if not (producer.axes and (tempting or wished)):
             continue
         if (facts := _facts(variant.program, flow, producer)) is None:
@@ -136,7 +137,7 @@ def recompute(offers: Offers, variant: Variant, time: PredictedTime, appetite: A
             session.refuse(option, place, f"a reader would have more than {MOST_STEPS} ops")
             continue
         if not option.wish.insists:
-            cost, most = _prices(session, time, appetite, facts)
+            cost, most = _prices(session, time, limit, facts)
             if cost > most:
                 session.outbid(option, place, cost, most)
                 continue

@@ -10,17 +10,24 @@ from eggfuse.search import values
 from eggfuse.search.analysis import Analysis
 from eggfuse.search.buffers import Offers
 from eggfuse.search.packing import pack
-from eggfuse.search.recomputation import COPIES, EAGER, FREE, THRIFTY, Appetite, recompute
+from eggfuse.search.recomputation import (
+    MUCH_EXTRA_WORK,
+    NO_EXTRA_WORK,
+    ONLY_COPIES,
+    SOME_EXTRA_WORK,
+    WorkLimit,
+    recompute,
+)
 from eggfuse.search.tiling import in_tiles
 from eggfuse.search.vetoes import is_vetoed
 
 TILED_VARIANTS = 2  # that are also tried in tiles
 
 
-def _appetites(base: Analysis) -> list[Appetite]:
+def _limits(base: Analysis) -> list[WorkLimit]:
     if not base.thorough:
-        return [COPIES]
-    return [FREE, THRIFTY, EAGER] if base.hot else [FREE]
+        return [ONLY_COPIES]
+    return [NO_EXTRA_WORK, SOME_EXTRA_WORK, MUCH_EXTRA_WORK] if base.hot else [NO_EXTRA_WORK]
 
 
 def variants(base: Analysis, program: Program, analysis_of: Callable[[Program], Analysis]) -> list[Variant]:
@@ -29,20 +36,23 @@ def variants(base: Analysis, program: Program, analysis_of: Callable[[Program], 
     always, if_hot = Offers(session), Offers(session, wishes_only=not base.hot)
     if_thorough = Offers(session, wishes_only=not (base.hot and base.thorough))
 
-    def recomputed(variant: Variant, appetite: Appetite) -> Variant:
-        return recompute(always, variant, analysis_of(variant.program).time, appetite)
+    def recomputed(variant: Variant, limit: WorkLimit) -> Variant:
+        return recompute(always, variant, analysis_of(variant.program).time, limit)
 
     unpacked = values.drop(if_hot, values.split(always, Variant(program, program)))
     unpacked = values.unflatten(if_hot, unpacked)
     stored = pack(if_hot, unpacked, analysis_of(unpacked.program).time)
     found = [stored] if base.thorough or if_thorough.wanted("ComputeAt") else []
-    found += [recomputed(stored, appetite) for appetite in _appetites(base)]
+    found += [recomputed(stored, limit) for limit in _limits(base)]
     # No fusion can shrink a buffer that is read from both ends at once, so recomputing is worth more here.
     if (rotated := values.rotate(if_hot, stored)) is not stored:
-        found += [recomputed(rotated, appetite) for appetite in ([FREE, EAGER] if base.thorough else [EAGER])]
+        found += [
+            recomputed(rotated, limit)
+            for limit in ([NO_EXTRA_WORK, MUCH_EXTRA_WORK] if base.thorough else [MUCH_EXTRA_WORK])
+        ]
     whole = found[-1]
     if (cut := values.cut(if_hot, whole)) is not whole:
-        found.append(recomputed(cut, THRIFTY))
+        found.append(recomputed(cut, SOME_EXTRA_WORK))
 
     level = analysis_of(program).outermost(base)
     distinct = {tuple([(change.term, change.statements) for change in v.changes]): v for v in found}

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from eggfuse.batch import Limits, pool
-from eggfuse.batch.job import Outcome
+from eggfuse.batch.job import JobResult
 from eggfuse.batch.worker import Worker
 from eggfuse.frontend.source import InputError, Source
 from support.batch import Obey, eventually, gone, obey, read_tree, statuses, write_tree
@@ -62,7 +62,7 @@ def test_files_are_read_as_the_pool_gets_to_them(monkeypatch, bound):
 
     class Waiting(pool.SimpleQueue):
         def get(self):
-            next(future for future in futures if not future.done()).set_result(Outcome("unchanged"))
+            next(future for future in futures if not future.done()).set_result(JobResult("unchanged"))
             return super().get()
 
     monkeypatch.setattr(pool, "SimpleQueue", Waiting)

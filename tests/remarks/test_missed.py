@@ -3,11 +3,10 @@ from random import Random
 
 import pytest
 
-from eggfuse import Source
+from eggfuse import Source, explain
 from eggfuse.execution.generate import generate
 from eggfuse.optimizer import run
 from eggfuse.options import Options
-from eggfuse.remarks.explain import explain
 from support.manual import first_column, page, section
 from support.programs import kernel
 

@@ -1,9 +1,8 @@
 import json
 import shlex
 
-from eggfuse import Source
+from eggfuse import Source, explain
 from eggfuse.commands.main import main
-from eggfuse.remarks.explain import explain
 from support.manual import ROOT, commands, first_column, page, section
 from support.programs import kernel
 

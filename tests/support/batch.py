@@ -15,7 +15,7 @@ import psutil
 
 from eggfuse.batch.driver import run_batch
 from eggfuse.batch.inputs import check_outputs, find_inputs
-from eggfuse.batch.job import Outcome
+from eggfuse.batch.job import JobResult
 from eggfuse.batch.pool import local_pool
 from eggfuse.batch.worker import Limits
 from eggfuse.frontend.source import InputError
@@ -49,18 +49,18 @@ class Obey:
                 hang()
             case ["leak"]:
                 HOARD.append(b"x" * 100 * 2**20)
-                return Outcome("optimized", str(os.getpid()))
+                return JobResult("optimized", str(os.getpid()))
             case ["die"]:
                 os.kill(os.getpid(), signal.SIGKILL)
             case ["pid"]:
-                return Outcome("optimized", str(os.getpid()))
+                return JobResult("optimized", str(os.getpid()))
             case ["hang-once", marker] if not os.path.exists(marker):
                 helper = subprocess.Popen(["sleep", "100"])
                 Path(marker + "~").write_text(f"{os.getppid()} {os.getpid()} {helper.pid}")
                 os.rename(marker + "~", marker)
                 hang()
         report = Report(source.name, 2, 1, 20, 10, rules=Counter(fuse=1))
-        return Outcome("optimized", source.text.upper() + self.setting, report)
+        return JobResult("optimized", source.text.upper() + self.setting, report)
 
 
 def hang():
