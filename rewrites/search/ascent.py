@@ -75,4 +75,10 @@ def _choose(site: Site, loop: Loop) -> _Choices:
 
 
 def ascended(site: Site, nest: Loop) -> Shaped:
-    return priced(site, [nest], _choose(site, nest).alone)
+    """Vector code that was preferred to the plain loops has to be preferred to the input as well."""
+    choices = _choose(site, nest)
+    best = priced(site, [nest], choices.alone)
+    if choices.alone == choices.scalar:
+        return best
+    plain = site.level.problem.objective.price(nest, site.outer, site.level.caches)
+    return best._replace(cost=min(best.cost, plain * site.level.problem.target.some_gain))

@@ -153,7 +153,9 @@ class TestRegisterColumns:
 
     def test_not_without_totals(self):
         nests = "affine.for k in 0..n, j in 0..n: y[k, j] = x[k, j]"
-        assert_refuses("register-columns", "(accumulates x y)", program(nests), instead="(child x y)", **self.ALONE)
+        assert_refuses(
+            "register-columns", "(accumulates x y)", program(nests), instead="(child x y)", **self.ALONE
+        )
 
     def test_not_across_the_reduction_itself(self):
         total = program("affine.for k in 0..n, j in 0..n: y[0] += x[k, j]", flags=True)
@@ -192,7 +194,11 @@ class TestRegisterRows:
         assert_refuses("register-rows", "(shares-operand x)", program(COLUMN_SUMS), **self.ALONE)
 
     def test_not_rows_that_add_to_the_same_totals(self):
-        nests = "affine.for i in 0..n, k in 0..n, j in 0..n: y[j] += a[i, k] * b[k, j]"
+        nests = """
+            affine.for i in 0..n:
+                affine.for k in 0..n: z[i] += a[i, k] * b[k]
+                affine.for k in 0..n: y[k] += a[i, k]
+        """
         assert_refuses("register-rows", "(independent x)", program(nests), **self.ALONE)
 
     def test_not_rows_of_different_lengths(self):
