@@ -9,7 +9,7 @@ from typing import NamedTuple
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import carries
 from eggfuse.frontend.ir import Op
-from eggfuse.model.bounds import hull, ranges
+from eggfuse.model.bounds import Range, hull, ranges
 from eggfuse.model.memory import Buffer
 from eggfuse.model.schedule import Loop, Paths
 from eggfuse.model.statement import Statement
@@ -21,6 +21,7 @@ class Section(NamedTuple):
 
     loops: Sequence[Loop]
     paths: Paths  # as if they were one loop, around the nest
+    span: Range
 
 
 def dimensions(loop: Loop) -> list[Loop]:
@@ -69,5 +70,6 @@ def cross_sections(nest: Loop, outer: Paths) -> Iterator[Section]:
         if len(loops) < len(below) or sum(len(loop.bands) for loop in loops) > len(nest.bands):
             return
         paths = {statement: path for loop in loops for statement, path in loop.enter(outer).items()}
-        if not any(path[-1].radix or path[-1].where for path in paths.values()) and hull(ranges(paths)):
-            yield Section(loops, paths)
+        plain = not any(path[-1].radix or path[-1].where for path in paths.values())
+        if plain and (span := hull(ranges(paths))):
+            yield Section(loops, paths, span)

@@ -20,7 +20,6 @@ from eggfuse.analysis.parallelism import (
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import Cost, PredictedTime
 from eggfuse.cost.target import Target
-from eggfuse.model.bounds import ranges
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Loop, Node, Paths, loops_in, remaining_axes, statements_of
 from eggfuse.model.totals import own_totals
@@ -103,10 +102,8 @@ class OnThreads(PredictedTime):
         for dimension in dimensions(loop):
             inner = dimension.enter(inner)
             trips *= sizes.loop_trips(inner, target)
-        further_pieces = loop.peeled * len(ranges(paths))
         totals = sum(own.size for own in own_totals(loop).values())
-        extra = further_pieces * target.region + self._combining(totals, trips)
-        return self._shared(cycles + trips * target.task, trips) + extra
+        return self._shared(cycles + trips * target.task, trips) + self._combining(totals, trips)
 
     def _at_best(self, loop: Loop, outer: Paths, cycles: float) -> float:
         """With the parallel loop that would suit it best."""

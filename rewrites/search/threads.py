@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -19,12 +20,15 @@ from eggfuse.search.session import Level
 from eggfuse.search.shaping import Site
 from eggfuse.search.terms import Alternative, Term, subterms, weight_of
 
-PLACING = frozenset({"idle-threads", "on-gpu"})  # the rules that ask for one of these run here
+PLACING = frozenset({"idle-threads", "grain", "on-gpu"})  # the rules that ask for one of these run here
+GUESSED_CHUNKS = 4  # for each thread, of an inner loop whose length is known only at run time
 PER_TERM = 0.001  # on the time of a form, so that the plainest wins among its equals
 
 
 class _ThreadFacts(BuiltFacts):
     """About a loop of a nest that has its form. Each public method answers the fact of its name."""
+
+    cycles = math.inf  # for one run of it on one thread
 
     @cached_property
     def _is_open(self) -> bool:
@@ -37,8 +41,13 @@ class _ThreadFacts(BuiltFacts):
         target = self.level.problem.target
         return target.threads if self._is_open and not target.gpu else None
 
-    def guessed_trips(self) -> int | None:
-        return self.expected_trips() if self.trips() is None else None
+    def grain(self) -> int | None:
+        if not self.idle_threads() or self.trips() is not None:
+            return None
+        return math.ceil(self.level.problem.target.region * self.expected_trips() / self.cycles) + 1
+
+    def one_piece(self) -> bool:
+        return not self._loop.peeled
 
     def only_sums(self) -> bool:
         named = self.level.problem.target.vectors
@@ -58,7 +67,7 @@ class _ThreadFacts(BuiltFacts):
 
     def across(self) -> Iterator[tuple[Term, int]]:
         time, names = self.level.problem.objective, {v: k for k, v in numbered_loops(self._root).items()}
-        for loops, paths in cross_sections(self._loop, self.level.outer):
+        for loops, paths, span in cross_sections(self._loop, self.level.outer):
             pinned = any(axis.header.pinned for loop in loops for axis in loop.axes())
             if (
                 isinstance(time, OnThreads)
@@ -67,7 +76,8 @@ class _ThreadFacts(BuiltFacts):
                 and is_free(self.edges, paths)
             ):
                 body = reduce(lambda left, right: ("Join", left, right), [names[loop] for loop in loops])
-                yield body, round(sizes.loop_trips(paths, time.target))
+                chunks = time.target.threads * (1 if span.trips() else GUESSED_CHUNKS)
+                yield body, math.ceil((span.trips() or sizes.loop_trips(paths, time.target)) / chunks)
 
     def next_dimension(self) -> bool:
         child = self._child
@@ -96,7 +106,7 @@ class _Placing:
             if PLACING.isdisjoint(rule.asks())
         )
 
-    def _offered(self, loop: Loop, outer: Paths) -> list[Alternative]:
+    def _offered(self, loop: Loop, outer: Paths, cycles: float = math.inf) -> list[Alternative]:
         """A loop keeps the kind or the attributes that a user's rule gave it."""
         if loop.annotations or (loop.marked and self._site.is_users(loop)):
             return []
@@ -104,10 +114,9 @@ class _Placing:
         def is_legal(form: Term) -> bool:
             return self._is_legal(loop, Alternative(form, ()))
 
-        edges = self._site.edges
-        return self._session.forms(
-            loop.kind, _ThreadFacts(self._level, loop, loop.enter(outer), edges, is_legal=is_legal)
-        )
+        facts = _ThreadFacts(self._level, loop, loop.enter(outer), self._site.edges, is_legal=is_legal)
+        facts.cycles = cycles
+        return self._session.forms(loop.kind, facts)
 
     def _is_legal(self, loop: Loop, form: Alternative) -> bool:
         return self._site.attempt([self._nest], loop, form) is not None
@@ -126,7 +135,9 @@ class _Placing:
         best, target = _Placed(cycles, {}), self._target
         if loop.parallel or cycles < target.region:
             return best
-        timed = [(self._time(time, loop, outer, cycles, form), form) for form in self._offered(loop, outer)]
+        timed = [
+            (self._time(time, loop, outer, cycles, form), form) for form in self._offered(loop, outer, cycles)
+        ]
         for own, form in sorted(timed, key=lambda both: both[0]):
             if own < cycles * target.clear_gain and self._is_legal(loop, form):
                 best = _Placed(own, {loop: [form]})

@@ -36,6 +36,9 @@ def reassociated(program):
     return re.sub(r"(arith.addf .*) :", r"\1 fastmath<reassoc> :", program)
 
 
+PEEL = [rule_file('(rule ((= n (Built k x)) (outermost x)) ((require n (Peel x))) :name "peel-rows")')]
+
+
 def parallel(text):
     return [kind for kind in loops(text) if kind in PARALLEL_KINDS]
 
@@ -103,6 +106,9 @@ class TestThreadLoop:
     def test_not_a_loop_with_an_attribute(self):
         assert_refuses("thread-loop", "(any-kind x)", rows("scf.for i in 0..64 {tag}"), **THREADS)
 
+    def test_not_a_loop_in_pieces(self):
+        assert_refuses("thread-loop", "(one-piece x)", rows(), rules=PEEL, **THREADS)
+
     def test_not_a_loop_with_scratch(self):
         assert_refuses("thread-loop", "(scratch-free x)", with_scratch(), **THREADS)
 
@@ -112,6 +118,10 @@ class TestThreadEach:
         program = with_scratch("i in 0..2").replace("64", "1024").replace("63", "1023")
         text, _ = assert_fires("thread-each", program, disabled_rules=["interchange"], **THREADS)
         assert_scratch_is_per_task(text)
+
+    def test_not_a_loop_in_pieces(self):
+        program = rows("scf.for i in 0..2", "scf.for j in 0..2048")
+        assert_refuses("thread-each", "(one-piece x)", program, rules=PEEL, **THREADS, **FIXED)
 
     def test_not_a_longer_loop(self):
         assert_refuses(
@@ -161,6 +171,11 @@ class TestThreadTwoLoops:
             "thread-two-loops", "(any-kind x)", self.batches("0..2 {tag}", "j in 0..24"), **self.ALONE
         )
 
+    def test_not_a_loop_in_pieces(self):
+        assert_refuses(
+            "thread-two-loops", "(one-piece x)", self.batches(inner="j in 0..24"), rules=PEEL, **self.ALONE
+        )
+
     def test_not_if_the_next_carries_one(self):
         program = self.batches(inner="j in 1..25", body="y[i, j, k] = y[i, j - 1, k]")
         assert_refuses("thread-two-loops", "(next-dimension x)", program, **self.ALONE)
@@ -196,10 +211,6 @@ class TestThreadChunks:
         program = rows("scf.for i in 0..n")
         assert_refuses("thread-chunks", "(= m (trips x))", program, instead="(= m 64)", **THREADS)
 
-    def test_not_a_loop_with_an_iteration_for_each_thread(self):
-        program = rows("scf.for i in 0..2", "scf.for j in 0..2048")
-        assert_refuses("thread-chunks", "(> m t)", program, **THREADS, **FIXED)
-
     def test_not_a_loop_that_carries_a_dependence(self):
         assert_refuses("thread-chunks", "(race-free x)", scan(), **THREADS, **FIXED)
 
@@ -213,13 +224,13 @@ class TestThreadRunTimeChunks:
         text, _ = assert_fires("thread-run-time-chunks", with_scratch("i in 0..n"), **THREADS)
         assert_scratch_is_per_task(text)
 
-    def test_not_for_a_gpu(self):
-        program, instead = rows("scf.for i in 0..n"), "(on-gpu x) (= t 2)"
-        assert_refuses("thread-run-time-chunks", "(= t (idle-threads x))", program, instead=instead, **GPU)
-
     def test_not_a_loop_of_known_length(self):
         assert_refuses(
-            "thread-run-time-chunks", "(= m (guessed-trips x))", rows(), instead="(= m 64)", **THREADS
+            "thread-run-time-chunks",
+            "(= g (grain x))",
+            rows(),
+            instead="(> (idle-threads x) 1) (= g 8)",
+            **THREADS,
         )
 
     def test_not_a_loop_that_carries_a_dependence(self):
@@ -279,15 +290,15 @@ class TestThreadInnerChunks:
         assert loops(other) == ["scf.for", "scf.parallel", "scf.for"]
 
     def test_not_for_a_gpu(self):
-        assert_unused("thread-inner-chunks", "(= t (idle-threads x))", scan(), **GPU)
+        assert_unused("thread-inner-chunks", "(> (idle-threads x) 1)", scan(), **GPU)
 
     def test_not_a_loop_with_an_attribute(self):
         assert_refuses("thread-inner-chunks", "(any-kind x)", scan("scf.for i in 1..64 {tag}"), **THREADS)
 
     def test_not_if_a_dependence_crosses_the_chunks(self):
         program = rows("scf.for i in 1..64", "scf.for j in 1..128", "y[i, j] = sqrt(y[i - 1, j - 1])")
-        instead = "(child x y) (= m 127)"
-        assert_refuses("thread-inner-chunks", "(across x y m)", program, instead=instead, **THREADS, **FIXED)
+        instead = "(child x y) (= c 64)"
+        assert_refuses("thread-inner-chunks", "(across x y c)", program, instead=instead, **THREADS, **FIXED)
 
 
 class TestThreadStrips:
