@@ -81,7 +81,12 @@ class _ThreadFacts(BuiltFacts):
 
     def next_dimension(self) -> bool:
         child = self._child
-        if child is None or child.annotations or parallel_kind(child.kind) != parallel_kind(self._loop.kind):
+        if (
+            child is None
+            or child.annotations
+            or child.marked
+            or parallel_kind(child.kind) != parallel_kind(self._loop.kind)
+        ):
             return False
         facts = _ThreadFacts(self.level, child, child.enter(self.paths), self.edges)
         plain = facts._is_open and facts.any_kind() and not child.peeled

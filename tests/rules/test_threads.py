@@ -36,7 +36,9 @@ def reassociated(program):
     return re.sub(r"(arith.addf .*) :", r"\1 fastmath<reassoc> :", program)
 
 
-PEEL = [rule_file('(rule ((= n (Built k x)) (outermost x)) ((require n (Peel x))) :name "peel-rows")')]
+def in_strips(length):
+    strips = f'(StripMine "same" x {length})'
+    return [rule_file(f'(rule ((= n (Built k x)) (outermost x)) ((require n {strips})) :name "strips")')]
 
 
 def parallel(text):
@@ -107,7 +109,8 @@ class TestThreadLoop:
         assert_refuses("thread-loop", "(any-kind x)", rows("scf.for i in 0..64 {tag}"), **THREADS)
 
     def test_not_a_loop_in_pieces(self):
-        assert_refuses("thread-loop", "(one-piece x)", rows(), rules=PEEL, **THREADS)
+        program = kernel("scf.for i in 0..5000: y[i] = sqrt(x[i])")
+        assert_refuses("thread-loop", "(one-piece x)", program, rules=in_strips(64), **THREADS)
 
     def test_not_a_loop_with_scratch(self):
         assert_refuses("thread-loop", "(scratch-free x)", with_scratch(), **THREADS)
@@ -120,8 +123,7 @@ class TestThreadEach:
         assert_scratch_is_per_task(text)
 
     def test_not_a_loop_in_pieces(self):
-        program = rows("scf.for i in 0..2", "scf.for j in 0..2048")
-        assert_refuses("thread-each", "(one-piece x)", program, rules=PEEL, **THREADS, **FIXED)
+        assert_refuses("thread-each", "(one-piece x)", rows(), rules=in_strips(40), **THREADS)
 
     def test_not_a_longer_loop(self):
         assert_refuses(
@@ -172,9 +174,7 @@ class TestThreadTwoLoops:
         )
 
     def test_not_a_loop_in_pieces(self):
-        assert_refuses(
-            "thread-two-loops", "(one-piece x)", self.batches(inner="j in 0..24"), rules=PEEL, **self.ALONE
-        )
+        assert_refuses("thread-two-loops", "(one-piece x)", rows(), rules=in_strips(32), **self.ALONE)
 
     def test_not_if_the_next_carries_one(self):
         program = self.batches(inner="j in 1..25", body="y[i, j, k] = y[i, j - 1, k]")
