@@ -20,8 +20,8 @@ from eggfuse.options import Options
 from eggfuse.ruleset.loader import load
 
 
-def entry_name(number: int) -> str:
-    return f"eggfuse_entry{number}"
+def entry_name(number: int, guard: bool = False) -> str:
+    return f"eggfuse_{'guard' if guard else 'entry'}{number}"
 
 
 def _program(source: Source) -> Program:
@@ -68,17 +68,20 @@ def _signature(source: Source, program: Program, symbol: str, assume_noalias: bo
     return Signature(symbol, tuple(parameters), tuple(_operand(source, op, type) for type in form.results))
 
 
-def _entry(program: Program, symbol: str, number: int) -> str:
+def _entry(program: Program, symbol: str, number: int, guard: bool) -> str:
+    """A `guard` drops the results."""
     form = program.functions[symbol]
     takes, gives = (", ".join(type.text for type in types) for types in (form.parameters, form.results))
     declared = ", ".join(f"%a{k}: {type.text}" for k, type in enumerate(form.parameters))
     passed = ", ".join(f"%a{k}" for k in range(len(form.parameters)))
     results = ", ".join(f"%r{k}" for k in range(len(form.results)))
+    returned = "" if guard else gives
     callee = "".join(f"\\{byte:02X}" for byte in symbol.encode())
     return (
-        f" func.func @{entry_name(number)}({declared}) -> ({gives}) attributes {{llvm.emit_c_interface}} {{ "
+        f" func.func @{entry_name(number, guard)}({declared}) -> ({returned}) "
+        "attributes {llvm.emit_c_interface} { "
         f'{results and results + " = "}func.call @"{callee}"({passed}) : ({takes}) -> ({gives}) '
-        f"func.return {results and f'{results} : {gives}'} }}"
+        f"func.return {returned and f'{results} : {returned}'} }}"
     )
 
 
@@ -117,10 +120,10 @@ def with_writes(signatures: Sequence[Signature], loops: Source, options: Options
         yield signature._replace(parameters=tuple(parameters))
 
 
-def with_entries(loops: Source, signatures: Sequence[Signature]) -> str:
+def with_entries(loops: Source, signatures: Sequence[Signature], *, guards: bool = False) -> str:
     program = _program(loops)
     end = program.symbols[signatures[0].name].end
-    entries = "".join(_entry(program, signature.name, k) for k, signature in enumerate(signatures))
-    exported = ",".join(map(entry_name, range(len(signatures))))
-    passes = [f"symbol-privatize{{exclude={exported}}}", "inline", "symbol-dce"]
+    entries = "".join(_entry(program, signature.name, k, guards) for k, signature in enumerate(signatures))
+    exported = ",".join(entry_name(k, guards) for k in range(len(signatures)))
+    passes = [f"symbol-privatize{{exclude={exported}}}", "inline", "symbol-dce", "canonicalize"]
     return run_passes(Source(loops.name, loops.text[:end] + entries + loops.text[end:]), passes)

@@ -107,7 +107,7 @@ def _handed_over(k: int, result: Operand) -> Iterator[str]:
     )
 
 
-def _definition(prefix: str, signature: Signature, number: int) -> Iterator[str]:
+def _definition(prefix: str, signature: Signature, number: int, guarded: bool) -> Iterator[str]:
     """MLIR's C wrapper returns a lone scalar, and stores any other results through its first argument."""
     callee, results = f"_mlir_ciface_{entry_name(number)}", signature.results
     types = [ELEMENTS[p.element].c if p.shape is None else "void *" for p in signature.parameters]
@@ -115,6 +115,9 @@ def _definition(prefix: str, signature: Signature, number: int) -> Iterator[str]
         f"arg{k}" if p.shape is None else _descriptor(f"arg{k}", p)
         for k, p in enumerate(signature.parameters)
     ]
+    guard = f"_mlir_ciface_{entry_name(number, guard=True)}"
+    checking = [f"{guard}({', '.join(passed)});"] * guarded
+    yield from [f"void {guard}({', '.join(types) or 'void'});"] * guarded
     returns = len(results) == 1 and results[0].shape is None
     if results and not returns:
         types, passed = ["void *", *types], ["&found", *passed]
@@ -122,6 +125,7 @@ def _definition(prefix: str, signature: Signature, number: int) -> Iterator[str]
     yield f"{_prototype(prefix, signature)} {{"
     yield f"struct {{ {' '.join(f'{_held_as(r)} r{k};' for k, r in enumerate(results))} }} found;"
     yield "if (setjmp(call.failure)) return finish(call.message);"
+    yield from checking
     yield f"{'found.r0 = ' * returns}{callee}({', '.join(passed)});"
     arrays = [(k, result, len(result.shape)) for k, result in enumerate(results) if result.shape is not None]
     yield f"Memref *arrays[] = {{{', '.join(f'(Memref *)&found.r{k}' for k, _, _ in arrays)}}};"
@@ -132,13 +136,13 @@ def _definition(prefix: str, signature: Signature, number: int) -> Iterator[str]
     yield "return finish(NULL);\n}"
 
 
-def implementation(prefix: str, signatures: Sequence[Signature]) -> str:
+def implementation(prefix: str, signatures: Sequence[Signature], *, guarded: bool) -> str:
     """The string `PREFIX__signature` describes the first function, for Python."""
     lines = [
         files("eggfuse.compiler").joinpath("runtime.c").read_text("utf-8"),
         *_structs(prefix, signatures),
     ]
     for number, signature in enumerate(signatures):
-        lines += _definition(prefix, signature, number)
+        lines += _definition(prefix, signature, number, guarded)
     described = "".join(f"\\{byte:03o}" for byte in signatures[0].to_json().encode())
     return "\n".join([*lines, f'const char *const {c_name(prefix)}__signature = "{described}";', ""])

@@ -13,11 +13,11 @@ from eggfuse import optimizer
 from eggfuse.compiler import interface
 from eggfuse.compiler.entries import entry_name, signatures_of, with_entries, with_writes
 from eggfuse.compiler.signature import Signature, c_name, must_not_overlap
+from eggfuse.compiler.sizes import lowered_with_checks
 from eggfuse.execution import toolchain
 from eggfuse.execution.backend import Backend
 from eggfuse.frontend.source import Source
 from eggfuse.lock import exclusively
-from eggfuse.lowering.loops import lowered
 from eggfuse.machines import NATIVE, resolved
 from eggfuse.options import Options
 from eggfuse.report import Report
@@ -40,8 +40,33 @@ def _has_distinct_arguments(signature: Signature) -> bool:
     return all(must_not_overlap(a, b) for a, b in combinations(arrays, 2) if a.written or b.written)
 
 
-def _has_open_sizes(signatures: list[Signature]) -> bool:
-    return any(None in (p.shape or ()) for signature in signatures for p in signature.parameters)
+def _failing_softly(ir: str) -> str:
+    """A failed assertion starts by printing its message, and would then abort."""
+    return ir.replace("void @puts(", "void @eggfuse_fail(")
+
+
+def _linked(
+    text: str, guards: str | None, prefix: str, signatures: list[Signature], backend: Backend, folder: Path
+) -> bytes:
+    # MLIR's runtime library would copy these an element at a time, and would have to be installed.
+    text, guards = (
+        _STRIDED_COPY.sub(r"linalg.copy ins(\1 : \3) outs(\2 : \4)", t or "") for t in (text, guards)
+    )
+    names = "; ".join(c_name(prefix, signature.name) for signature in signatures)
+    files = {
+        "glue.c": interface.implementation(prefix, signatures, guarded=bool(guards)),
+        "guards.ll": guards and _failing_softly(toolchain.lower(guards, exposed=False)),
+        "exports": f"{{ global: {names}; *__signature; local: *; }};",
+    }
+    for name, content in files.items():
+        (folder / name).write_text(content, "utf-8")
+    distinct = [entry_name(k) for k, signature in enumerate(signatures) if _has_distinct_arguments(signature)]
+    flags = [
+        *("-fno-strict-aliasing", str(folder / "glue.c"), str(folder / "guards.ll")),
+        f"-Wl,--wrap=malloc,--wrap=calloc,--wrap=free,--no-undefined,--version-script={folder / 'exports'}",
+    ]
+    backend.link(_failing_softly(backend.lower(text, distinct, exposed=False)), folder / "library.so", flags)
+    return (folder / "library.so").read_bytes()
 
 
 @exclusively()
@@ -57,25 +82,15 @@ def build(source: Source, options: Options, prefix: str, function: str | None, *
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise source.error(0, f"two functions would both be `{twice}` in C")
     # A tensor is a value, whatever a front end has said about its buffer.
-    loops = lowered(
-        Source(source.name, _WRITABLE.sub(r"\1false", source.text)),
-        checking_sizes=_has_open_sizes(signatures),
+    loops, guards = lowered_with_checks(
+        Source(source.name, _WRITABLE.sub(r"\1false", source.text)), signatures
     )
     signatures = list(with_writes(signatures, loops, options))
     text, report = optimizer.run(loops, options, reasons=False)
     text = with_entries(Source(f"{source.name} (optimized)", text), signatures)
-    # MLIR's runtime library would copy these an element at a time, and would have to be installed.
-    text = _STRIDED_COPY.sub(r"linalg.copy ins(\1 : \3) outs(\2 : \4)", text)
-    distinct = [entry_name(k) for k, signature in enumerate(signatures) if _has_distinct_arguments(signature)]
     with TemporaryDirectory(prefix="eggfuse-") as folder:
-        glue, exports, library = (Path(folder, name) for name in ("glue.c", "exports", "library.so"))
-        glue.write_text(interface.implementation(prefix, signatures), "utf-8")
-        exports.write_text(f"{{ global: {'; '.join(names)}; *__signature; local: *; }};", "utf-8")
-        linking = f"-Wl,--wrap=malloc,--wrap=calloc,--wrap=free,--no-undefined,--version-script={exports}"
         try:
-            ir = backend.lower(text, distinct, exposed=False)
-            ir = ir.replace("void @puts(", "void @eggfuse_fail(")  # how a failed assertion begins
-            backend.link(ir, library, ["-fno-strict-aliasing", str(glue), linking])
+            binary = _linked(text, guards, prefix, signatures, backend, Path(folder))
         except toolchain.ToolFailed as failure:
             raise source.error(0, f"cannot compile it: {failure}") from None
-        return Library(library.read_bytes(), interface.header(prefix, signatures), report)
+    return Library(binary, interface.header(prefix, signatures), report)

@@ -11,7 +11,7 @@ from eggfuse.frontend.parser import parse, split
 from eggfuse.frontend.source import InputError, Source
 from eggfuse.lowering import stablehlo
 from eggfuse.lowering.needs import HLO, dialect, has_tensors, needs_lowering
-from eggfuse.lowering.pipeline import run_passes, with_assertions
+from eggfuse.lowering.pipeline import run_passes
 
 _DECOMPOSITIONS = Path(__file__).with_name("decompose.mlir")
 TO_LINALG = (
@@ -33,8 +33,6 @@ _DEALLOCATE = ("buffer-deallocation-pipeline", "convert-bufferization-to-memref"
 _TENSOR = re.compile(r"\btensor<")
 _PUBLIC_FUNCTION = re.compile(r'(?m)^( *func\.func (?:public )?@(?:"[^"]*"|[\w$.]+))(\(.*)')
 _NUMBERED = re.compile(r'"(?:[^"\\]++|\\.)*+"|%([a-z_]*[a-z])(?:_\d+)?(?![\w$.-])|\bfunc\.func\b')
-# In the messages of upstream's checks on whole arrays. A check of each access would stop all fusion.
-_OF_SIZES = r"input/output operand|offset \d+ is out-of-bounds|_slice runs out-of-bounds"
 _DEALLOC = re.compile(r"(?m)^ *memref\.dealloc .*\n")
 
 
@@ -52,7 +50,7 @@ def _keeping_arguments(function: re.Match[str]) -> str:
     return f"{name}({', '.join(map(_read_only, lexer.items(rest[:end])))}){rest[end:]}"
 
 
-def _to_loops(linalg: Source) -> str:
+def _bufferized_loops(linalg: Source) -> str:
     """A program with no tensors keeps its own allocations as they are."""
     passes: tuple[str, ...] = ()
     if _TENSOR.search(linalg.text):
@@ -87,25 +85,30 @@ def _renumbered(text: str) -> str:
     return _NUMBERED.sub(renamed, text)
 
 
-def _lowered_piece(source: Source, checking_sizes: bool) -> str | None:
-    """None if it is made of loops on memrefs already."""
+def to_linalg(source: Source) -> Source | None:
+    """With linalg as its only dialect of whole arrays. None if it is made of loops on memrefs already."""
     ops = list(parse(source).walk())
     if not any(needs_lowering(op) or has_tensors(op) for op in ops):
         return None
     if any(dialect(op) in HLO for op in ops):
         source = stablehlo.converted(source)
-    linalg = Source(f"{source.name} (as linalg)", run_passes(source, TO_LINALG))
-    if checking_sizes:
-        linalg = with_assertions(linalg, _OF_SIZES, "the sizes of the arguments do not fit together")
-    return _renumbered(_to_loops(linalg))
+    return Source(f"{source.name} (as linalg)", run_passes(source, TO_LINALG))
 
 
-def lowered(source: Source, marker: bool | str = False, *, checking_sizes: bool = False) -> Source:
-    """Each piece between markers is lowered on its own. It may assert that run-time sizes fit each other."""
+def to_loops(linalg: Source) -> str:
+    return _renumbered(_bufferized_loops(linalg))
+
+
+def lowered_name(source: Source) -> str:
+    return f"{source.name} (lowered)"
+
+
+def lowered(source: Source, marker: bool | str = False) -> Source:
+    """Each piece between markers is lowered on its own."""
     texts, done = [], 0
     for start, end in split(source, marker):
         above = "\n" * source.text.count("\n", 0, start)  # so that errors have the line that it has
-        if loops := _lowered_piece(Source(source.name, above + source.text[start:end]), checking_sizes):
-            texts += [source.text[done:start], loops]
+        if linalg := to_linalg(Source(source.name, above + source.text[start:end])):
+            texts += [source.text[done:start], to_loops(linalg)]
             done = end
-    return Source(f"{source.name} (lowered)", "".join(texts) + source.text[done:]) if texts else source
+    return Source(lowered_name(source), "".join(texts) + source.text[done:]) if texts else source

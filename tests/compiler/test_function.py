@@ -12,6 +12,9 @@ import pytest
 
 import eggfuse
 from eggfuse.compiler import library
+from eggfuse.compiler.entries import signatures_of
+from eggfuse.compiler.sizes import lowered_with_checks
+from eggfuse.options import Options
 from support.tensors import LOOP, MIXED, ON_MEMREFS, ROWS, SOFTMAX, TOSA
 
 pytestmark = pytest.mark.llvm
@@ -119,6 +122,18 @@ def test_anything_with_dlpack_is_an_array(rows):
 def test_a_wrong_argument_is_named(rows, second, kind, complaint):
     with pytest.raises(kind, match=complaint):
         rows(X, *second)
+
+
+def test_sizes_are_checked_apart_from_the_loops_where_they_can_be():
+    def checked(text):
+        source = eggfuse.Source("a.mlir", text)
+        return lowered_with_checks(source, signatures_of(source, Options(), None, every=True))
+
+    loops, guards = checked(ROWS)
+    assert "cf.assert" in guards and "arith.addf" not in guards and "cf.assert" not in loops.text
+    assert checked(ON_MEMREFS).guards is None
+    with pytest.raises(ValueError, match="do not fit together"):
+        eggfuse.compile(ON_MEMREFS)(X[0], X[1, :7].copy(), X[2].copy())
 
 
 def test_memrefs_are_written_in_place_and_may_overlap_unless_promised_not_to():
