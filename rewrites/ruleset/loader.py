@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
@@ -11,15 +11,15 @@ from pathlib import PurePath
 
 from eggfuse.frontend.source import InputError, Source
 from eggfuse.ruleset import sexpr
-from eggfuse.ruleset.definitions import read_definition
+from eggfuse.ruleset.arguments import keywords, one_of, string_of
 from eggfuse.ruleset.ops import FLAGS, OPERAND_ROLES, Behaviour, OpTable
 from eggfuse.ruleset.policies import POLICIES, Policies, Policy
 from eggfuse.ruleset.rule import Rule, binding, read_rule, written_out
 from eggfuse.ruleset.schedules import SAVED, read_schedule
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
-from eggfuse.ruleset.shadowing import Own, filled, shadowed
 from eggfuse.ruleset.signature import PRIMITIVE, VERBS, Signature, Wish
-from eggfuse.ruleset.typecheck import CONNECTIVES, Scope, is_name, refuse_unsupported, suggestion
+from eggfuse.ruleset.typecheck import Scope, is_name, refuse_unsupported, suggestion
+from eggfuse.ruleset.vocabulary import Vocabulary
 
 BUILT_IN = (
     *("schema", "prelude", "ops", "attributes"),
@@ -27,20 +27,6 @@ BUILT_IN = (
 )
 MOST_RULES = 250
 MOST_ROWS = 250
-_RESERVED = (
-    "min",
-    "max",
-    "union",
-    "let",
-    "rule",
-    "rewrite",
-    "attribute",
-    "op",
-    "cost",
-    "relation",
-    "ruleset",
-)
-_KEYWORDS = (*VERBS, *CONNECTIVES, "define", "facts")  # that a user's name may hide
 
 
 @dataclass(eq=False)
@@ -101,7 +87,8 @@ def load(sources: tuple[Source, ...] = ()) -> RuleSet:
     for form in _built_in_forms():
         loader.add(form)
     forms = [form for source in dict.fromkeys(sources) for form in sexpr.read(source)]
-    loader.turn_to_user(forms)
+    loader.built_in = False
+    loader.vocabulary.turn_to_user(forms)
     for form in forms:
         loader.add(form)
     return loader.ruleset
@@ -119,85 +106,37 @@ def without(ruleset: RuleSet, names: frozenset[str]) -> RuleSet:
     )
 
 
-def _string(expression: Expression, what: str) -> str:
-    if isinstance(expression, Form) or expression.string is None:
-        raise mistake(expression, f"expected {what} in double quotes")
-    return expression.string
-
-
-def _choice(expression: Expression, choices: Sequence[str], what: str) -> str:
-    if str(expression) not in choices:
-        hint = suggestion(str(expression), choices)
-        raise mistake(expression, f"expected {what}: one of {', '.join(choices)}{hint}")
-    return str(expression)
-
-
-def _options(form: Form, *allowed: str) -> tuple[list[Expression], dict[str, Expression]]:
-    """Its other arguments, and what follows each `:keyword`."""
-    arguments, options, items = [], {}, iter(form.arguments)
-    for item in items:
-        if not str(item).startswith(":"):
-            arguments.append(item)
-        elif (keyword := _choice(item, allowed, "an option")) in options or not (value := next(items, None)):
-            raise mistake(item, f"`{keyword}` takes exactly one value")
-        else:
-            options[keyword] = value
-    return arguments, options
-
-
 class _Loader:
     def __init__(self) -> None:
         self.ruleset = RuleSet()
         self.built_in = True
-        self._sorts = [*PRIMITIVE]
+        self.vocabulary = Vocabulary(self.ruleset.signatures, built_in_sources()[0])
         self._constants: dict[str, Expression] = {}
-        self._declared: set[str] = set()
         self._given: set[str] = set()  # the names of the user's rules
         self._rows = 0  # that the user gave
-        self._section: tuple[tuple[str, ...], tuple[str, ...]] = (), ()  # the stages and subject of facts
-        self._taken: set[str] = set()  # the built-in names
-        self._shadowed: set[str] = set()  # those of them that the user has declared anew
-        self._filled: set[str] = set()
-
-    def turn_to_user(self, forms: Sequence[Form]) -> None:
-        """`forms` are all that will follow."""
-        self.built_in = False
-        self._taken = {*self.ruleset.signatures, *_KEYWORDS}
-        self._filled = filled(forms) - {"forbid", "penalty"}
-
-    def _is_repeated(self, form: Form) -> bool:
-        """Whether it only declares again what is known, as a copy of any release's schema does."""
-        name, signatures = str(form.arguments[0]) if form.arguments else "", self.ruleset.signatures
-        if form.head == "datatype" and not self.built_in:
-            terms = form.arguments[1:]
-            return name in self._sorts and all(isinstance(t, Form) and t.head in signatures for t in terms)
-        if form.head == "facts":
-            return not self.built_in and str(form) in self._declared
-        hides = name in self._taken - self._shadowed and name in self._filled
-        return str(form) in self._declared and not hides
 
     def add(self, form: Form) -> None:
-        if (
-            form.head in ("datatype", "facts", "function", "relation", "define")
-            and form.head not in self._shadowed
-        ):
-            if self._is_repeated(form):
-                return
-            self._declared.add(str(form))
-        form = shadowed(form, self._shadowed) if self._shadowed else form
+        vocabulary = self.vocabulary
+        if vocabulary.repeats(form):
+            return
+        form = vocabulary.resolved(form)
         commands: dict[str, Callable[[Form], None]] = {
             "rule": self._rule,
             "rewrite": self._rule,
             "attribute": self._attribute,
             "op": self._op,
             "cost": self._cost,
-            "relation": self._relation,
-            "define": self._define,
+            "relation": vocabulary.relation,
+            "define": lambda form: vocabulary.define(form, self._constants),
             "let": self._let,
             "ruleset": lambda _: None,  # all rules run together
         }
         if self.built_in:
-            commands |= {"datatype": self._datatype, "facts": self._facts, "function": self._function}
+            commands |= {
+                "datatype": vocabulary.datatype,
+                "facts": vocabulary.facts,
+                "function": vocabulary.function,
+            }
         signature = self.ruleset.signatures.get(form.head)
         if form.head in commands:
             commands[form.head](form)
@@ -231,52 +170,6 @@ class _Loader:
                 raise mistake(value, "outside a rule, `let` names an integer or a string")
             self._constants[name] = value
 
-    def _datatype(self, form: Form) -> None:
-        sort, *variants = form.arguments
-        self._sorts.append(str(sort))
-        for variant in variants:
-            assert isinstance(variant, Form)
-            self.ruleset.signatures[variant.head] = Signature(
-                "constructor", tuple(map(str, variant.arguments)), str(sort)
-            )
-
-    def _facts(self, form: Form) -> None:
-        subject, *stages = form.arguments
-        assert isinstance(subject, Form)
-        self._section = tuple(map(str, stages)), tuple(map(str, subject.items))
-
-    def _function(self, form: Form) -> None:
-        name, parameters, result = form.arguments
-        assert isinstance(parameters, Form)
-        sorts = tuple(map(str, parameters.items))
-        self.ruleset.signatures[str(name)] = Signature("function", sorts, str(result), *self._section)
-
-    def _declare(self, name: Atom, signature: Signature) -> None:
-        if name.text in self._taken - self._shadowed and name.text not in _RESERVED:
-            self._shadowed.add(name.text)
-            name = Own.of(name)
-        if name.text in self.ruleset.signatures or name.text in _RESERVED or name.text in self._shadowed:
-            raise mistake(name, f"`{name}` is already declared")
-        self.ruleset.signatures[name.text] = signature
-
-    def _relation(self, form: Form) -> None:
-        match form.arguments:
-            case (Atom() as name, Form(items=parameters)) if is_name(name):
-                sorts = tuple(_choice(parameter, self._sorts, "a sort") for parameter in parameters)
-                in_schema = self.built_in and form.source is built_in_sources()[0]
-                self._declare(name, Signature("relation", sorts, "", *(self._section if in_schema else ())))
-            case _:
-                raise mistake(form, "expected (relation NAME (SORT...))")
-
-    def _define(self, form: Form) -> None:
-        match form.arguments:
-            case (Form(items=(Atom() as name, *parameters)) as header, body) if is_name(name):
-                hidden = set(map(str, parameters))
-                body = written_out(body, {k: v for k, v in self._constants.items() if k not in hidden})
-                self._declare(name, read_definition(header, body, self.ruleset.signatures))
-            case _:
-                raise mistake(form, "expected (define (NAME PARAMETER...) TERM)")
-
     def _name(self, form: Form, given: Expression | None, default: str) -> str:
         """Without one of its own, a rule is named after its place."""
         if given is None:
@@ -285,7 +178,7 @@ class _Loader:
             names = [default] * bool(default) + [f"{stem}-{line}", f"{stem}-{line}-{column}"]
             names = [re.sub(r"[^\w.-]", "_", name, flags=re.ASCII) for name in names]
             name = next((name for name in names if name not in self.ruleset.rules), names[-1])
-        elif not re.fullmatch(r"\w[\w.-]*", name := _string(given, "the rule's name"), re.ASCII):
+        elif not re.fullmatch(r"\w[\w.-]*", name := string_of(given, "the rule's name"), re.ASCII):
             raise mistake(given, "a rule's name is made of letters, digits, `-`, `.` and `_`")
         if name in self._given:
             other = self.ruleset.rules[name].form
@@ -304,23 +197,23 @@ class _Loader:
             raise mistake(rule.form, f"rule files may add at most {MOST_RULES} rules in all")
 
     def _rule(self, form: Form) -> None:
-        arguments, options = _options(form, ":name", ":ruleset", *[":when"] * (form.head == "rewrite"))
+        arguments, options = keywords(form, ":name", ":ruleset", *[":when"] * (form.head == "rewrite"))
         name = self._name(form, options.get(":name"), "")
         when = options.get(":when")
         self._keep(read_rule(name, form, arguments, when, self._constants, self.ruleset.signatures))
 
     def _attribute(self, form: Form) -> None:
-        arguments, options = _options(form, ":name")
+        arguments, options = keywords(form, ":name")
         if len(arguments) < 2:
             raise mistake(form, 'expected (attribute "KEY" (TRANSFORMATION POLICY)...)')
-        key, clauses = _string(arguments[0], "the attribute's name"), arguments[1:]
+        key, clauses = string_of(arguments[0], "the attribute's name"), arguments[1:]
         name = self._name(form, options.get(":name"), f"attribute-{key}")
         self._keep(Rule(name, form, self.built_in))
         for clause in clauses:
             if not isinstance(clause, Form) or len(clause.items) != 2:
                 raise mistake(clause, "expected a transformation and a policy, such as (fuse max)")
-            what = _choice(clause.items[0], list(POLICIES), "a transformation")
-            action = _choice(clause.items[1], POLICIES[what], f"a policy for `{what}`")
+            what = one_of(clause.items[0], list(POLICIES), "a transformation")
+            action = one_of(clause.items[1], POLICIES[what], f"a policy for `{what}`")
             self.ruleset.declared_policies.append((key, what, Policy(action, name)))
 
     def _op(self, form: Form) -> None:
@@ -328,7 +221,7 @@ class _Loader:
         for clause in form.arguments:
             if isinstance(clause, Form):
                 at = clause.items[0] if clause.items else clause
-                effect = _choice(at, sorted(FLAGS | OPERAND_ROLES), "an effect")
+                effect = one_of(at, sorted(FLAGS | OPERAND_ROLES), "an effect")
                 positions = [a.integer if isinstance(a, Atom) else None for a in clause.arguments]
                 if bool(positions) != (effect in OPERAND_ROLES) or any(p is None or p < 0 for p in positions):
                     usage = (
@@ -339,7 +232,7 @@ class _Loader:
                     raise mistake(clause, f"expected {usage}")
                 flags |= {effect} & FLAGS
                 roles += [(effect, position) for position in positions if position is not None]
-        names = [_string(name, "an op's name") for name in form.arguments if isinstance(name, Atom)]
+        names = [string_of(name, "an op's name") for name in form.arguments if isinstance(name, Atom)]
         if not (names and (flags or roles)):
             raise mistake(form, 'expected (op EFFECT... "NAME"...), such as (op (pure) "my.add")')
         if flags & {"pure", "traps"} and {role for role, _ in roles} - {"inspects", "views"}:
@@ -350,4 +243,4 @@ class _Loader:
         numbers = [str(argument) for argument in form.arguments[1:]]
         if not (1 <= len(numbers) <= 2 and all(re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", n) for n in numbers)):
             raise mistake(form, 'expected (cost "OP" SCALAR-CYCLES VECTOR-CYCLES); the last may be left out')
-        self.ruleset.op_costs[_string(form.arguments[0], "an op's name")] = tuple(map(float, numbers))
+        self.ruleset.op_costs[string_of(form.arguments[0], "an op's name")] = tuple(map(float, numbers))
