@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from eggfuse.analysis.sets import entails
 from eggfuse.frontend.ir import AccessForm, Op, Value
 from eggfuse.lift import vectors
 from eggfuse.lift.casts import expanded
@@ -31,7 +32,9 @@ class Accesses:
     def plain(self, op: Op, instances: Domain) -> Access | None:
         """The access of an op that does nothing but load or store at affine subscripts."""
         form = op.form
-        if not isinstance(form, AccessForm) or op.attributes or form.mask or form.permutation is not None:
+        if not isinstance(form, AccessForm) or op.attributes or form.mask:
+            return None
+        if form.permutation is not None and not self._is_whole_vector(form, instances):
             return None
         behaviour = self._table[op.name]
         if behaviour.flags or not behaviour.roles or self._is_local(self._origins.of(form.memref)):
@@ -52,6 +55,29 @@ class Accesses:
         ):
             return None
         return Access(buffer, touched, op, form.type, form.memref, tuple(filter(None, subscripts)))
+
+    def is_on_scratch(self, form: AccessForm) -> bool:
+        """Whether it goes to an allocation that could be a temporary of the region."""
+        origin = self._origins.of(form.memref)
+        return (
+            bool(origin.allocation) and origin.provenance is Provenance.PRIVATE and not self._is_local(origin)
+        )
+
+    def _is_whole_vector(self, form: AccessForm, instances: Domain) -> bool:
+        """Whether a transfer does what `vector.load` or `vector.store` would, to memory that may shrink."""
+        rank, memref = len(form.index.results), form.memref
+        if (
+            form.permutation != (rank - 1,)
+            or not self.is_on_scratch(form)
+            or not memref.type
+            or memref.type.layout
+        ):
+            return False
+        start, extent = self._indices.apply(form.index)[-1], self._views.of(memref).extents[-1]
+        (lanes,) = form.type.shape or (None,)
+        if not (start and extent and lanes):
+            return False
+        return form.in_bounds == (True,) or entails(instances.constraints, extent - start - lanes)
 
     def _through_rows(self, access: Access, form: AccessForm) -> Access | None:
         """A flat access to an allocation is a plain one to a view that gives it its rows."""

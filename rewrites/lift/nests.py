@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from eggfuse.frontend.ir import LoopForm, Op, Value
+from eggfuse.frontend.ir import AccessForm, LoopForm, Op, Value
 from eggfuse.lift import cuts, loops
 from eggfuse.lift.branches import BRANCHES, Condition, condition_of, have_a_twin, worth_lifting
 from eggfuse.lift.carried import passed_on
@@ -184,6 +184,7 @@ class NestLifter:
         narrowing = [op for op in ops[-1:] if op.name in BRANCHES and not op.results]
         if narrowing and all(map(self._steps.is_repeatable, ops[:-1])):
             branches.update(narrowing)  # it is the whole body
+        branches.update(op for op in ops if op.name in BRANCHES and axes and self._hides_scratch(op, axes))
         for position, op in enumerate(ops):
             if isinstance(op.form, LoopForm) or op in branches:
                 self._straight_line(ops[start:position], axes, ())
@@ -191,6 +192,16 @@ class NestLifter:
                 if not (self._branch if op in branches else self._loop)(op, axes):
                     self._steps.add(op, self._open(axes))
         self._straight_line(ops[start:], axes, carried)
+
+    def _hides_scratch(self, branch: Op, axes: Axes) -> bool:
+        """Whether it could be guards, and holds an access to a temporary, which cannot shrink until it is."""
+        forms = [op.form for block in branch.blocks() for op in block.ops if isinstance(op.form, AccessForm)]
+        conditions = (
+            condition_of(branch, k, self._indices, flags=False) for k, r in enumerate(branch.regions) if r
+        )
+        return any(map(self._steps.accesses.is_on_scratch, forms)) and all(
+            self._is_guard(c, axes) for c in conditions
+        )
 
     def _straight_line(self, ops: Sequence[Op], axes: Axes, carried: Sequence[Value]) -> None:
         if not ops:

@@ -348,3 +348,59 @@ def test_a_preference_holds_whatever_it_costs():
     """)
     rule = rule_file('(rule ((= s (Stored b))) ((prefer s (Recompute b))) :name "always")')
     assert allocations(optimized(program).text) and not allocations(optimized(program, rules=[rule]).text)
+
+
+HIDDEN = """
+func.func @f(%x: memref<8x8xf32> {llvm.noalias}, %y: memref<8x8xf32> {llvm.noalias}) {
+  %t = memref.alloc() : memref<8x8xf32>
+  %z = arith.constant 0.0 : f32
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 {
+      %v = affine.load %x[%i, %j] : memref<8x8xf32>
+      %e = math.exp %v : f32
+      affine.store %e, %t[%i, %j] : memref<8x8xf32>
+    }
+  }
+  affine.for %i = 0 to 8 {
+    affine.for %j = 0 to 8 step 4 {
+      READ
+    }
+  }
+  memref.dealloc %t : memref<8x8xf32>
+  return
+}
+"""
+GUARDED = """%w = affine.if affine_set<(d) : (d - 1 >= 0)>(%i) -> f32 {
+        %u = affine.load %t[%i - 1, %j] : memref<8x8xf32>
+        affine.yield %u : f32
+      } else {
+        affine.yield %z : f32
+      }
+      affine.store %w, %y[%i, %j] : memref<8x8xf32>"""
+
+
+def transfer(lanes, attributes=""):
+    types = f"memref<8x8xf32>, vector<{lanes}xf32>"
+    return f"""%w = vector.transfer_read %t[%i, %j], %z {attributes} : {types}
+      vector.transfer_write %w, %y[%i, %j] : vector<{lanes}xf32>, memref<8x8xf32>"""
+
+
+@pytest.mark.parametrize(
+    ("read", "shrinks"),
+    [(GUARDED, True), (transfer(4), True), (transfer(4, "{in_bounds = [true]}"), True), (transfer(6), False)],
+    ids=["guard", "transfer", "declared in bounds", "padded at the edge"],
+)
+def test_a_temporary_shrinks_under_a_guard_or_a_transfer(read, shrinks):
+    text, _ = optimized(HIDDEN.replace("READ", read))
+    assert ("alloc 8x8xf32" not in allocations(text)) == shrinks
+
+
+def test_a_temporary_shrinks_to_the_rows_that_are_interleaved():
+    program = kernel("""
+        affine.for i in 0..24:
+            affine.for j in 0..20: t[i, j] = exp(x[i, j])
+            affine.for j in 0..20: y[i] += t[i, 19 - j]
+    """)
+    rule = rule_file("(rule ((= n (Built k x)) (outermost x)) ((require n (Interleave x 3 4))))")
+    text, _ = optimized(program, rules=[rule], disabled_rules=["match-rates"])
+    assert allocations(text) == ["alloca 3x20xf32"]
