@@ -65,6 +65,12 @@ class RuleCheck:
         return f"<pre>{escape(str(self))}</pre>"
 
 
+def _machines() -> Iterator[Options]:
+    """For the rules that ask about the target. Threads start so quickly here that small programs use them."""
+    yield options_from({"target": Source("<machine>", 'base = "x86-64-v3"\nregion = 20'), "threads": 3})
+    yield options_from({"target": "gpu"})
+
+
 def _place(at: Expression) -> Place:
     return at.source.place(at.offset)
 
@@ -127,14 +133,20 @@ def _never_fired(rule: Rule, bench: Bench) -> Iterator[Finding]:
         yield Finding("warning", _place(premise), message, rule.name)
 
 
-def _counterexample(bench: Bench, rule: Rule, found: Sequence[tuple[Failure, Source]]) -> Finding:
+class _Case(NamedTuple):
+    failure: Failure
+    program: Source
+    options: Options
+
+
+def _counterexample(rule: Rule, found: Sequence[_Case]) -> Finding:
     """For the first way in which the rule went wrong, which is on the plainest program."""
-    failure = found[0][0]
+    failure, bench = found[0].failure, Bench(found[0].options, [rule.name])
 
     def fails(text: str) -> bool:
         return failure in bench.failures(Source("<counterexample>", text), [rule.name])
 
-    rivals = sorted((program.text for other, program in found if other == failure), key=len)[:RIVALS]
+    rivals = sorted((case.program.text for case in found if case.failure == failure), key=len)[:RIVALS]
     text = min((shrink(text, fails) for text in rivals), key=len).strip() + "\n"
     message = f"rule `{rule.name}` {failure.deed}, on this program:"
     return Finding("error", _place(rule.form), message, rule.name, text)
@@ -160,19 +172,28 @@ def check_rules(files: Sequence[str | Path | Source] = (), *, programs: int = PR
         if not rule.built_in and rule.name in load().rules:
             message = f"this replaces the built-in `{rule.name}`"
             result.findings.append(Finding("note", _place(rule.form), message))
-    failing: dict[str, list[tuple[Failure, Source]]] = {}
+    failing: dict[str, list[_Case]] = {}
     names = [name for name, rule in rules.items() if rule.premises]
+
+    def attempt(program: Source, favoured: Sequence[str]) -> None:
+        for failure in dict.fromkeys(bench.failures(program, favoured)):
+            failing.setdefault(failure.rule, []).append(_Case(failure, program, bench.options))
+
     for program in (*examples, *_programs(programs if names else 0)):
         # Among many rules each is favoured in turn, or else they would only compete as usual.
         favoured = names[result.programs % 4 :: 4] if len(names) > 4 else names
         result.programs += 1
-        for failure in dict.fromkeys(bench.failures(program, favoured)):
-            failing.setdefault(failure.rule, []).append((failure, program))
+        attempt(program, favoured)
         if failing and all(len(failing.get(name, ())) >= RIVALS for name in names):
             break
+    for machine in _machines():
+        bench.options = replace(machine, rules=options.rules)
+        idle = [name for name in names if bench.progress[name] < len(rules[name].premises)]
+        for program in (*examples, *(Source("<generated>", text) for text in SPECIMENS)) if idle else ():
+            attempt(program, idle)
     for name, rule in rules.items():
         if name in failing:
-            result.findings.append(_counterexample(bench, rule, failing[name]))
+            result.findings.append(_counterexample(rule, failing[name]))
         else:
             result.findings += _never_fired(rule, bench)
     return result

@@ -105,10 +105,33 @@ func.func @kernel(%x: memref<?xf32> {llvm.noalias}) {
 }
 """
 
+_TWO_BATCHES_AND_THEIR_SUM = """
+!batches = memref<2x6x512xf32>
+func.func @kernel(%x: !batches {llvm.noalias}, %y: memref<3072xf32> {llvm.noalias}) -> f32 {
+  affine.for %b = 0 to 2 {
+    affine.for %i = 0 to 6 {
+      affine.for %j = 0 to 512 {
+        %v = affine.load %x[%b, %i, %j] : !batches
+        %w = math.exp %v : f32
+        affine.store %w, %x[%b, %i, %j] : !batches
+      }
+    }
+  }
+  %zero = arith.constant 0.0 : f32
+  %total = affine.for %j = 0 to 3072 iter_args(%sum = %zero) -> f32 {
+    %v = affine.load %y[%j] : memref<3072xf32>
+    %next = arith.addf %sum, %v fastmath<reassoc> : f32
+    affine.yield %next : f32
+  }
+  return %total : f32
+}
+"""
+
 SPECIMENS = (
     _LOOP_ATTRIBUTES,
     _REUSED_TEMPORARY_AROUND_A_UNIT_LOOP,
     _PRODUCT_WITH_A_TRANSPOSED_MATRIX,
     _PARALLEL_STENCIL,
     _STENCIL_OVER_A_VECTOR,
+    _TWO_BATCHES_AND_THEIR_SUM,
 )
