@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from eggfuse.frontend.ir import Block, FunctionForm, GlobalForm, Module, Op
+from eggfuse.frontend.segments import read_segment
 from eggfuse.ruleset.ops import OpTable
 
 _DEFINITION = re.compile(r"^[ \t]*(?:[#!]|\{-#)", re.MULTILINE)  # of an alias, or of resources
@@ -28,8 +29,14 @@ def runs_in_order(op: Op, table: OpTable, *, around: bool) -> bool:
     return around and not table[op.name].flags.isdisjoint(("sequential", "launches"))
 
 
-def _declares(op: Op) -> bool:
-    return isinstance(op.form, FunctionForm | GlobalForm) or op.name.endswith(".module")
+def _declares(op: Op, module: Module) -> bool:
+    """An op whose syntax we do not know may define any symbol that it names."""
+    if isinstance(op.form, FunctionForm | GlobalForm) or op.name.endswith(".module"):
+        return True
+    if op.form:
+        return False
+    tokens = read_segment(module.source.text, op.start, op.end, None, False).segment.tokens
+    return "sym_name" in op.attributes or (not op.results and any(t.startswith("@") for t in tokens))
 
 
 def top_level_stretches(block: Block, module: Module) -> Iterator[tuple[bool, Sequence[Op]]]:
@@ -38,12 +45,9 @@ def top_level_stretches(block: Block, module: Module) -> Iterator[tuple[bool, Se
         yield False, block.ops
         return
     ops, start = block.ops, 0
+    declares = [_declares(op, module) for op in ops]
     for k, op in enumerate(ops[1:], 1):
-        if (
-            _declares(op)
-            or _declares(ops[k - 1])
-            or _DEFINITION.search(module.source.text, ops[k - 1].end, op.start)
-        ):
-            yield not _declares(ops[start]), ops[start:k]
+        if declares[k] or declares[k - 1] or _DEFINITION.search(module.source.text, ops[k - 1].end, op.start):
+            yield not declares[start], ops[start:k]
             start = k
-    yield not _declares(ops[start]), ops[start:]
+    yield not declares[start], ops[start:]
