@@ -62,7 +62,7 @@ def _comparison(test: Op, indices: Indices) -> Condition:
     if not isinstance(test.form, CompareForm) or test.name == "arith.cmpf" or len(test.operands) != 2:
         return Condition()
     left, right = map(indices.of, test.operands)
-    if left is None or right is None:
+    if left is None or right is None or any(map(indices.may_wrap, test.operands, (left, right))):
         return Condition()
     predicate = test.form.predicate
     if predicate[0] == "u" and min(side.interval(indices.box)[0] for side in (left, right)) >= 0:

@@ -21,7 +21,7 @@ from eggfuse.lift.arithmetic import LARGEST_FACTOR
 from eggfuse.lift.origins import ancestors
 from eggfuse.model.affine import Affine, variable, variables_of
 from eggfuse.model.program import Parameter
-from eggfuse.model.statement import Axis, Statement
+from eggfuse.model.statement import Axis, Combine, Move, Run, Statement
 from eggfuse.ruleset.ops import OpTable
 
 LIMIT = 1 << 54  # leaves room for the factors and offsets of any schedule
@@ -72,6 +72,21 @@ def _runs_away(expression: Affine, name: str) -> bool:
     return all(low >= ENDLESS or high <= -ENDLESS for low, high in reaches)
 
 
+def _only_reshapes(run: Run) -> bool:
+    return all(op.name == "memref.expand_shape" for op in run.ops)
+
+
+def _indices_as_data(statement: Statement) -> Iterator[Affine]:
+    """Those that it stores or computes with, other than its loops' own. No bound or extent limits them."""
+    headers = statement.shape.domain.headers
+    own = {header.start + variable(f"i{k}") * header.step for k, header in enumerate(headers)}
+    for part in statement.parts:
+        runs = (s for s in part.steps if isinstance(s, Run) and not _only_reshapes(s))
+        data = {step.value for step in part.steps if isinstance(step, Move | Combine)}
+        data.update(value for run in runs for value in run.inputs)
+        yield from (index for value, index in part.indices if value in data and index not in own)
+
+
 def _unclampable(statement: Statement, wide: Collection[str]) -> Iterator[str]:
     """The wide parameters whose clamping could change which instances run, or what they do."""
 
@@ -102,6 +117,7 @@ def _unclampable(statement: Statement, wide: Collection[str]) -> Iterator[str]:
             bare = all(variable(name) == e - e.constant for e in (first, last) for name in wide_in(e))
             if not (walks and (first.terms == last.terms or (bare and last.constant < first.constant))):
                 yield from wide_in(first, last)
+    yield from wide_in(*_indices_as_data(statement))
     for expression in printed:
         names = wide_in(expression)
         if len(names) > 1 or not all(_runs_away(expression, name) for name in names):

@@ -35,9 +35,9 @@ from eggfuse.lift.arithmetic import (
     never_wraps,
 )
 from eggfuse.lift.casts import widened
-from eggfuse.lift.extremes import is_wide
+from eggfuse.lift.extremes import ENDLESS, is_wide
 from eggfuse.lift.origins import home
-from eggfuse.model.affine import Affine, Interval, constant, parameters_of, variable
+from eggfuse.model.affine import UNBOUNDED, Affine, Interval, constant, parameters_of, variable
 from eggfuse.model.memory import Index
 from eggfuse.model.program import Assumptions, Parameter, Role
 from eggfuse.ruleset.ops import OpTable
@@ -144,11 +144,29 @@ class Indices:
         return self._binary(op, self.of)
 
     def _binary(self, op: Op, read: Callable[[Value], Affine | None]) -> Affine | None:
-        if op.name in OPERATORS:
-            return combine(OPERATORS[op.name], *map(read, op.operands))
-        if op.name in TRUNCATING and (left := read(op.operands[0])) and left.interval(self.box)[0] >= 0:
-            return combine(TRUNCATING[op.name], left, read(op.operands[1]))
-        return None
+        operator = OPERATORS.get(op.name) or TRUNCATING.get(op.name)
+        if not (operator and (left := read(op.operands[0]))):
+            return None
+        if op.name in TRUNCATING and left.interval(self.box)[0] < 0:
+            return None
+        if operator in ("floordiv", "ceildiv", "mod") and self.may_wrap(op.operands[0], left):
+            return None
+        return combine(operator, left, read(op.operands[1]))
+
+    def may_wrap(self, value: Value, expression: Affine | None) -> bool:
+        """Whether it may equal its expression only modulo 2^64, as a hash does.
+
+        That is good enough for sums and products, but not for a division or a comparison.
+        """
+        if not (expression and expression.terms) or isinstance(value.owner, Block):
+            return False
+        box = {name: self.box.get(name, UNBOUNDED) for name in expression.variables()}
+        if expression in map(variable, box):
+            return False
+        reached = {name: (max(low, -ENDLESS), min(high, ENDLESS)) for name, (low, high) in box.items()}
+        if max(map(abs, expression.interval(reached))) >= 1 << 63:
+            return True
+        return any(low == -math.inf for low, _ in box.values()) and is_wide(value, self._table)
 
     def _cast(self, op: Op, operand: Affine | None) -> Affine | None:
         changes = operand and op.name in UNSIGNED_CASTS and operand.interval(self.box)[0] < 0

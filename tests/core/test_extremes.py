@@ -62,3 +62,48 @@ def test_a_narrow_index_leaves_no_room_for_a_clamp():
     program = shifted("0 to min affine_map<()[s] -> (s, 100)>()[%a]", "%i")
     module = f"module attributes {{dlti.dl_spec = #dlti.dl_spec<#dlti.dl_entry<index, 32>>}} {{\n{program}}}"
     assert optimize(module).text == module
+
+
+def computing(lines, bounds="0 to 8"):
+    """Loops that fuse if the second is shifted. These lines end its body."""
+    return f"""// run: ints={MOST}
+// run: ints=30000000000
+// run: ints=5
+func.func @f(%a: index, %x: memref<9xindex> {{llvm.noalias}}, %y: memref<9xindex> {{llvm.noalias}}) {{
+  %zero = arith.constant 0 : index
+  %factor = arith.constant 1103515245 : index
+  affine.for %i = {bounds} {{
+    affine.store %i, %x[%i] : memref<9xindex>
+  }}
+  affine.for %i = {bounds} {{
+    %v = affine.load %x[%i + 1] : memref<9xindex>
+    affine.store %v, %y[%i] : memref<9xindex>
+    {lines}
+  }}
+  return
+}}"""
+
+
+HASH = "%sum = arith.addi %a, %i : index\n%hash = arith.muli %sum, %factor : index\n"
+STORE = "\naffine.store %r, %y[%i] : memref<9xindex>\n"
+
+
+def test_a_hash_wraps_around_before_it_is_divided():
+    lines = """%wide = arith.index_cast %hash : index to i64
+        %divisor = arith.constant 5 : i64
+        %q = arith.floordivsi %wide, %divisor : i64
+        %r = arith.index_cast %q : i64 to index"""
+    assert "arith.floordivsi" in optimized(computing(HASH + lines + STORE), maximal=True).text
+
+
+def test_a_guard_on_a_hash_is_not_solved_for_the_counter():
+    branch = "%on = arith.cmpi slt, %hash, %zero : index\nscf.if %on {\n{}\n}"
+    body = "%v = affine.load %x[%i + 1] : memref<9xindex>\n    affine.store %v, %y[%i] : memref<9xindex>"
+    program = computing("").replace(body, HASH + branch.replace("{}", body))
+    assert "%factor :" in optimized(program, maximal=True).text
+
+
+def test_a_bound_that_is_also_data_is_not_clamped():
+    once = "affine.for %r = %a to affine_map<()[s] -> (s + 1)>()[%a] {" + STORE + "}"
+    program = computing(once, "0 to min affine_map<()[s] -> (s, 8)>()[%a]").replace(str(MOST), str(2**60))
+    assert "_clamped" not in optimized(program, maximal=True).text
