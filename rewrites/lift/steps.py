@@ -103,6 +103,7 @@ class Steps:
         for result in op.results:
             draft.defined.add(result)
             self._authors[result] = draft
+            self.cells.pop(result, None)  # nothing fills the one from a failed attempt to lift `op`
 
     def _expand(self, view: Value, buffer: Buffer, draft: StatementBuilder) -> None:
         """Define the view through which a flat buffer has its rows."""
@@ -123,7 +124,9 @@ class Steps:
         """
         if op.name in (*SIGNED_CASTS, "arith.select") and not op.attributes and is_index(op.results[0]):
             index = self._indices.of(op.results[0])
-            return index if counters_of([index]) else None
+            return (
+                index if counters_of([index]) and not self._indices.may_wrap(op.results[0], index) else None
+            )
         if op.name != "affine.apply" or op.attributes or not isinstance(op.form, Application):
             return None
         symbols = op.form.operands[len(op.form.operands) - op.form.symbols :]

@@ -147,6 +147,33 @@ class TestBranches:
         assert len(loops(optimized(program).text)) == 2
 
 
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("affine.for %k = 0 to 2 iter_args(%old = %f2) -> f32 {", "affine.yield %q : f32\n}"),
+        ("scf.if %on -> f32 {", "scf.yield %q : f32\n} else {\nscf.yield %f2 : f32\n}"),
+    ],
+    ids=["loop", "branch"],
+)
+def test_the_result_of_an_op_that_cannot_be_split_reaches_later_statements(opening, closing):
+    nests = f"""%on = arith.cmpi slt, %n, %m : index
+        affine.for i in 0..8, j in 0..8: t[i, j] = x[i, j] * 2
+        affine.for %i = 0 to 8 {{
+        %r = {opening}
+        %s = memref.alloca() : memref<8xf32>
+        affine.for j in 0..8: s[j] = x[0, j]
+        %q = affine.load %s[%i] : memref<8xf32>
+        {closing}
+        affine.for %j = 0 to 8 {{
+        %v = affine.load %t[%i, %j] : type(t)
+        %sum = arith.addf %v, %r : f32
+        affine.store %sum, %y[%i, %j] : type(y)
+        }}
+        }}"""
+    program = kernel("\n".join(map(str.strip, nests.splitlines())), y="8x8xf32")
+    assert len(loops(optimized(program).text)) < len(loops(program))
+
+
 class TestCarriedMemrefs:
     @staticmethod
     def carrying(name, init, source, passed="%in"):
@@ -197,7 +224,15 @@ class TestOutsideFuncFunc:
     def test_loops_at_the_top_level_fuse(self, around):
         assert len(loops(optimize(around.format(self.top_level(""))).text)) == 1
 
-    @pytest.mark.parametrize("between", ["#alias = 1 : i32", "func.func private @g()"])
+    @pytest.mark.parametrize(
+        "between",
+        [
+            "#alias = 1 : i32",
+            "func.func private @g()",
+            "llvm.mlir.global internal @g(0 : i32) : i32",
+            '"my.symbol"() <{sym_name = "g"}> : () -> ()',
+        ],
+    )
     def test_not_across_a_declaration(self, between):
         text, report = optimize(self.top_level(between))
         assert len(loops(text)) == 2
