@@ -28,6 +28,7 @@ class _Demand(Enum):
     """What a loop asks of the pairs of instances in different iterations."""
 
     ANY_ORDER = auto()  # they are steps of a reduction that vector lanes or threads may reorder
+    SIDE_BY_SIDE = auto()  # likewise, and they are lanes, so the loops inside run them together
     FORWARD = auto()
     NO_NEW_RACE = auto()  # it is parallel
     NONE_AT_ALL = auto()  # it runs them in vector lanes, or an attribute claims that they are independent
@@ -46,6 +47,8 @@ def _first_fault(
     first, second = timing(relation.ranks[0], source), timing(relation.ranks[1], sink)
     pairs, ordered = (p.apply_domain(first).apply_range(second) for p in (relation.pairs, relation.ordered))
     for depth, demand in enumerate(demands):
+        if demand is _Demand.SIDE_BY_SIDE:
+            continue
         times = (isl.dim_type.in_, depth, isl.dim_type.out, depth)  # the source's and the sink's
         if demand is not _Demand.ANY_ORDER and not pairs.order_gt(*times).is_empty():
             return _Fault(depth, _REVERSES)
@@ -59,12 +62,15 @@ def _first_fault(
 
 def _demand(loop: Loop, edge: Dependence, policies: Policies, reordered: bool) -> _Demand:
     a, b = (statement.axes[loop.bands[statement].axis] for statement in (edge.source, edge.sink))
-    claims = [loop.annotations, *([a.header.attributes, b.header.attributes] if a is not b else ())]
+    is_new = a is not b or reordered  # the input's claims were not about these pairs
+    claims = [loop.annotations, *([a.header.attributes, b.header.attributes] if is_new else ())]
     if (loop.vector and not reordered) or policies.claim_independence(claims):
         return _Demand.NONE_AT_ALL
     if loop.parallel:
         return _Demand.NO_NEW_RACE
-    return _Demand.ANY_ORDER if reordered else _Demand.FORWARD
+    if not reordered:
+        return _Demand.FORWARD
+    return _Demand.SIDE_BY_SIDE if loop.vector else _Demand.ANY_ORDER
 
 
 def _fault(

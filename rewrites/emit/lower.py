@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
@@ -27,8 +27,10 @@ from eggfuse.emit.code import (
     Unprintable,
     Write,
 )
+from eggfuse.emit.made import result_of
 from eggfuse.emit.partials import Partials
 from eggfuse.emit.scanner import scan
+from eggfuse.emit.vectors.totals import combined
 from eggfuse.frontend.ir import AccessForm, Op, Value
 from eggfuse.model.affine import ZERO, Affine, constant, counters_of, variables_of
 from eggfuse.model.bounds import Range
@@ -37,7 +39,7 @@ from eggfuse.model.memory import Access, Buffer
 from eggfuse.model.plan import Fold
 from eggfuse.model.reductions import reductions_of
 from eggfuse.model.scan import Guard, Piece, Scan, Visit
-from eggfuse.model.schedule import Band, Loop, Node, Paths
+from eggfuse.model.schedule import Band, Loop, Node, Paths, loops_in
 from eggfuse.model.statement import COPY, Combine, Move, Part, PartKey, Reuse, Statement, serial_kind
 from eggfuse.model.totals import Totals, own_totals
 
@@ -68,12 +70,16 @@ class Lowering:
         self._folds = proof.plan.folds
         self._arrays = dict(arrays)
         self._partials: dict[Buffer, Partials] = {}  # of the loop that is being lowered
+        self._in_lanes: Container[Statement] = ()  # those of the node that is, inside a vector loop
         kinds = {axis.header.kind for statement in proof.plan.program.statements for axis in statement.axes}
         affine = any(kind.startswith("affine.") for kind in kinds)
         self._top = _Context({}, {}, "affine.for" if affine else "scf.for")
 
     def lower(self, node: Node) -> list[Instruction]:
         """Raises `Violation` if the loops that are found for it do not run what was proved."""
+        self._in_lanes = {
+            statement for loop, _ in loops_in([node]) if loop.vector for statement in loop.bands
+        }
         scans = scan([node])
         check_scan([node], scans)
         return self._code(scans, self._top)
@@ -136,8 +142,13 @@ class Lowering:
         code: list[Instruction] = []
         results: dict[PartKey, Operand] = {}
         combiners = reductions_of(statement)
+        reordered = [
+            op
+            for buffer, op in combiners.items()
+            if buffer in self._partials or (statement in self._in_lanes and "overflowFlags" in op.attributes)
+        ]
         for part in statement.parts:
-            operands = self._part(part, values, results, code, combiners)
+            operands = self._part(part, values, results, code, combiners, reordered)
             if part.result:
                 results[part.key] = operands.get(part.result, part.result)
         if not statement.axes:
@@ -151,7 +162,9 @@ class Lowering:
         results: Mapping[PartKey, Operand],
         code: list[Instruction],
         combiners: Mapping[Buffer, Op],
+        reordered: Container[Op],
     ) -> dict[Value, Operand]:
+        """`reordered` are the combiners that may meet other totals than in the input."""
         operands: dict[Value, Operand] = {value: index.substitute(values) for value, index in part.indices}
         for step in part.steps:
             if isinstance(step, Move):
@@ -169,6 +182,10 @@ class Lowering:
                 total = self._place(step.access, values, operands)
                 value = operands.get(step.value, step.value)
                 code.append(Reduce(value, total, step.terminator, step.position))
+            elif (op := step.ops[0]) in reordered and (type := op.results[0].type):
+                first, second = (operands.get(value, value) for value in op.operands)
+                code.append(plain := combined(op, first, second, type))
+                operands[op.results[0]] = result_of(plain)
             else:
                 inputs = {value: operands.get(value, value) for value in step.inputs}
                 defined = {value: Temp(value.name) for op in step.ops for value in op.results}

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from eggfuse.emit.code import Array, Dimension, For, Instruction, Place, Read, Temp, Unprintable, Write
 from eggfuse.emit.made import made, result_of
-from eggfuse.emit.vectors.totals import flags_of, identity
+from eggfuse.emit.vectors.totals import combined, identity
 from eggfuse.model.affine import Affine, constant, variable
 from eggfuse.model.bounds import Range
 from eggfuse.model.memory import new_cells, size_in_bytes
@@ -58,7 +58,7 @@ class Partials:
         """After the loop."""
         op, old, own = self._totals.combiner, Temp("%total"), Temp("%partial")
         total = place_of_total(self._values)._replace(operands=None)
-        new = made(f"%total = {op.name} %a, %b{flags_of(op)} : {self._type.text}", old, own)
+        new = combined(op, old, own, self._type)
         step = self._for_each(
             [Read(old, total), Read(own, self.place(self._values)), new, Write(result_of(new), total)]
         )

@@ -17,6 +17,7 @@ from eggfuse.model.schedule import Loop
 from eggfuse.model.statement import Statement
 
 MOST_TOTALS = 1 << 18  # of one buffer, in each iteration
+MOST_COPIES = 1024  # iterations that have totals of their own
 
 
 class Totals(NamedTuple):
@@ -62,5 +63,9 @@ def totals_across(bands: Mapping[Statement, Band]) -> dict[Buffer, Totals]:
 
 
 def own_totals(nest: Loop) -> dict[Buffer, Totals]:
-    """Those of which each iteration of this outermost loop has a copy."""
-    return totals_across(nest.bands) if nest.totals and nest.parallel and not nest.merged else {}
+    """Those of which each iteration of this outermost loop has a copy. A long loop has none."""
+    if not (nest.totals and nest.parallel) or nest.merged:
+        return {}
+    spans = (band.time.interval(statement.shape.domain.box) for statement, band in nest.bands.items())
+    firsts, lasts = zip(*spans, strict=True)
+    return totals_across(nest.bands) if max(lasts) - min(firsts) < MOST_COPIES else {}

@@ -146,7 +146,9 @@ class BuiltFacts(BodyFacts):
     def vectorizable(self) -> bool:
         ops = {work.op for statement in self.bands for work in statement.shape.work}
         inner = (loop for loop, _ in self._inner.values())
-        if self._loop.vector or any(loop.vector or any(a.header.pinned for a in loop.axes()) for loop in inner):
+        if self._loop.vector or any(
+            loop.vector or any(a.header.pinned for a in loop.axes()) for loop in inner
+        ):
             return False
         ordered = [edge for edge in self.edges if not edge.reorderable]
         return all(op.startswith(_LANE_WISE) for op in ops) and not carries(ordered, self.paths)
@@ -164,7 +166,8 @@ class BuiltFacts(BodyFacts):
         )
 
     def perfect(self) -> bool:
-        return self._child is not None and self._child.kind == self._loop.kind and not self._loop.merged
+        child = self._child
+        return child is not None and child.kind == self._loop.kind and not (self._loop.merged or child.peeled)
 
     def rectangular(self) -> bool:
         return is_rectangular(self._loop.body, self.paths)

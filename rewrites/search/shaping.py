@@ -164,13 +164,13 @@ def granted(site: Site, nest: Loop) -> Sequence[Node] | None:
 
 
 def _nested_anew(nest: Loop) -> list[Loop]:
-    """The parallel ops inside another, for some statement that the input did not run like that."""
+    """The parallel ops inside more others than the input has around some statement."""
     found: dict[Loop, None] = {}
     for statement, chain in chains([nest]):
-        if len({axis.op for axis in statement.axes if axis.header.kind in PARALLEL}) <= 1:
-            starts = [b for a, b in zip((None, *chain), chain, strict=False) if not (a and a.merged)]
-            for loop in [loop for loop in starts if loop.parallel][1:]:
-                found.update(dict.fromkeys(dimensions(loop)))
+        given = len({axis.op for axis in statement.axes if axis.header.kind in PARALLEL})
+        starts = [b for a, b in zip((None, *chain), chain, strict=False) if not (a and a.merged)]
+        for loop in [loop for loop in starts if loop.parallel][max(given, 1) :]:
+            found.update(dict.fromkeys(dimensions(loop)))
     return list(found)
 
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from eggfuse import optimize
 from eggfuse.execution.compare import verify
 from support.programs import kernel, optimized
 from support.vectors import RUNS, body, in_place, innermost_body, settings, sunk
@@ -113,3 +114,49 @@ def test_verify_tolerates_rounding_only_where_a_flag_allows_it(nudged, status):
     assert (
         verify(program, program.replace(f"constant {value}.0", f"constant {value}.1")).status == "different"
     )
+
+
+def test_lanes_do_not_race_in_a_parallel_loop_inside():
+    nest = kernel("scf.for i in 0..8:\n  scf.parallel j in 0..8: y[i + j] += x[i, j]")
+    program, lanes = nest.replace("addf", "maximumf"), settings('(Mark "vector" x)')
+    assert "vector<" not in optimized(program, **lanes).text
+    assert "vector<" in optimized(program.replace("i + j", "j"), **lanes).text
+
+
+CHUNKS = '(Totals (For "parallel" (Strip x 8) {}))'
+
+
+def sums(op, type, total, rows=24):
+    nest = body(
+        "affine.for j in 0..8:",
+        "  %a = affine.load %x[%i mod 24, %j] : type(x)",
+        f"  %s = affine.load %y[{total}] : type(y)",
+        f'  %t = arith.{op.format("%s, %a")} : {type} loc("sum.py":1:2)',
+        f"  affine.store %t, %y[{total}] : type(y)",
+        over=f"0..{rows}",
+    )
+    return kernel(nest, x=f"24x8x{type}", y=f"32x{type}")
+
+
+@pytest.mark.parametrize("inside", ["(Keep x)", '(Sink "vector" (Index x "%j") (Keep x))'])
+@pytest.mark.parametrize("total", ["0", "%j"])
+@pytest.mark.parametrize(
+    ("op", "type"), [("addi {} overflow<nsw>", "i64"), (f"maxnumf {{}} {REASSOC}", "f32")]
+)
+def test_the_totals_of_threads_make_no_promises(op, type, total, inside):
+    """They start at an identity, such as NaN, and pass through other values than the input's."""
+    text = optimized(sums(op, type, total), **settings(CHUNKS.format(inside))).text
+    assert "affine.parallel" in text
+    assert 'loc("sum.py":1:2)' in text
+    assert not re.search("nsw|nnan|ninf", text)
+
+
+def test_lanes_that_take_turns_at_totals_make_no_promises():
+    text = optimized(sums("addi {} overflow<nsw>", "i64", "%i + %j"), **settings(in_place())).text
+    assert "vector<" in text
+    assert "nsw" not in text
+
+
+def test_a_long_loop_does_not_get_totals_for_each_iteration():
+    program = sums("addi {}", "i32", "0", rows=1 << 30)
+    assert "alloc" not in optimize(program, **settings(CHUNKS.format("(Keep x)"))).text

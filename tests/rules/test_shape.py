@@ -1,7 +1,7 @@
 import pytest
 
 from eggfuse import Source
-from support.programs import PARALLEL_KINDS, kernel, loops, optimized
+from support.programs import PARALLEL_KINDS, enclosing, kernel, loops, optimized
 from support.rules import DISCOUNT, assert_fires, assert_protects, assert_refuses, only, rule_file
 
 
@@ -273,6 +273,12 @@ class TestSerializeNested:
         serial, nested = assert_fires("serialize-nested", self.rows(kind))
         inner = "affine.for" if kind.startswith("affine") else "scf.for"
         assert (loops(serial), loops(nested)) == ([kind, inner, inner], [kind] * 3)
+
+    def test_strips_nest_no_deeper_than_the_input(self):
+        program = nest("scf.parallel i in 0..6", "scf.parallel j in 0..6, k in 0..5", "y[i, j, k] = 1")
+        lanes = rule_file("(rule ((= n (Built k x))) ((prefer n (Vectorize x 4))))")
+        text = optimized(program, rules=[lanes]).text
+        assert max(around.count("scf.parallel") for around in enclosing(text, "store")) == 2
 
     def test_not_what_the_input_nested(self):
         program = kernel("""

@@ -88,7 +88,7 @@ class _Widening:
                 self._access(step)
             elif isinstance(step, Compute):
                 values = {value: self._operand(operand) for value, operand in step.inputs.items()}
-                Ops(lanes, self._document, self._table, values).add(step.ops)
+                Ops(lanes, self._document, self._table, values, step.text).add(step.ops)
                 self._temps.update((temp, values[value]) for value, temp in step.results.items())
             elif isinstance(step, If):
                 self.guard(step.constraints, step.body, known)

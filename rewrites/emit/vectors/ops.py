@@ -52,9 +52,11 @@ class Ops:
     """`values` has what stands for each value that the ops use, and gets their results."""
 
     def __init__(
-        self, lanes: Lanes, document: Document, table: OpTable, values: dict[Value, Operand]
+        self, lanes: Lanes, document: Document, table: OpTable, values: dict[Value, Operand], text: str | None
     ) -> None:
+        """`text` is that of an op which is not the input's."""
         self._lanes, self._document, self._table, self._values = lanes, document, table, values
+        self._text = text
 
     def add(self, ops: Iterable[Op]) -> None:
         for op in ops:
@@ -74,7 +76,8 @@ class Ops:
 
     def _copy(self, op: Op, operands: Sequence[Operand]) -> list[Temp]:
         results = {value: Temp(value.name) for value in op.results}
-        self._lanes.code.append(Compute((op,), dict(zip(op.operands, operands, strict=True)), results, True))
+        inputs = dict(zip(op.operands, operands, strict=True))
+        self._lanes.code.append(Compute((op,), inputs, results, True, self._text))
         return list(results.values())
 
     def _pure(self, op: Op, operands: Sequence[Operand]) -> Sequence[Operand]:
@@ -106,7 +109,7 @@ class Ops:
         return pieces
 
     def _widened(self, op: Op, vectors: Sequence[Operand], width: int) -> Sequence[Operand]:
-        text = widened(self._document.text([op]), width)
+        text = widened(self._text or self._document.text([op]), width)
         (wide,) = parse_fragment(text, self._document.module, op.parent).body.ops
         self._lanes.add(step := made(text, *vectors, op=wide))
         return list(step.results.values())

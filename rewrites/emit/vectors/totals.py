@@ -15,9 +15,11 @@ from eggfuse.analysis.dependences import Overlaps
 from eggfuse.emit.code import (
     Allocate,
     Array,
+    Compute,
     For,
     If,
     Instruction,
+    Operand,
     Place,
     Read,
     Release,
@@ -60,10 +62,16 @@ def identity(op: Op, type: Type) -> str:
     return {"addf": "-0.0", "mulf": "1.0"}.get(name, f"0x{bits:X}")
 
 
-def flags_of(op: Op) -> str:
+def _flags_of(op: Op) -> str:
     """Those that hold in any order, and of an identity too."""
     kept = sorted(liberties(op) - {"nnan", "ninf"})
     return f" fastmath<{','.join(kept)}>" if kept else ""
+
+
+def combined(op: Op, first: Operand, second: Operand, type: Type) -> Compute:
+    """A step of a reordered reduction. The input's promises about its own totals, such as `nsw`, are void."""
+    where = f" loc({op.location})" if op.location else ""
+    return made(f"%partial = {op.name} %a, %b{_flags_of(op)} : {type.text}{where}", first, second)
 
 
 def _contributed(step: Instruction) -> Place | None:
@@ -91,9 +99,9 @@ def _open(step: Instruction) -> list[Place]:
 def _joins(place: Place, other: Place) -> bool:
     """Whether two contributions can share their partial totals."""
     assert place.combiner and other.combiner
-    same_op = (place.combiner.name, flags_of(place.combiner)) == (
+    same_op = (place.combiner.name, _flags_of(place.combiner)) == (
         other.combiner.name,
-        flags_of(other.combiner),
+        _flags_of(other.combiner),
     )
     return same_op and (place.storage, place.element, place.type) == (
         other.storage,
@@ -138,10 +146,7 @@ def _redirected(
         if isinstance(step, Write) and _contributed(step) and _joins(place, step.place):
             op, old = step.place.combiner, Temp("%partial")
             assert op is not None
-            where = f" loc({op.location})" if op.location else ""
-            new = made(
-                f"%partial = {op.name} %a, %b{flags_of(op)} : {cell.type.text}{where}", old, step.value
-            )
+            new = combined(op, old, step.value, cell.type)
             result += [
                 Read(old, cell),
                 new,
@@ -161,7 +166,7 @@ def _bracketed(code: Sequence[Instruction], place: Place) -> list[Instruction]:
     start = made(f"%identity = arith.constant dense<{identity(op, total.type)}> : {vector}")
     old, partial = Temp("%total"), Temp("%partial")
     kind = _KINDS.get(name := op.name.removeprefix("arith."), name)
-    text = f"%total = vector.reduction <{kind}>, %a, %b{flags_of(op)} : {vector} into {total.type.text}"
+    text = f"%total = vector.reduction <{kind}>, %a, %b{_flags_of(op)} : {vector} into {total.type.text}"
     new = made(text, partial, old)
     before: list[Instruction] = [Allocate(array), start, Write(result_of(start), cell)]
     after: list[Instruction] = [Read(partial, cell), Read(old, total), new, Write(result_of(new), total)]
