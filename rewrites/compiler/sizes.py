@@ -14,7 +14,7 @@ from eggfuse.compiler.entries import with_entries
 from eggfuse.compiler.signature import Signature
 from eggfuse.frontend.source import Source
 from eggfuse.lowering.loops import lowered, lowered_name, to_linalg, to_loops
-from eggfuse.lowering.pipeline import run_passes, with_assertions
+from eggfuse.lowering.pipeline import MISFIT, run_passes, with_assertions
 
 # In the messages of upstream's checks on whole arrays. A check of each access would cost too much.
 _OF_SIZES = r"input/output operand|offset \d+ is out-of-bounds|_slice runs out-of-bounds"
@@ -28,7 +28,7 @@ class Checked(NamedTuple):
 
 
 def _asserting(linalg: Source) -> Source:
-    return with_assertions(linalg, _OF_SIZES, "the sizes of the arguments do not fit together")
+    return with_assertions(linalg, _OF_SIZES, MISFIT)
 
 
 def lowered_with_checks(source: Source, signatures: Sequence[Signature]) -> Checked:

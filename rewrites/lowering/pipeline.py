@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from eggfuse.execution.toolchain import ToolFailed, run_tool
 from eggfuse.frontend.source import Source
 
+MISFIT = "the sizes of the arguments do not fit together"
 _GENERATED = re.compile(r'(?m)^( *cf\.assert %\S+, ")ERROR: Runtime op verification failed(.*)".*\n')
 
 

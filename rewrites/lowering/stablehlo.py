@@ -8,7 +8,7 @@ from importlib import metadata
 
 from eggfuse.execution.toolchain import ToolFailed, run_command
 from eggfuse.frontend.source import InputError, Source
-from eggfuse.lowering.pipeline import with_assertions
+from eggfuse.lowering.pipeline import MISFIT, with_assertions
 
 DISTRIBUTION = "iree-base-compiler"
 _SUFFIX = " (from StableHLO)"
@@ -20,6 +20,8 @@ _OWN_OPS_TO_LOOPS = (
     "one-shot-bufferize{dialect-filter=iree_linalg_ext allow-unknown-ops copy-before-write "
     "unknown-type-conversion=identity-layout-map},func.func(iree-linalg-ext-to-loops),canonicalize"
 )
+# How `jax.export` says that run-time sizes have to agree. IREE would drop it.
+_SHAPE_ASSERTION = re.compile(r"(?m)^ *stablehlo\.custom_call @shape_assertion\((%[\w#]+).*")
 _OWN = "iree_linalg_ext."
 # Upstream takes a store to the buffer of a tensor to be undefined, so such a buffer becomes an allocation.
 _FRESH_COPY = re.compile(
@@ -60,11 +62,16 @@ def _without_own_ops(source: Source) -> Source:
     return with_assertions(loops, "out-of-bounds access", "a scatter has an index that is out of bounds")
 
 
+def _asserted(check: re.Match[str]) -> str:
+    holds = f"%holds{check.start()}"
+    return f'{holds} = tensor.extract {check[1]}[] : tensor<i1> cf.assert {holds}, "{MISFIT}"'
+
+
 def converted(source: Source) -> Source:
     if version() is None:
         raise InputError(
             f"{source.name}:1:1: error: reading StableHLO needs {DISTRIBUTION}: "
             f"install eggfuse with its extra, as `eggfuse[stablehlo]`, or run `pip install {DISTRIBUTION}`"
         )
-    linalg = _run(source, _TO_LINALG)
+    linalg = _run(Source(source.name, _SHAPE_ASSERTION.sub(_asserted, source.text)), _TO_LINALG)
     return _without_own_ops(linalg) if _OWN in linalg.text else linalg

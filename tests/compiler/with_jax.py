@@ -32,13 +32,16 @@ def types(small, half):
     return small + 1, small > 210, half + half
 
 
-def softmax(x):
-    return jax.nn.softmax(x, 0)
+def weighted(x, weights):
+    return jax.nn.softmax(x, 0) * weights[:, None]
 
 
 compared(steps, x)
 with pytest.raises(ValueError, match="out of bounds"):
     compared(indexing, x, rows)(x, rows + 100)
 compared(types, np.array([200, 255], np.uint8), jnp.asarray(x, jnp.bfloat16))
-any_rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("rows, 8"), x.dtype)
-compared(softmax, x, text=jax.export.export(jax.jit(softmax))(any_rows).mlir_module())
+(n,) = jax.export.symbolic_shape("n")
+shapes = jax.ShapeDtypeStruct((n, 8), x.dtype), jax.ShapeDtypeStruct((n,), x.dtype)
+exported = jax.export.export(jax.jit(weighted))(*shapes).mlir_module()
+with pytest.raises(ValueError, match="do not fit together"):
+    compared(weighted, x, x[0, :6], text=exported)(x, x[0, :4])
