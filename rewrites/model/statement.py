@@ -52,6 +52,7 @@ class Header(NamedTuple):
     extreme: bool = False  # a bound that is worked out from its own could overflow
     released: bool = False  # it is parallel in the input, and is scheduled like a sequential loop
     leads: bool = False  # a variant made it, and counts on it staying outside the loops that it holds
+    apart: bool = False  # it fills a copy that was asked for, which fusion would take away again
 
     def interval(self, box: Mapping[str, Interval]) -> Interval:
         """Of its counter, given those of the variables in its bounds."""

@@ -21,6 +21,9 @@ _STORAGE = {
     "Drop": "nothing reads what this stores in {}, so that is dropped",
     "Rotate": "{} is a roll, and is filled by one copy whose subscript wraps around",
     "Borders": "this nest is cut where its subscripts on {} wrap around or are clamped",
+    "Stage": "what one iteration of the loop over {1} reads of {0} is first copied",
+    "Permute": "{} is stored with its dimensions in another order",
+    "Pad": "dimension {1} of {0} is padded by {2}",
     "Piecewise": "this nest is cut where the pieces of {} meet",
 }
 
@@ -116,7 +119,7 @@ def _shrinkage(shrunk: Collection[Buffer], nest: Loop) -> str:
 def _storage(setting: Setting, plan: Plan) -> Iterator[Remark]:
     for change in plan.variant.changes:
         op, name = change.statements[0].op, change.buffer.name
-        message = _STORAGE.get(change.term[0], "").format(name)
+        message = _STORAGE.get(change.term[0], "").format(name, *change.term[2:])
         if change.load:
             op, copy = change.load.op, change.load.buffer.name
             how = "cut into the panels of" if change.term[0] == "Panels" else "transposed into"

@@ -97,9 +97,8 @@ def is_node(expression: Expression) -> bool:
 
 def names_in(decision: Form) -> list[Expression]:
     """The buffer that a term about storage starts with, and the statement that may follow it."""
-    return list(
-        takewhile(lambda name: isinstance(name, Atom) and name.string is not None, decision.arguments)
-    )
+    leading = decision.arguments[: 2 if decision.head in PER_STATEMENT else 1]
+    return list(takewhile(lambda name: isinstance(name, Atom) and name.string is not None, leading))
 
 
 def _check_decision(decision: Form, signatures: Signatures) -> None:

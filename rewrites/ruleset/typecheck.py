@@ -6,8 +6,9 @@ Only what passes here reaches egglog, which excludes all in it that runs Python 
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from difflib import get_close_matches
+from functools import partial
 
 from eggfuse.model.statement import KINDS, MARKS
 from eggfuse.ruleset.policies import POLICIES
@@ -78,6 +79,17 @@ def _an(sort: str) -> str:
     return {"i64": "an integer", "String": "a string"}.get(sort, f"a {sort}")
 
 
+def _gives(sort: str | None, signature: Signature) -> bool:
+    """Whether it has a value of that sort, or of any if that is None. A form can stand for a nest."""
+    return signature.kind != "relation" and (
+        sort in (None, signature.result) or (sort, signature.result) == ("Nest", "Form")
+    )
+
+
+def _takes_rows(signature: Signature) -> bool:
+    return signature.kind == "relation" and not (signature.stages or signature.definition)
+
+
 def calls(expression: Expression) -> Iterator[Form]:
     if isinstance(expression, Form):
         yield expression
@@ -117,7 +129,10 @@ class Scope:
             self._comparison(premise)
         elif premise.head in (*VERBS, "let"):
             raise mistake(premise, f"`{premise.head}` is an action; a premise names a term with (= x TERM)")
-        elif premise.head in ARITHMETIC or self._signature(premise).kind == "function":
+        elif (
+            premise.head in ARITHMETIC
+            or self._signature(premise, lambda s: s.kind != "function").kind == "function"
+        ):
             raise mistake(
                 premise, f"`{premise.head}` gives a value; compare it, or name it with (= x {premise})"
             )
@@ -175,7 +190,11 @@ class Scope:
                 raise mistake(action, f"one side of a `{action.head}` spells out a term, {example}")
         elif isinstance(action, Form) and action.head in ("serial", "parallel"):
             raise mistake(action, "the kinds of loop are fixed")
-        elif not isinstance(action, Form) or action.head == "=" or self._signature(action).kind != "relation":
+        elif (
+            not isinstance(action, Form)
+            or action.head == "="
+            or self._signature(action, _takes_rows).kind != "relation"
+        ):
             verbs = ", ".join(f"`{verb}`" for verb in VERBS)
             raise mistake(action, f"an action is one of {verbs}, or a row of a relation, such as (forbid x)")
         elif (signature := self._signature(action)).stages or signature.definition:
@@ -184,13 +203,15 @@ class Scope:
         else:
             self._arguments(action, False)
 
-    def _signature(self, form: Form) -> Signature:
+    def _signature(self, form: Form, fits: Callable[[Signature], bool] = lambda _: True) -> Signature:
+        """`fits` says what could stand there."""
         if form.head in ("=", *COMPARISONS, *CONNECTIVES):
             raise mistake(form, f"`{form.head}` makes a premise of its own, and has no value")
         if form.head not in self._signatures:
             refuse_unsupported(form)
             what = f"`{form.head}` is not a known term or fact" if form.head else "expected a name after `(`"
-            raise mistake(form, what + suggestion(form.head, self._signatures))
+            fitting = (name for name, signature in self._signatures.items() if fits(signature))
+            raise mistake(form, what + suggestion(form.head, fitting))
         return self._signatures[form.head]
 
     def _operands(self, form: Form, count: int) -> tuple[Expression, ...]:
@@ -224,6 +245,7 @@ class Scope:
                     self._term(operand, "i64", False, False)
             sort = "i64"
         else:
+            self._signature(term, partial(_gives, expected))
             kind, _, sort, *_ = self._arguments(term, matching)
             if kind == "relation":
                 raise mistake(term, f"`{term.head}` is a fact and has no value; make it a premise of its own")
@@ -240,8 +262,9 @@ class Scope:
             raise mistake(atom, "expected a variable, a string or an integer of at most 18 digits")
         if atom.text not in self.variables:
             if expected is None or not (binds or atom.text in self._parameters):
+                fitting = (name for name, sort in self.variables.items() if expected in (None, sort))
                 raise mistake(
-                    atom, f"no earlier premise gives `{atom}` a value{suggestion(atom.text, self.variables)}"
+                    atom, f"no earlier premise gives `{atom}` a value{suggestion(atom.text, fitting)}"
                 )
             self.variables[atom.text] = expected
         return self.variables[atom.text]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from eggfuse.frontend.ir import Op
 from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Plan, Variant
 from eggfuse.model.program import Program
@@ -16,7 +17,7 @@ from eggfuse.ruleset.schedules import DEFAULTS, PER_STATEMENT, names_in, string_
 from eggfuse.ruleset.sexpr import Expression, Form
 from eggfuse.ruleset.signature import Wish
 from eggfuse.saved.names import buffer_names, statement_names
-from eggfuse.search.session import Session
+from eggfuse.search.session import Credited, Session
 from eggfuse.search.terms import THE_BUFFER, Alternative, Term
 
 
@@ -61,7 +62,7 @@ def of_region(rules: Iterable[str], ruleset: RuleSet) -> Iterator[Decision]:
 
 
 def of_variant(variant: Variant) -> Iterator[Decision]:
-    buffers, statements = buffer_names(variant.lifted, variant.program), statement_names(variant.lifted)
+    buffers, statements = buffer_names(variant.lifted), statement_names(variant.lifted)
     for change in variant.changes:
         kind, _, *arguments = change.term
         statement = statements[change.statements[0]] if kind in PER_STATEMENT else ""
@@ -92,6 +93,12 @@ class Dictation(Session):
             self._decisions.setdefault(decision.buffer, []).append(decision)
         self._buffers: dict[Buffer, str] = {}
         self._statements: dict[int, str] = {}
+        self._given: dict[int, tuple[Credited, Decision]] = {}  # by identity, as terms name no buffer
+        self.objections: dict[Decision, str] = {}
+
+    def refuse(self, alternative: Credited, op: Op, why: str, *, void: bool = False) -> None:
+        if not void and id(alternative) in self._given:
+            self.objections.setdefault(self._given[id(alternative)][1], why)
 
     def turn_to(self, lifted: Program, program: Program) -> None:
         """`program` is the variant that the next questions are about, or `lifted` until there is one."""
@@ -110,10 +117,12 @@ class Dictation(Session):
         statement: Statement | None = vars(facts).get("statement")
         name = self._buffers.get(buffer) or self._buffers.get(buffer.first or buffer, buffer.name)
         found = []
-        for kind, _, about, arguments in self._decisions.get(name, ()):
+        for decision in self._decisions.get(name, ()):
+            kind, _, about, arguments = decision
             if kind in DEFAULTS and not arguments:
                 arguments = (getattr(facts, DEFAULTS[kind], lambda: None)(),)
             applies = not about or (statement and self._statements[statement.parts[-1].key[0]] == about)
             if applies and None not in arguments:
                 found.append(Alternative((kind, THE_BUFFER, *arguments), self._rules, wish=Wish.REQUIRE))
+                self._given[id(found[-1])] = found[-1], decision
         return found

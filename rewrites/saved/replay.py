@@ -28,6 +28,7 @@ from eggfuse.saved.names import buffer_names, function_of
 from eggfuse.search.completion import complete
 from eggfuse.search.levels import Trace
 from eggfuse.search.plans import Proposal
+from eggfuse.search.preconditions import lacking
 from eggfuse.search.session import Session
 from eggfuse.search.variants import variants
 from eggfuse.search.versions import assumptions
@@ -53,9 +54,8 @@ def _replayed(region: Region, rule: Rule) -> Choice:
     dictation.turn_to(lifted, lifted)
     found = variants(base, lifted, cache(base.variant))
     variant = min(found, key=lambda each: len(_unmet(wanted, of_variant(each))))
-    _insist(
-        variant, {d: form for d, form in wanted.items() if d.buffer and not d.is_late}, of_variant(variant)
-    )
+    early = {d: form for d, form in wanted.items() if d.buffer and not d.is_late}
+    _insist(dictation, variant, early, of_variant(variant))
 
     analysis = region.analysis_of(variant.program)
     nodes = tuple(Tree(variant, rule.name).whole(rule.form, items, analysis.dependences.edges))
@@ -75,14 +75,19 @@ def _replayed(region: Region, rule: Rule) -> Choice:
         raise Mismatch(rule.form, f"it {violation.message}{hint}", violation.op) from None
     except (Unprintable, Unbounded) as reason:
         raise Mismatch(rule.form, f"it cannot be printed: {reason}") from None
-    _insist(variant, {d: form for d, form in wanted.items() if d.buffer and d.is_late}, of_memory(plan))
+    late = {d: form for d, form in wanted.items() if d.buffer and d.is_late}
+    _insist(dictation, variant, late, of_memory(plan))
     return Choice(proof, analysis, emitted, Trace(), replayed=True)
 
 
-def _insist(variant: Variant, wanted: Mapping[Decision, Form], taken: Iterable[Decision]) -> None:
+def _insist(
+    dictation: Dictation, variant: Variant, wanted: Mapping[Decision, Form], taken: Iterable[Decision]
+) -> None:
     for form in _unmet(wanted, taken):
-        named(form.arguments[0], buffer_names(variant.lifted, variant.program), "buffer")
-        raise Mismatch(form, f"{form} is not possible there")
+        buffer = named(form.arguments[0], buffer_names(variant.lifted, variant.program), "buffer")
+        program = variant.lifted if buffer in variant.lifted.accessors else variant.program
+        why = dictation.objections.get(Decision.read(form)) or lacking(program, buffer, form.head)
+        raise Mismatch(form, f"{form} is not possible there: {why}")
 
 
 class Replay:

@@ -30,7 +30,10 @@ class Offers:
 
     def all(self, facts: BufferFacts, *kinds: str) -> list[Alternative]:
         """The strongest wishes first."""
-        found = [a for a in self.session.storages(facts) if a.term[0] in kinds]
+        terms = self.session.storages(facts)
+        # A buffer that got the layout of a wish has to stay.
+        stays = facts.buffer.cell and any(a.wish.insists and a.term[0] in ("Permute", "Pad") for a in terms)
+        found = [a for a in terms if a.term[0] in kinds and not (stays and a.term[0] == "Recompute")]
         return sorted((a for a in found if a.wish.insists or not self.wishes_only), key=lambda a: -a.wish)
 
     def best(

@@ -255,7 +255,7 @@ class PairFacts:
             for statement, band in body.bands.items():
                 header = statement.axes[band.axis].header
                 leaves_affine = header.kind.startswith("affine.") and not kind.startswith("affine.")
-                if leaves_affine and statement.shape.affine_only:
+                if header.apart or (leaves_affine and statement.shape.affine_only):
                     return None
                 if header.kind != kind and (header.reduces or header.attributes):
                     return None

@@ -60,8 +60,8 @@ class _OperandFacts(BufferFacts):
 def _operands(
     program: Program, nest: Sequence[Statement], user: Statement, target: Target
 ) -> list[_OperandFacts]:
-    """Those of a reduction that is sure to run once its nest has begun."""
-    if not (user.axes and sizes.reduces(user.shape)) or any(s.may_not_return() for s in nest):
+    """Those of a statement that is sure to run once its nest has begun."""
+    if not user.axes or user.parts[-1].added or any(s.may_not_return() for s in nest):
         return []
     return [
         _OperandFacts(
@@ -112,15 +112,20 @@ def pack(offers: Offers, variant: Variant, time: PredictedTime) -> Variant:
         return variant
     statements: list[Statement] = []
     changes: list[Change] = []
-    overlaps = Overlaps(program)
+    overlaps, wishes = Overlaps(program), Offers(offers.session, wishes_only=True)
+    wished = wishes.wanted("Pack") or wishes.wanted("Panels")
     for _, group in groupby(program.statements, lambda statement: statement.top):
         nest = list(group)
         for position, user in enumerate(nest):
-            operands = _operands(program, nest, user, time.target)
-            panels = _in_panels(offers, operands, overlaps) if len(nest) == 1 else None
-            nest[position], copies = panels or _transposed(offers, user, operands, time)
+            reduces = bool(user.axes) and sizes.reduces(user.shape)
+            asked = offers if reduces else wishes
+            operands = _operands(program, nest, user, time.target) if reduces or wished else []
+            panels = _in_panels(asked, operands, overlaps) if len(nest) == 1 else None
+            nest[position], copies = panels or _transposed(asked, user, operands, time)
             for step, option in copies.items():
-                statements.append(step.copy)
+                statements.append(
+                    packing.kept_apart(step.copy) if option.wish.insists and not panels else step.copy
+                )
                 changes.append(offers.taken(option, variant, step.old.buffer, [user])._replace(load=step.new))
         statements += nest
     return variant.then(statements, changes) if changes else variant

@@ -9,7 +9,9 @@ from eggfuse.model.program import Program
 from eggfuse.search import values
 from eggfuse.search.analysis import Analysis
 from eggfuse.search.buffers import Offers
+from eggfuse.search.layouts import layouts
 from eggfuse.search.packing import pack
+from eggfuse.search.preconditions import survey
 from eggfuse.search.recomputation import (
     MUCH_EXTRA_WORK,
     NO_EXTRA_WORK,
@@ -33,14 +35,21 @@ def _limits(base: Analysis) -> list[WorkLimit]:
 def variants(base: Analysis, program: Program, analysis_of: Callable[[Program], Analysis]) -> list[Variant]:
     """`program` is `base` read under some assumptions. A large region gets few."""
     session = base.session
+    survey(session, program)
+    split = values.split(Offers(session), Variant(program, program))
+    pruned = values.drop(Offers(session, wishes_only=not base.hot), split)
+    return [found for start in layouts(session, pruned) for found in _from(start, base, analysis_of)]
+
+
+def _from(start: Variant, base: Analysis, analysis_of: Callable[[Program], Analysis]) -> list[Variant]:
+    session, program = base.session, start.lifted
     always, if_hot = Offers(session), Offers(session, wishes_only=not base.hot)
     if_thorough = Offers(session, wishes_only=not (base.hot and base.thorough))
 
     def recomputed(variant: Variant, limit: WorkLimit) -> Variant:
         return recompute(always, variant, analysis_of(variant.program).time, limit)
 
-    unpacked = values.drop(if_hot, values.split(always, Variant(program, program)))
-    unpacked = values.unflatten(if_hot, unpacked)
+    unpacked = values.unflatten(if_hot, start)
     stored = pack(if_hot, unpacked, analysis_of(unpacked.program).time)
     found = [stored] if base.thorough or if_thorough.wanted("ComputeAt") else []
     found += [recomputed(stored, limit) for limit in _limits(base)]

@@ -16,7 +16,7 @@ from eggfuse.analysis.sets import entails, question, touched
 from eggfuse.frontend.ir import Value
 from eggfuse.model.affine import ZERO, Affine, counters_of, variable, variables_of
 from eggfuse.model.bounds import Range, extent
-from eggfuse.model.memory import Access, Buffer, new_cells, pattern
+from eggfuse.model.memory import Access, Buffer, Index, new_cells, pattern
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Band
 from eggfuse.model.statement import Axis, Header, Move, Part, Statement, serial_kind
@@ -101,6 +101,33 @@ def in_panels(
     return packing and (reading(strips, [packing]), packing)
 
 
+def copy_name(source: Buffer, suffix: str) -> str:
+    return f"%{source.name[1:]}_{suffix}" if source.name[1:].isidentifier() else f"%{suffix}"
+
+
+def copying(
+    user: Statement,
+    axes: tuple[Axis, ...],
+    guards: tuple[Affine, ...],
+    read: Access,
+    cells: Buffer,
+    at: Index,
+) -> Statement:
+    """A statement that the input does not have, which stores in `cells` what `user` is to find there."""
+    op = user.op
+    value = Value("%element", op, cells.element)
+    write = Access(cells, pattern(at, (), True, True), op, cells.element)
+    steps = Move(value, read._replace(op=op)), Move(value, write)
+    part = Part((user.parts[-1].key[0], ()), steps, (), (), user.uses(), guards=guards, added=True)
+    return user.running([part], axes)
+
+
+def kept_apart(copy: Statement, shared: int = 0) -> Statement:
+    """Its loops inside the `shared` outermost ones fuse with no others."""
+    own = (replace(axis, header=axis.header._replace(apart=True)) for axis in copy.axes[shared:])
+    return copy.running(copy.parts, (*copy.axes[:shared], *own))
+
+
 def pack(user: Statement, load: Access, used: Sequence[str]) -> Packing | None:
     """Copy the elements that `load` reads, with a dimension for each of its counters `used`. They are a box.
 
@@ -122,16 +149,12 @@ def pack(user: Statement, load: Access, used: Sequence[str]) -> Packing | None:
     def renamed(expression: Affine) -> Affine:
         return expression.substitute(counters)
 
-    name = f"%{source.name[1:].replace('#', '_')}_packed" if source.name[1:].isidentifier() else "%packed"
-    packed = new_cells(name, source.element, tuple(ranges[c].upper[0] - ranges[c].lower[0] + 1 for c in used))
+    extents = tuple(ranges[c].upper[0] - ranges[c].lower[0] + 1 for c in used)
+    packed = new_cells(copy_name(source, "packed"), source.element, extents)
     at = tuple(variable(counter) - ranges[counter].lower[0] for counter in used)
-    read = load._replace(op=outermost.op).map_expressions(renamed)
-    write = Access(packed, pattern(tuple(map(renamed, at)), (), True, True), outermost.op, source.element)
-    value = Value("%element", outermost.op, source.element)
-    steps = Move(value, read), Move(value, write)
+    read = load.map_expressions(renamed)
     guards = tuple(guard for guard in user.guards if not counters_of([guard]))
-    part = Part((user.parts[-1].key[0], ()), steps, (), (), user.uses(), guards=guards, added=True)
-    copy = user.running([part], axes)
+    copy = copying(user, axes, guards, read, packed, tuple(map(renamed, at)))
     if not (user.shape.domain.exact and counters_of(load.subscripts) <= counters.keys()):
         return None
     copied, loaded = Footprint(copy.shape.domain, read.pattern), Footprint(user.shape.domain, load.pattern)

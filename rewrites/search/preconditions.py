@@ -1,0 +1,61 @@
+"""What a term of the `Stored` stage needs of its buffer, in words for a wish that came to nothing."""
+
+from __future__ import annotations
+
+from eggfuse.model.memory import Buffer
+from eggfuse.model.program import Program
+from eggfuse.search.buffers import place_of
+from eggfuse.search.names import BufferFacts
+from eggfuse.search.session import Session
+
+_OF_TEMPORARIES = {
+    "Recompute": "one statement in a loop that computes {} and stores nothing else",
+    "ComputeAt": "nests that write and read {} in step with their outer loops",
+    "Unflatten": "a nest that walks the last dimension of {} in one loop, and another that walks it in rows",
+    "Rotate": "two copies that fill {} with a rotation of another buffer",
+    "Piecewise": "several nests that each fill a box of {} before any reads it",
+    "Share": "another temporary of the type of {} that is done with before its first use",
+    "Private": "a loop around all that writes and reads {}, each iteration of which uses only a part of it",
+    "Window": "a sequential loop around all that writes and reads {}, which slides along it",
+    "Permute": "accesses to single elements of {}",
+    "Pad": "accesses to single elements of {}",
+}
+_OF_ANY_BUFFER = {
+    "Split": "an allocation {} that is overwritten as a whole, and so holds several values in turn",
+    "Drop": "a store to {} that nothing reads",
+    "Borders": "a nest of one statement whose last subscript on {} wraps around or is clamped",
+    "Pack": "a nest that loads single elements of {}, does not write it, and is sure to return",
+    "Panels": "a nest of one statement that loads single elements of {} and does not write it",
+    "Stage": "a loop with that index in which {} is read",
+}
+
+
+def why_no_temporary(program: Program, buffer: Buffer) -> str:
+    """Empty if it is one."""
+    if buffer in program.temporaries:
+        return ""
+    if not buffer.origin.allocation:
+        why = "the function does not allocate it"
+    elif buffer.origin not in program.confined:
+        why = "code outside these loops may see it"
+    else:
+        why = "it is reached through overlapping views, or by ops other than loads and stores"
+    return f"{buffer.name} is not a temporary, since {why}"
+
+
+def lacking(program: Program, buffer: Buffer, kind: str) -> str:
+    """Why a term, whose constructor is `kind`, had nothing to work on."""
+    if kind in _OF_TEMPORARIES and (why := why_no_temporary(program, buffer)):
+        return why
+    if program.device and kind in ("Pack", "Panels", "Stage", "Share"):
+        return "device code cannot allocate"
+    return f"`{kind}` needs {(_OF_TEMPORARIES | _OF_ANY_BUFFER)[kind].format(buffer.name)}"
+
+
+def survey(session: Session, program: Program) -> None:
+    """Put every buffer to the user's rules, so that a wish which no transformation takes up has a reason."""
+    for buffer, accessors in program.accessors.items() if session.has_users("Stored") else ():
+        for option in session.storages(BufferFacts(buffer)) if buffer.element and not buffer.cell else ():
+            if option.wish.insists:
+                why = lacking(program, buffer, option.term[0])
+                session.refuse(option, place_of(buffer, accessors[0].op), why, void=True)

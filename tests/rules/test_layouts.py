@@ -1,0 +1,159 @@
+"""`Stage`, `Permute`, `Pad`, and `Pack` where a rule wishes for it."""
+
+import pytest
+
+from eggfuse import InputError, Source, optimize
+from support.programs import allocations, enclosing, kernel, optimized
+from support.rules import rule_file
+
+PRODUCT = "{} j in 0..{n}, i in 0..{n}, k in 0..{n}: c[i, j] = c[i, j] + a[i, k] * b[k, j]"
+MIRROR = """
+affine.for i in 0..4, j in 0..6: t[i, j] = x[i, j] * x[i, j]
+affine.for j in 0..6, i in 0..4: y[j, i] = t[i, j] + t[3 - i, 5 - j]
+"""
+
+
+def product(kind="affine.for", n=6):
+    return kernel(PRODUCT.format(kind, n=n))
+
+
+def wish(name, *terms, verb="require"):
+    actions = " ".join(f"({verb} s {term})" for term in terms)
+    return rule_file(f'(rule ((= s (Stored b)) (named b "{name}")) ({actions}) :name "wish")')
+
+
+def granted(program, rule, **settings):
+    """The output, which is right, and which its saved schedule gives again."""
+    result = optimized(program, rules=[rule], save_schedule=True, **settings)
+    assert "wish" in result.report.rules
+    assert optimize(program, rules=[Source("saved.egg", result.schedule)], **settings).text == result.text
+    return result.text
+
+
+def shapes(text):
+    return [found.split()[1] for found in allocations(text)]
+
+
+def stage(index):
+    return f'(Stage b "%{index}")'
+
+
+class TestStage:
+    @pytest.mark.parametrize("kind", ["affine.for", "scf.for"])
+    def test_a_column_is_copied_once_in_each_iteration(self, kind):
+        text = granted(product(kind), wish("%b", stage("j")))
+        assert shapes(text) == ["6xf32"] and enclosing(text, "load %b[") == [[kind] * 2]
+
+    @pytest.mark.parametrize(
+        ("nests", "shape"),
+        [
+            ("affine.for i in 0..5, j in 0..6: y[i, j] = x[i, j] + x[i + 1, j] + x[i + 2, j]", "3x6xf32"),
+            ("affine.for i in 0..5, j in 0..6: y[i, j] = x[i, j + 1] + x[i + 1, j]", "2x7xf32"),
+            ("affine.for i in 0..5, j in 0..6, k in 0..3: y[i, j] = y[i, j] + x[i, j + k]", "8xf32"),
+            ("affine.for i in 0..5, j in 0..6: y[i, j] = x[5 * j + i]", "6xf32"),
+            ("affine.for i in 0..5, j in 0..6: y[i, j] = x[i, 5 - j]", "6xf32"),
+            ("affine.for i in 0..5, j in 0..3: y[i, j] = x[i + j, j]", "3x3xf32"),
+            ("affine.for i in 0..5, j in 0..i: y[i, j] = x[j, i]", "4xf32"),
+            ("affine.for i in 0..n, j in 0..m: y[i, j] = x[j, i]", "?xf32"),
+            ("affine.for i in 0..5, k in 0..n, j in 0..60: y[i, j] = y[i, j] + x[j, i]", "60xf32"),
+            ("scf.parallel i in 0..5, j in 0..6: y[i, j] = x[j, i]", "1x6xf32"),
+        ],
+    )
+    def test_the_copy_holds_what_one_iteration_reads(self, nests, shape):
+        assert shapes(granted(kernel(nests), wish("%x", stage("i")))) == [shape]
+
+    def test_statements_of_one_loop_share_a_copy(self):
+        program = kernel("""
+        affine.for i in 0..5:
+          affine.for j in 0..6: y[i, j] = x[j, i]
+          affine.for j in 0..4: z[i, j] = x[j, i] * x[j, i]
+        """)
+        text = granted(program, wish("%x", stage("i")))
+        assert shapes(text) == ["6xf32"] and text.count("load %x[") == 1
+
+    def test_an_outer_loop_may_write_the_buffer(self):
+        program = kernel("""
+        affine.for s in 0..3:
+          affine.for i in 0..5, j in 0..5: y[i, j] = x[j, i]
+          affine.for k in 0..5, j in 0..5: x[k, j] = y[k, j] * y[k, j]
+        """)
+        assert shapes(granted(program, wish("%x", stage("i")))) == ["5xf32"]
+
+    def test_operands_that_may_overlap_are_staged_behind_a_check(self):
+        program = kernel(PRODUCT.format("affine.for", n=6), noalias=False)
+        assert shapes(granted(program, wish("%b", stage("j")))) == ["6xf32"]
+        with pytest.raises(InputError, match="may overlap it"):
+            optimize(program, rules=[wish("%b", stage("j"))], runtime_checks=False)
+
+    def test_an_offer_is_left_where_it_gains_nothing(self):
+        assert optimized(product(), rules=[wish("%b", stage("j"), verb="offer")]).text == product()
+
+
+class TestLayout:
+    @pytest.mark.parametrize(
+        ("terms", "shape"),
+        [
+            (["(Transpose b)"], "6x4xf32"),
+            (["(Permute b (Dim 1 (Rest)))"], "6x4xf32"),
+            (["(Pad b 1 2)"], "4x8xf32"),
+            (["(Transpose b)", "(Pad b 0 1)", "(Pad b 1 2)"], "8x5xf32"),
+        ],
+    )
+    def test_a_temporary_gets_the_shape(self, terms, shape):
+        assert shapes(granted(kernel(MIRROR), wish("%t", *terms))) == [shape]
+
+    def test_three_dimensions_with_run_time_extents(self):
+        program = kernel("""
+        affine.for i in 0..n, j in 0..3, k in 0..4: t[i, j, k] = x[i, j, k] * x[i, j, k]
+        affine.for i in 0..n, j in 0..3, k in 0..4: y[i, j, k] = t[n - 1 - i, j, k] + t[i, 2 - j, k]
+        """)
+        keep = rule_file("(rule ((Seq (Loop _ x) (Loop _ y))) ((forbid (Join x y))))")
+        text = optimized(program, rules=[wish("%t", "(Permute b (Dim 2 (Rest)))"), keep]).text
+        assert shapes(text) == ["4x?x3xf32"]
+
+
+def test_pack_needs_no_reduction_where_it_is_wished():
+    program = kernel("affine.for i in 0..4, j in 0..6: y[i, j] = x[j, i]")
+    assert "%x_packed" in granted(program, wish("%x", "(Pack b)"))
+
+
+CALLING = kernel(
+    """
+    affine.for i in 0..4:
+      func.call @leave() : () -> ()
+      affine.for j in 0..4: y[i, j] = x[j, i]
+    """,
+    outside="func.func private @leave()",
+)
+
+
+@pytest.mark.parametrize(
+    ("program", "name", "term", "why"),
+    [
+        (product(), "%c", stage("j"), "that loop writes %c"),
+        (product(), "%b", stage("q"), "needs a loop with that index in which %b is read"),
+        (CALLING, "%x", stage("i"), "may not return"),
+        (kernel("scf.for i in 0..4, j in 0..n: y[i, j] = x[j // 2]"), "%x", stage("i"), "no bound"),
+        (product(), "%b", "(Transpose b)", "%b is not a temporary, since the function does not allocate it"),
+        (kernel(MIRROR), "%t", "(Permute b (Dim 2 (Rest)))", "has no dimension 2"),
+        (kernel(MIRROR), "%t", "(Permute b (Dim 1 (Dim 1 (Rest))))", "names a dimension twice"),
+        (kernel(MIRROR), "%t", "(Pad b 0 -1)", "padding is not between"),
+        (product(), "%b", "(Overlap b 2)", "%b is not a temporary"),
+        (kernel(MIRROR), "%t", "(Rotate b)", "needs two copies that fill %t"),
+        (kernel(MIRROR), "%y", "(Pack b)", "needs a nest that loads single elements of %y"),
+    ],
+    ids=lambda value: "" if "\n" in value else value,
+)
+def test_a_wish_that_cannot_be_met_names_what_is_missing(program, name, term, why):
+    with pytest.raises(InputError, match=f"rule `wish` cannot be met: .*{why}"):
+        optimize(program, rules=[wish(name, term)])
+    assert optimize(program, rules=[wish(name, term, verb="prefer")]).text == optimize(program).text
+
+
+@pytest.mark.parametrize(
+    ("item", "why"),
+    [('(Stage "%c" "%j")', "that loop writes %c"), ('(Private "%b")', "%b is not a temporary")],
+)
+def test_a_saved_schedule_names_what_is_missing(item, why):
+    with pytest.raises(InputError, match=f"is not possible there: {why}"):
+        optimize(product(), rules=[rule_file(f'(require (Region "@kernel" 1) {item})')])
