@@ -45,9 +45,21 @@ def is_pure(op: Op, table: OpTable) -> bool:
     return table[op.name].movable and not op.regions
 
 
+def _takes_stack(op: Op) -> bool:
+    """Whether it leaves an allocation on the stack."""
+    if op.name in (*PARALLEL, "memref.alloca_scope"):
+        return False
+    return op.name == "memref.alloca" or any(_takes_stack(each) for b in op.blocks() for each in b.ops)
+
+
+def gives_back_stack(loop: Op) -> bool:
+    """A parallel loop does after each iteration. In sequential or unrolled loops, it would pile up."""
+    return loop.name in PARALLEL and any(_takes_stack(op) for block in loop.blocks() for op in block.ops)
+
+
 def is_regular(loop: Op, form: LoopForm, table: OpTable, indices: Indices) -> bool:
     """Whether it counts with signed indices, and its terminator only passes on values that cells can hold."""
-    if form.numbered:
+    if form.numbered or gives_back_stack(loop):
         return False
     if form.unsigned or not form.ranges or len(loop.regions[0]) != 1 or not table[loop.name].known:
         return False

@@ -11,6 +11,7 @@ from eggfuse.frontend.source import Source
 from eggfuse.lift.branches import is_nest
 from eggfuse.lift.carried import passed_on
 from eggfuse.lift.cuts import is_storable
+from eggfuse.lift.loops import gives_back_stack
 from eggfuse.lift.nests import MOST_AXES
 from eggfuse.lift.origins import Origins, ancestors, home
 from eggfuse.lift.regions import on_device
@@ -130,6 +131,9 @@ class UnliftedLoops:
     def _opaque(self, op: Op, origins: Origins) -> Reason:
         form = op.form
         assert isinstance(form, LoopForm)
+        if gives_back_stack(op):
+            clause = "each of its iterations gives back the stack that it takes, which other loops would not"
+            return Reason("form", clause, "put its body in a `memref.alloca_scope`")
         if form.numbered:
             clause = "its kind of reduction is given as a number, which differs between versions of MLIR"
             return Reason("form", clause, "print it in the pretty form")

@@ -3,7 +3,7 @@
 import pytest
 
 from eggfuse import optimize
-from support.programs import allocations, kernel, loops, optimized
+from support.programs import allocations, enclosing, kernel, loops, optimized
 
 PRODUCER = "affine.for i in 0..8: a[i] = x[i] * 2"
 CONSUMER = "affine.for i in 0..8: y[i] = a[i] + 1"
@@ -301,3 +301,24 @@ class TestCodeInBetween:
         call = "func.call @external(%t) : (memref<8xf32>) -> ()"
         text = optimize(kernel(lines(*nests, call), outside=self.CALLEES)).text
         assert (len(loops(text)), allocations(text)) == (1, ["alloc 8xf32"])
+
+
+@pytest.mark.parametrize("rows", [8, 100])
+def test_the_stack_of_a_parallel_loop_does_not_pile_up(rows):
+    program = kernel(
+        f"""
+        scf.parallel i in 0..{rows}, j in 0..6400:
+            %s = memref.alloca() : memref<1024xf32>
+            %k = memref.load %q[%j] : memref<6400xindex>
+            %a = memref.load %x[%i, %j] : type(x)
+            memref.store %a, %s[%k] : memref<1024xf32>
+            %b = memref.load %s[%k] : memref<1024xf32>
+            y[i, j] = b
+        scf.parallel i in 0..{rows}, j in 0..6400: z[i, j] = y[i, 6399 - j] + y[i, j]
+    """,
+        q="6400xindex",
+        x=f"{rows}x6400xf32",
+    )
+    text, report = optimize(program)
+    assert enclosing(text, "memref.alloca") == [["scf.parallel"]]
+    assert any("gives back the stack" in remark.message for remark in report.remarks)
