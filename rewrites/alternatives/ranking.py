@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from eggfuse.alternatives.fingerprints import Fingerprint, Nests, fingerprint, shaping_rules
 from eggfuse.alternatives.side_searches import BIASES, RuleChange, SideSearches, textbook
-from eggfuse.analysis.sets import TooHard
+from eggfuse.analysis.effort import TooHard
 from eggfuse.check.proof import Proof
 from eggfuse.cost.objectives import Cost
 from eggfuse.frontend.ir import FunctionForm

@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 import islpy as isl
 
-from eggfuse.analysis.sets import TooHard, covers, names, question, relation, touched, union, widened
+from eggfuse.analysis.effort import TooHard, question
+from eggfuse.analysis.sets import covers, names, relation, touched, union, widened
 from eggfuse.frontend.ir import Block, Op
 from eggfuse.model.affine import numbered, variable
 from eggfuse.model.memory import REACHES, Buffer, Origin, Pattern, Provenance, pattern

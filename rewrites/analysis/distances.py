@@ -9,7 +9,8 @@ from typing import NamedTuple
 import islpy as isl
 
 from eggfuse.analysis.dependences import Dependence, Relation
-from eggfuse.analysis.sets import bounds_of, parse_map, question, with_zeros
+from eggfuse.analysis.effort import question
+from eggfuse.analysis.sets import bounds_of, parse_map, with_zeros
 from eggfuse.analysis.times import timing
 from eggfuse.model.affine import Interval
 from eggfuse.model.band import relative

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from eggfuse.analysis.sets import question, touched, widened
+from eggfuse.analysis.effort import question
+from eggfuse.analysis.sets import touched, widened
 from eggfuse.model.memory import Buffer, Pattern
 from eggfuse.model.statement import Domain, Statement
 

@@ -9,17 +9,8 @@ from typing import NamedTuple
 
 import islpy as isl
 
-from eggfuse.analysis.sets import (
-    bounds_of,
-    covers,
-    names,
-    question,
-    relation,
-    touched,
-    union,
-    widened,
-    with_zeros,
-)
+from eggfuse.analysis.effort import question
+from eggfuse.analysis.sets import bounds_of, covers, names, relation, touched, union, widened, with_zeros
 from eggfuse.analysis.times import timing
 from eggfuse.model.affine import ZERO, Affine, constant, positions_of, variable
 from eggfuse.model.band import filters

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from eggfuse.analysis.sets import TooHard
+from eggfuse.analysis.effort import TooHard
 from eggfuse.frontend.ir import Op
 from eggfuse.frontend.parser import parse
 from eggfuse.frontend.source import Source

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from eggfuse.analysis.effort import question
 from eggfuse.analysis.lifetimes import Use, enclosure
-from eggfuse.analysis.sets import names, question, relation, union
+from eggfuse.analysis.sets import names, relation, union
 from eggfuse.check.violation import Violation
 from eggfuse.model.affine import ZERO, numbered, parameters_of, variable
 from eggfuse.model.memory import Buffer, Index

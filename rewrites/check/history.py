@@ -9,7 +9,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from eggfuse.analysis.sets import TooHard
+from eggfuse.analysis.effort import TooHard
 from eggfuse.check.sources import Touch, are_covered
 from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import Affine, constant, variable

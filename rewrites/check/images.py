@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import islpy as isl
 
-from eggfuse.analysis.sets import names, question, relation, touched
+from eggfuse.analysis.effort import question
+from eggfuse.analysis.sets import names, relation, touched
 from eggfuse.check.sources import Image
 from eggfuse.model.affine import Affine, numbered, variable
 from eggfuse.model.memory import Pattern

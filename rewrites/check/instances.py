@@ -8,7 +8,8 @@ from itertools import combinations
 
 import islpy as isl
 
-from eggfuse.analysis.sets import names, question, relation
+from eggfuse.analysis.effort import question
+from eggfuse.analysis.sets import names, relation
 from eggfuse.analysis.times import timing
 from eggfuse.check.violation import Violation, rules_of
 from eggfuse.model.affine import variables_of

@@ -11,7 +11,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from eggfuse.analysis.sets import names, question, relation
+from eggfuse.analysis.effort import question
+from eggfuse.analysis.sets import names, relation
 from eggfuse.check.violation import Violation
 from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import Affine, numbered

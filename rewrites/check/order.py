@@ -11,8 +11,8 @@ from typing import NamedTuple
 import islpy as isl
 
 from eggfuse.analysis.dependences import Dependence, Relation
+from eggfuse.analysis.effort import question
 from eggfuse.analysis.parallelism import only_links
-from eggfuse.analysis.sets import question
 from eggfuse.analysis.times import timing
 from eggfuse.check.violation import Violation, rules_of
 from eggfuse.model.band import Path

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from eggfuse.analysis.sets import entails, names, question, relation, union
+from eggfuse.analysis.effort import question
+from eggfuse.analysis.sets import entails, names, relation, union
 from eggfuse.check.violation import Violation
 from eggfuse.model.affine import Affine, numbered, variable, variables_of
 from eggfuse.model.band import Path, filters

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import islpy as isl
 
-from eggfuse.analysis.sets import names, question, relation, touched, union
+from eggfuse.analysis.effort import question
+from eggfuse.analysis.sets import names, relation, touched, union
 from eggfuse.model.affine import ZERO, Affine, variable
 from eggfuse.model.memory import SHAPES_KEPT, Pattern
 from eggfuse.model.statement import Domain

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from eggfuse.analysis.sets import TooHard
+from eggfuse.analysis.effort import TooHard
 from eggfuse.frontend.ir import LoopForm, Op, StructuredForm
 from eggfuse.frontend.source import Source
 from eggfuse.model.memory import Provenance

@@ -10,7 +10,8 @@ import islpy as isl
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import Witness, distance, witness
-from eggfuse.analysis.sets import question, touched
+from eggfuse.analysis.effort import question
+from eggfuse.analysis.sets import touched
 from eggfuse.frontend.ir import Op, SymbolForm
 from eggfuse.model.affine import Affine, constant
 from eggfuse.model.memory import MAY_NOT_RETURN, Access, Pattern, Provenance

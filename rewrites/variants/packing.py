@@ -11,8 +11,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Overlaps
+from eggfuse.analysis.effort import question
 from eggfuse.analysis.footprints import Footprint, lies_within
-from eggfuse.analysis.sets import entails, question, touched
+from eggfuse.analysis.sets import entails, touched
 from eggfuse.frontend.ir import Value
 from eggfuse.model.affine import ZERO, Affine, counters_of, variable, variables_of
 from eggfuse.model.bounds import Range, extent
