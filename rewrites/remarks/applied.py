@@ -24,6 +24,7 @@ _STORAGE = {
     "Stage": "what one iteration of the loop over {1} reads of {0} is first copied",
     "Permute": "{} is stored with its dimensions in another order",
     "Pad": "dimension {1} of {0} is padded by {2}",
+    "PerIteration": "each iteration of this loop has its own {}, so that threads can share them out",
     "Piecewise": "this nest is cut where the pieces of {} meet",
 }
 

@@ -10,6 +10,7 @@ from eggfuse.search import values
 from eggfuse.search.analysis import Analysis
 from eggfuse.search.buffers import Offers
 from eggfuse.search.layouts import layouts
+from eggfuse.search.expansion import per_iteration
 from eggfuse.search.packing import pack
 from eggfuse.search.preconditions import survey
 from eggfuse.search.recomputation import (
@@ -50,6 +51,8 @@ def _from(start: Variant, base: Analysis, analysis_of: Callable[[Program], Analy
         return recompute(always, variant, analysis_of(variant.program).time, limit)
 
     unpacked = values.unflatten(if_hot, start)
+    if base.hot and base.target.threads > 1:
+        unpacked = per_iteration(if_hot, unpacked, analysis_of(unpacked.program).dependences)
     stored = pack(if_hot, unpacked, analysis_of(unpacked.program).time)
     found = [stored] if base.thorough or if_thorough.wanted("ComputeAt") else []
     found += [recomputed(stored, limit) for limit in _limits(base)]

@@ -1,8 +1,10 @@
 import re
+from random import Random
 
 import pytest
 
 from eggfuse import InputError, Source, optimize
+from eggfuse.execution.generate import generate
 from support.programs import KINDS, PARALLEL_KINDS, allocations, enclosing, kernel, loops, optimized
 from support.rules import assert_fires, assert_refuses, assert_unused, only, rule_file
 
@@ -301,6 +303,33 @@ class TestThreadInnerChunks:
         assert_refuses("thread-inner-chunks", "(across x y c)", program, instead=instead, **THREADS, **FIXED)
 
 
+class TestPrivatizeScratch:
+    @staticmethod
+    def refilling(fill="0..64", outer="0..64", more=""):
+        return kernel(
+            f"""
+            scf.for j in 0..64: t[j] = 1
+            scf.for i in {outer}:
+                scf.for j in {fill}: t[j] = sqrt(sqrt(sqrt(x[i, j])))
+                scf.for j in 0..64: y[i, j] = t[j] + t[63 - j]; {more}
+            """,
+            runs=("70,1", "0,0"),
+        )
+
+    @pytest.mark.parametrize("outer", ["2..66", "0..n"])
+    def test_each_thread_gets_its_own(self, outer):
+        text, other = assert_fires("privatize-scratch", self.refilling(outer=outer), **THREADS)
+        assert enclosing(text, "memref.alloc") == [[], ["scf.parallel"]]
+        assert loops(other)[:2] == ["scf.for", "scf.parallel"]
+
+    def test_not_if_an_iteration_reads_what_another_left(self):
+        assert_unused("privatize-scratch", "(holds-up-threads b)", self.refilling(fill="0..63"), **THREADS)
+
+    def test_not_if_the_loop_stays_sequential_anyway(self):
+        program = self.refilling(more="z[j] += y[i, j]")
+        assert_unused("privatize-scratch", "(holds-up-threads b)", program, **THREADS)
+
+
 class TestThreadStrips:
     @staticmethod
     def blur(height=128, reach=2):
@@ -368,3 +397,16 @@ class TestGpu:
         assert_refuses(
             "gpu-dimensions", "(next-dimension x)", rows(inner="scf.for j in 0..i"), **GPU, **FIXED
         )
+
+
+@pytest.mark.parametrize("settings", [THREADS, NAMED, GPU], ids=["threads", "named", "gpu"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_random_program_computes_the_same(settings, seed):
+    optimized(generate(Random(f"threads {seed}"), 4, large=True), **settings)
+
+
+def test_a_saved_schedule_gives_the_same_text():
+    program = TestThreadReduction.total() + rows("scf.parallel i in 0..64").replace("@kernel", "@other")
+    result = optimize(program, save_schedule=True, **NAMED)
+    assert len(parallel(result.text)) == 2
+    assert optimize(program, rules=[rule_file(result.schedule)], **NAMED).text == result.text
