@@ -9,8 +9,8 @@ from eggfuse.model.program import Program
 from eggfuse.search import values
 from eggfuse.search.analysis import Analysis
 from eggfuse.search.buffers import Offers
-from eggfuse.search.layouts import layouts
 from eggfuse.search.expansion import per_iteration
+from eggfuse.search.layouts import layouts
 from eggfuse.search.packing import pack
 from eggfuse.search.preconditions import survey
 from eggfuse.search.recomputation import (

@@ -320,7 +320,7 @@ class TestPrivatizeScratch:
     def test_each_thread_gets_its_own(self, outer):
         text, other = assert_fires("privatize-scratch", self.refilling(outer=outer), **THREADS)
         assert enclosing(text, "memref.alloc") == [[], ["scf.parallel"]]
-        assert loops(other)[:2] == ["scf.for", "scf.parallel"]
+        assert loops(other)[:3] == ["scf.for", "scf.for", "scf.parallel"]
 
     def test_not_if_an_iteration_reads_what_another_left(self):
         assert_unused("privatize-scratch", "(holds-up-threads b)", self.refilling(fill="0..63"), **THREADS)
