@@ -16,7 +16,7 @@ from eggfuse.model.band import Band
 from eggfuse.model.bounds import ranges
 from eggfuse.model.inverse import counters
 from eggfuse.model.schedule import Loop, Node, Paths, chains, common_prefix, loops_in, statements_of
-from eggfuse.model.statement import Statement
+from eggfuse.model.statement import STRIDED, Statement
 from eggfuse.search.bodies import is_narrow
 from eggfuse.search.facts import BodyFacts
 from eggfuse.search.session import Level
@@ -144,7 +144,7 @@ class BuiltFacts(BodyFacts):
         return lanes and lanes * max(round(self.level.problem.target.registers / 8), 1)
 
     def vectorizable(self) -> bool:
-        ops = {work.op for statement in self.bands for work in statement.shape.work}
+        ops = {work.op for statement in self.bands for work in statement.shape.work} - {STRIDED}
         inner = (loop for loop, _ in self._inner.values())
         if self._loop.vector or any(
             loop.vector or any(a.header.pinned for a in loop.axes()) for loop in inner

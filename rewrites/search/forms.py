@@ -163,9 +163,8 @@ class _Shaping:
         source = next(alike, named)
         kinds = {"same": source.kind, "parallel": parallel_kind(source.kind)}
         kind = mark if mark in KINDS else kinds.get(mark, serial_kind(source.kind))
-        if mark == "same" and all(
-            s in source.bands and b.time == source.bands[s].time for s, b in bands.items()
-        ):
+        stays = all(s in source.bands and band.time == source.bands[s].time for s, band in bands.items())
+        if mark == "same" and stays:
             return replace(source, bands=bands, rules=(), lineage=self._lineage)
         return Loop(
             kind,
@@ -174,6 +173,7 @@ class _Shaping:
             merged=mark == "same" and source.merged,
             unrolled=mark == "unrolled",
             vector=mark == "vector",
+            peeled=stays and source.peeled and not sunk,
             annotations=() if sunk or mark in ("unrolled", "vector") else source.annotations,
             marked=source.marked or not (sunk or mark in ("same", "unrolled")),
             lineage=self._lineage,
