@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple, Unpack
 
@@ -32,6 +33,24 @@ class Result(NamedTuple):
         return result_view(self.text, self.report)
 
 
+class FailedWithFacts(InputError):
+    """`report` has the facts that were found before the error."""
+
+    report: Report
+
+
+@contextmanager
+def _keeping_facts(sweep: Sweep) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if not sweep.report.facts:
+            raise
+        failure, source = FailedWithFacts(str(error)), sweep.source
+        failure.report = Report(source.name, facts=sweep.report.facts, sources={source.name: source})
+        raise failure from None
+
+
 @exclusively()
 def run(source: Source, options: Options, *, reasons: bool = True, facts: bool = False) -> Result:
     """Without `reasons`, the report does not say why loops stayed apart, which takes time to find out.
@@ -47,7 +66,7 @@ def run(source: Source, options: Options, *, reasons: bool = True, facts: bool =
         if options.save_schedule:
             saved.append(saved_region(source, sweep.replay.names[region], region, choice))
 
-    with without_collection():
+    with without_collection(), _keeping_facts(sweep):
         if options.pick == 1:
             for _, region, choice in sweep.decisions():
                 record(region, choice)

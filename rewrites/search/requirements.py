@@ -79,14 +79,13 @@ class Requirements:
         self._unmet, self._source = dict(self._required), source
         self._refused: dict[str, Ruling] = {}  # in a schedule that was not chosen
         self._closest: dict[str, tuple[int, Op]] = {}
+        self._binding: list[Ruling] = []
 
     def settle(self, plan: Plan, ledger: Ledger, binding: Iterable[Ruling]) -> None:
         """Once a region's plan is chosen. `binding` are the refusals that it stands for."""
         if not self._required:
             return
-        for name, op, _, why in binding:
-            if name in self._required:
-                raise self._error(self._required[name], f"cannot be met: {why}", op, "it is required here")
+        self._binding += [ruling for ruling in binding if ruling.rule in self._required]
         for name, _ in credits(plan, ledger):
             self._unmet.pop(name, None)
         for ruling in standing(ledger.rulings, void=True):
@@ -97,6 +96,8 @@ class Requirements:
 
     def close(self) -> None:
         """Once every region is settled."""
+        for name, place, _, why in self._binding:
+            raise self._error(self._required[name], f"cannot be met: {why}", place, "it is required here")
         for name, rule in self._unmet.items():
             if refusal := self._refused.get(name):
                 raise self._error(rule, f"cannot be met: {refusal.why}", refusal.op, "it is required here")

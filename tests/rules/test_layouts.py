@@ -3,6 +3,7 @@
 import pytest
 
 from eggfuse import InputError, Source, optimize
+from eggfuse.commands.main import main
 from support.programs import allocations, enclosing, kernel, optimized
 from support.rules import rule_file
 
@@ -157,3 +158,32 @@ def test_a_wish_that_cannot_be_met_names_what_is_missing(program, name, term, wh
 def test_a_saved_schedule_names_what_is_missing(item, why):
     with pytest.raises(InputError, match=f"is not possible there: {why}"):
         optimize(product(), rules=[rule_file(f'(require (Region "@kernel" 1) {item})')])
+
+
+def test_facts_are_printed_before_the_error(tmp_path, capsys):
+    (tmp_path / "in.mlir").write_text(product())
+    (tmp_path / "wish.egg").write_text(wish("%c", stage("j")).text)
+    status = main(["explain", str(tmp_path / "in.mlir"), "--facts", "--rules", str(tmp_path / "wish.egg")])
+    out, err = capsys.readouterr()
+    assert status == 2 and '(named b "%c")' in out and "that loop writes %c" in err
+
+
+@pytest.mark.parametrize(
+    ("term", "hint"),
+    [("(Transposes b)", "; did you mean `Transpose`?"), ("(Tiles b 4)", "; did you mean `InTiles`?")],
+)
+def test_a_suggestion_has_the_sort_that_is_expected(term, hint):
+    with pytest.raises(InputError) as error:
+        optimize(product(), rules=[wish("%b", term)])
+    assert hint in str(error.value)
+
+
+def test_a_reversed_producer_fuses_with_a_reader_that_runs_against_it():
+    program = kernel("""
+    affine.for i in 0..9: t[i] = x[i] * x[i]
+    affine.for i in 0..9: y[i + 1] = y[i] + t[8 - i]
+    """)
+    action = "(require s (Loop k (Join (Reverse x) y)))"
+    rule = rule_file(f'(rule ((= s (Seq (Loop k x) (Loop _ y))) (opposed x y)) ({action}) :name "wish")')
+    text = optimized(program, rules=[rule], disabled_rules=["recompute"]).text
+    assert text.count("affine.for") == 1 and "affine.if" not in text and not shapes(text)
