@@ -192,8 +192,10 @@ class Dependences:
             for statement in nest:
                 self._add_operands(statement, program.frees.get(top))
             self._definers[top] = nest[-1]
+            if top in program.frees:  # it is listed last, but waits only for the users of its memory
+                continue
             self._keep_guarded(nest)
-            if top not in program.frees and (uses := [_Use(s, *slot) for s in nest for slot in s.slots]):
+            if uses := [_Use(s, *slot) for s in nest for slot in s.slots]:
                 self._add_nest(uses)
 
     @cached_property

@@ -123,6 +123,8 @@ def check_validity(
 ) -> None:
     """Raises `Misprint`. Within the nested regions of the text, the parser has checked dominance."""
     body = fragment.body
+    if early := [op.name for op in body.ops[:-1] if "terminates" in table[op.name].flags]:
+        raise Misprint(f"{early[0]} is not the last op of its block")
     for op in body.ops:
         for value in op.results:
             if value.users and value.users[0].start < op.end:

@@ -59,7 +59,8 @@ class Analysis:
 
     @cached_property
     def written(self) -> tuple[Node, ...]:
-        return as_written(self.program.statements)
+        """A program lists its frees last, even after the op that ends the block."""
+        return as_written(sorted(self.program.statements, key=lambda statement: statement.top.start))
 
     def outermost(self, base: Analysis) -> Level:
         """Its first level of loops. Every variant of a region is judged by the objective of its `base`."""

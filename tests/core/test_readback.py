@@ -169,3 +169,8 @@ def test_an_index_that_is_forwarded_to_a_symbol(monkeypatch, use):
     monkeypatch.setattr(printer, "_becomes_symbol", lambda value: False)
     warnings = optimize(program).report.warnings
     assert any("takes the dimension" in warning.message for warning in warnings)
+
+
+def test_an_op_after_the_end_of_the_block(monkeypatch):
+    edit_text(monkeypatch, "^", "func.return\n")
+    assert_stopped(kernel(GUARDED.format("scf.for")), "func.return is not the last op")

@@ -134,3 +134,20 @@ def test_mlir_accepts_them_all():
     outputs = [optimize(program, maximal=maximal).text for program in programs for maximal in (False, True)]
     parsed = run_tool("mlir-opt", ["--split-input-file"], "// -----\n".join(outputs))
     assert parsed.count("func.func @kernel") == len(outputs)
+
+
+@pytest.mark.parametrize("ending", ["return", "cf.switch %k : i32, [default: ^last]\n^last:\n  return"])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_free_stays_before_the_end_of_its_block(ending, threads):
+    program = kernel(
+        """
+        %k = arith.constant 0 : i32
+        scf.for i in 0..200000: t[i] = sqrt(x[i])
+        scf.for i in 0..200000: y[i] = t[199999 - i] * t[i]
+    """
+        + "    scf.for i in 0..200000: z[i] = y[i] * 2" * (threads == 1)
+    )
+    text, report = optimize(program.replace("return", ending), threads=threads, disabled_rules=["recompute"])
+    assert report.rules
+    assert not report.warnings
+    assert text.index("memref.dealloc") < text.index(ending[:6])
