@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eggfuse.frontend.ir import Application, Binary, Dim, Expr, Op, Value
+from eggfuse.frontend.ir import Application, Binary, ConstantForm, Dim, Expr, Op, Value
 from eggfuse.model.affine import Affine, Quotient, constant, variable
 from eggfuse.ruleset.ops import OpTable
 
@@ -141,6 +141,10 @@ def evaluate(expression: Expr, operands: Sequence[Affine | None]) -> Affine | No
 
 def may_trap(op: Op, table: OpTable) -> bool:
     """Whether it must not run where the input did not run it, though it touches no memory."""
+    if op.name == "memref.dim" and len(op.operands) == 2:  # it may read past the last extent
+        type, position = op.operands[0].type, op.operands[1].owner
+        is_constant = isinstance(position, Op) and isinstance(position.form, ConstantForm)
+        return not is_constant or bool(type and type.shape is None)
     divides = isinstance(op.form, Application) and any(map(_divides, op.form.results))
     return divides or "traps" in table[op.name].flags
 

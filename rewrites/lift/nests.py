@@ -88,7 +88,8 @@ class NestLifter:
 
     def _branch(self, op: Op, axes: Axes) -> bool:
         """Lift the ops under a branch as statements with guards, if its condition can be one."""
-        if op.attributes or any(axis.header.pinned for axis in axes):
+        yields = (block.ops[-1] for block in op.blocks() if loops.without_terminator(block) is not block.ops)
+        if any(own.attributes for own in (op, *yields)) or any(axis.header.pinned for axis in axes):
             return False
         blocks = [(condition_of(op, k, self._indices, flags=True), r[0]) for k, r in enumerate(op.regions)]
         if not all(self._is_guard(condition, axes) for condition, _ in blocks):

@@ -25,7 +25,7 @@ def operands_of(step: Step) -> Sequence[Value]:
     stored = [step.value] if access.write else []
     if isinstance(step, Combine):  # its region may use more
         stored += [value for op in step.terminator.walk() for value in op.operands]
-    return [*address, *stored]
+    return [*filter(None, [access.memref]), *address, *stored]
 
 
 def results_of(step: Step) -> Sequence[Value]:

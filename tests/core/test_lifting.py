@@ -88,6 +88,18 @@ class TestFlatSubscripts:
         allocation = "%size = arith.muli %m, %n : index\n%t = memref.alloc(%size) : memref<?xf32>\n%more"
         assert allocations(optimized(program.replace("%more", allocation)).text) == left
 
+    def test_a_dead_store_goes_without_the_rows_that_others_need(self):
+        store = "memref.store %v, %a[%k] : memref<?xf32>"
+        program = self.flat("arith.subi %k, %n", first="%c1").replace(
+            store, f"{store.replace('%a', '%unread')}\n{store}"
+        )
+        buffers = "%size = arith.muli %m, %n : index\n" + "".join(
+            f"%{name} = memref.alloc(%size) : memref<?xf32>\n" for name in ("t", "unread")
+        )
+        program = program.replace("%a[", "%t[").replace("%more", buffers + "%more")
+        program = program.replace("return", copy("t", "%n", "b", "%c0") + "\nreturn")
+        assert "%unread" not in optimized(program.replace("ints=0,3", "ints=2,3")).text
+
     def test_rows_that_overlap_stay_apart_and_no_iteration_is_blamed(self):
         program = self.flat("arith.addi %k, %c0", columns="%more")
         text, report = optimize(program)
@@ -140,6 +152,22 @@ class TestBranches:
             }"""
         text = optimized(kernel(PAIR.format(stage), z="16xf32")).text
         assert text.index(".if ") < text.index("arith.remui")
+
+    def test_so_does_an_extent_that_may_not_exist(self):
+        stage = """%on = arith.cmpi ult, %n, %c1 : index
+            scf.if %on {
+            %extent = memref.dim %x, %n : type(x)
+            scf.for %i = %c0 to %extent step %c1 {
+            %v = memref.load %t[%i] : type(t)
+            memref.store %v, %y[%i] : type(y)
+            }
+            }"""
+        text = optimized(kernel("scf.for i in 0..8: t[i] = x[i]\n" + stage, y="8xf32"), maximal=True).text
+        assert text.index(".if ") < text.index("memref.dim")
+
+    def test_a_branch_keeps_the_attributes_of_its_terminator(self):
+        stage = "scf.if %on {\naffine.for i in 0..8: a[i] += 1\nscf.yield {my.tag}\n}"
+        assert "my.tag" in optimized(kernel(PAIR.format(self.TEST + stage))).text
 
     def test_a_test_of_data_is_no_guard(self):
         stage = "%v = affine.load %a[7] : type(a)\n%on = arith.cmpf ogt, %v, %f2 : f32\n"
