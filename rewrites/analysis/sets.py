@@ -8,9 +8,7 @@ from functools import lru_cache, reduce
 
 import islpy as isl
 
-from eggfuse.analysis.effort import CONTEXT
-from eggfuse.analysis.effort import TooHard as TooHard
-from eggfuse.analysis.effort import question as question
+from eggfuse.analysis.effort import CONTEXT, question
 from eggfuse.model.affine import Affine, Interval, positions_of, variable, variables_of
 from eggfuse.model.memory import SHAPES_KEPT, Pattern, pattern
 from eggfuse.model.statement import Domain

@@ -49,9 +49,13 @@ class Rule:
         """The terms, facts, definitions and operators in its premises."""
         return {call.head for premise in self.premises + self.pattern for call in calls(premise)}
 
-    def makes(self) -> set[str]:
+    def makes(self) -> frozenset[str]:
         """The terms, relations, definitions and operators in its actions."""
-        return {call.head for action in self.actions + self.effects for call in calls(action)}
+        return self._made
+
+    @cached_property
+    def _made(self) -> frozenset[str]:
+        return frozenset(call.head for action in self.actions + self.effects for call in calls(action))
 
     def computes(self) -> bool:
         return not (self.asks() | self.makes()).isdisjoint(ARITHMETIC)

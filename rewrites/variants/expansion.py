@@ -10,7 +10,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from eggfuse.analysis.sets import names, question, relation, touched
+from eggfuse.analysis.effort import question
+from eggfuse.analysis.sets import names, relation, touched
 from eggfuse.model.affine import numbered, variable
 from eggfuse.model.memory import Access, Buffer, Pattern, new_cells, pattern
 from eggfuse.model.schedule import common_prefix
