@@ -110,4 +110,5 @@ def check_dependences(
         for (early, first), (late, second) in product(leaves[edge.source], leaves[edge.sink]):
             if fault := _fault(edge, first, second, early < late, policies):
                 nearest = () if fault.depth is None else first[fault.depth].rules
-                raise Violation(fault.message, edge.sink.op, nearest or rules_of((*first, *second)))
+                through = f" on {edge.buffers[1].name}" if fault.message == _REVERSES and edge.buffers else ""
+                raise Violation(fault.message + through, edge.sink.op, nearest or rules_of((*first, *second)))

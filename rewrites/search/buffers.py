@@ -4,15 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from eggfuse.frontend.ir import Op
 from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Change, Variant
 from eggfuse.model.statement import Statement
+from eggfuse.ruleset.loader import RuleSet
 from eggfuse.ruleset.signature import Wish
 from eggfuse.search.names import BufferFacts
 from eggfuse.search.session import Session
 from eggfuse.search.terms import Alternative
+
+
+@lru_cache(64)
+def _made(ruleset: RuleSet, wishes_only: bool) -> frozenset[str]:
+    names = ruleset.wishes if wishes_only else ruleset.rules
+    return frozenset(kind for name in names if name in ruleset.rules for kind in ruleset.rules[name].makes())
 
 
 @dataclass(frozen=True)
@@ -24,9 +32,7 @@ class Offers:
 
     def wanted(self, kind: str) -> bool:
         """Whether any rule that counts could make such a term."""
-        ruleset = self.session.ruleset
-        names = ruleset.wishes if self.wishes_only else ruleset.rules
-        return any(kind in ruleset.rules[name].makes() for name in names if name in ruleset.rules)
+        return kind in _made(self.session.ruleset, self.wishes_only)
 
     def all(self, facts: BufferFacts, *kinds: str) -> list[Alternative]:
         """The strongest wishes first."""

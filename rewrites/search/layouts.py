@@ -32,10 +32,10 @@ def _immovable(program: Program, buffer: Buffer, accessors: Sequence[Statement])
     accesses = [access for statement in accessors for access in statement.accesses_to(buffer)]
     if program.device:
         return "device code cannot allocate"
-    if any(access.type != buffer.element for access in accesses):
-        return f"some op takes more than one element of {buffer.name} at a time"
     if any(None in access.pattern.index for access in accesses):
-        return f"a subscript on {buffer.name} is not affine"
+        return f"a subscript on {buffer.name} is not affine, or an op takes all of it"
+    if any(access.type != buffer.element for access in accesses):
+        return f"an op on {buffer.name} has attributes, or takes more than one element"
     return ""
 
 
@@ -110,9 +110,11 @@ def _stage_obstacle(
         return "its nest holds an op that may not return"
     if any(not s.shape.domain.exact or any(a.header.extreme for a in s.axes) for s in readers):
         return "a loop has a run-time step, or a bound that could overflow"
+    if why := _immovable(program, buffer, readers):
+        return why
     if any(access.memref not in s.uses() for s in readers for access in s.accesses_to(buffer)):
         return f"{buffer.name} is read through a memref that its nest makes"
-    return _immovable(program, buffer, readers)
+    return ""
 
 
 def _stage_in(
@@ -128,7 +130,7 @@ def _stage_in(
         private = max(racy, default=int(session.target.threads > 1))
         why = _stage_obstacle(variant.program, nest, body, buffer)
         if why or not (found := staging.staged(buffer, loads, depth, private)):
-            why = why or f"there is no bound on how much of {buffer.name} one iteration reads"
+            why = why or f"no bound was found on how much of {buffer.name} one iteration reads"
             session.refuse(option, place_of(buffer, loads[0][0].op), why)
             continue
         start = nest.index(body[0])

@@ -17,8 +17,8 @@ _OF_TEMPORARIES = {
     "Share": "another temporary of the type of {} that is done with before its first use",
     "Private": "a loop around all that writes and reads {}, each iteration of which uses only a part of it",
     "Window": "a sequential loop around all that writes and reads {}, which slides along it",
-    "Permute": "accesses to single elements of {}",
-    "Pad": "accesses to single elements of {}",
+    "Permute": "a load that finds what is stored in {}",
+    "Pad": "a load that finds what is stored in {}",
 }
 _OF_ANY_BUFFER = {
     "Split": "an allocation {} that is overwritten as a whole, and so holds several values in turn",

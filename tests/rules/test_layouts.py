@@ -187,3 +187,48 @@ def test_a_reversed_producer_fuses_with_a_reader_that_runs_against_it():
     rule = rule_file(f'(rule ((= s (Seq (Loop k x) (Loop _ y))) (opposed x y)) ({action}) :name "wish")')
     text = optimized(program, rules=[rule], disabled_rules=["recompute"]).text
     assert text.count("affine.for") == 1 and "affine.if" not in text and not shapes(text)
+
+
+@pytest.mark.parametrize(
+    ("terms", "why"),
+    [
+        (["(Pad b 0 1)", "(Pad b 0 2)"], "another layout"),
+        (["(Transpose b)", stage("j")], "also staged"),
+    ],
+)
+def test_layouts_that_clash_are_not_both_taken(terms, why):
+    rules = [
+        Source(f"{k}.egg", wish("%t", term).text.replace("wish", f"r{k}")) for k, term in enumerate(terms)
+    ]
+    program = kernel("""
+    affine.for i in 0..4, k in 0..6: t[i, k] = x[i, k] * x[i, k]
+    affine.for j in 0..6, i in 0..4: y[j, i] = t[i, j]
+    """)
+    with pytest.raises(InputError, match=why):
+        optimize(program, rules=rules)
+
+
+@pytest.mark.parametrize(
+    ("step", "load", "why"),
+    [
+        ("%one", "vector.load %x[%j] : memref<9xf32>, vector<2xf32>", "more than one element"),
+        ("%one", "memref.load %x[%square] : memref<9xf32>", "is not affine"),
+        ("%n", "memref.load %x[%j] : memref<9xf32>", "run-time step"),
+    ],
+)
+def test_only_loads_of_known_single_elements_are_staged(step, load, why):
+    type = load.split()[-1] if "vector" in load else "f32"
+    program = f"""
+    func.func @f(%x: memref<9xf32> {{llvm.noalias}}, %y: memref<3x{type}> {{llvm.noalias}}, %n: index) {{
+      %zero = arith.constant 0 : index
+      %one = arith.constant 1 : index
+      %three = arith.constant 3 : index
+      scf.for %j = %zero to %three step {step} {{
+        %square = arith.muli %j, %j : index
+        %v = {load}
+        memref.store %v, %y[%j] : memref<3x{type}>
+      }}
+      return
+    }}"""
+    with pytest.raises(InputError, match=why):
+        optimize(program, rules=[wish("%x", stage("j"))])
