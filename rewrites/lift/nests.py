@@ -170,7 +170,7 @@ class NestLifter:
         if terminator and not all(map(passed_on, op.results)):
             self._update_results(op, terminator, axes)
         bounds = [v for r in form.ranges for v in (*r.lower.operands, *r.upper.operands, r.step)]
-        self._add_uses(op, first, [bound for bound in bounds if isinstance(bound, Value)])
+        self._add_uses(op, first, [v for v in (*bounds, *form.inits) if isinstance(v, Value)])
 
     def _add_uses(self, op: Op, first: int, operands: Sequence[Value]) -> None:
         """The statements from number `first` on are all that `op` has become."""

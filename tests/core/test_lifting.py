@@ -157,12 +157,15 @@ class TestBranches:
         stage = """%on = arith.cmpi ult, %n, %c1 : index
             scf.if %on {
             %extent = memref.dim %x, %n : type(x)
-            scf.for %i = %c0 to %extent step %c1 {
-            %v = memref.load %t[%i] : type(t)
-            memref.store %v, %y[%i] : type(y)
+            scf.for %i = %c0 to %c8 step %c1 {
+            scf.for %j = %c0 to %extent step %c1 {
+            %v = memref.load %t[%i, %j] : type(t)
+            memref.store %v, %y[%i, %j] : type(y)
+            }
             }
             }"""
-        text = optimized(kernel("scf.for i in 0..8: t[i] = x[i]\n" + stage, y="8xf32"), maximal=True).text
+        program = kernel("scf.for i in 0..8, j in 0..8: t[i, j] = x[i, j] * 2\n" + stage, y="8x8xf32")
+        text = optimized(program, maximal=True).text
         assert text.index(".if ") < text.index("memref.dim")
 
     def test_a_branch_keeps_the_attributes_of_its_terminator(self):
@@ -220,6 +223,11 @@ class TestCarriedMemrefs:
 
     def test_not_one_that_passes_another_on(self):
         assert len(loops(optimized(self.program("%b")).text)) == 2
+
+    def test_one_that_nothing_touches_is_still_an_operand(self):
+        idle = "%same = affine.for %k = 0 to 2 iter_args(%in = %z) -> type(z) {\nb[0] += 1\n"
+        program = kernel(PAIR.format(idle + "affine.yield %in : type(z)\n}"), z="8xf32")
+        assert len(loops(optimized(program).text)) == 2
 
     def test_an_allocation_may_be_a_memref_that_is_chosen_after_it(self):
         chosen = "%on = arith.cmpi slt, %n, %m : index\n%y = arith.select %on, %t, %x : type(t)"
