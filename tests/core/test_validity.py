@@ -2,7 +2,7 @@
 
 import pytest
 
-from eggfuse import optimize
+from eggfuse import Source, optimize
 from eggfuse.execution.toolchain import run_tool
 from support.programs import kernel, loops, optimized
 
@@ -151,3 +151,19 @@ def test_a_free_stays_before_the_end_of_its_block(ending, threads):
     assert report.rules
     assert not report.warnings
     assert text.index("memref.dealloc") < text.index(ending[:6])
+
+
+def test_a_free_stays_before_the_return_if_only_threads_are_added():
+    program = kernel(
+        """
+        affine.for i in 0..n, j in 0..10: t[i, j] = x[i, 13 - j] * x[i, 13 - j]
+        affine.for i in 0..n:
+            z[i, 0] = 1
+            affine.for j in 0..8: z[13 - i, j] = t[i, j + 1] * t[i, j + 1]
+    """,
+        z="14x8xf32",
+    )
+    quick = Source("quick.toml", "region = 5\ntask = 0.01\nvectors = true\nvector_bytes = 16")
+    text = optimized(program, threads=3, target=quick).text
+    assert "affine.parallel" in text
+    assert text.index("memref.dealloc") < text.index("return")
