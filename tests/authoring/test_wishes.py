@@ -216,3 +216,12 @@ def test_a_built_in_rule_is_not_blamed_for_what_it_built_on():
     output, report = optimize(program, rules=rules(rule))
     assert all(warning.rules == ("r",) for warning in report.warnings)
     assert_same(program, output)
+
+
+@pytest.mark.parametrize(
+    "term", ["Split b", "Recompute b", "Pack b", "PerIteration b", "Share b", "Window b 3"]
+)
+def test_a_wish_about_storage_that_has_nothing_to_work_on(term):
+    program = kernel("affine.for i in 0..8: y[i] = 1")
+    rules = [rule_file(f"(rule ((= s (Stored b))) ((prefer s ({term}))))")]
+    assert optimize(program, rules=rules).text == program
