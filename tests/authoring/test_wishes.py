@@ -8,6 +8,7 @@ from eggfuse import InputError, Source, optimize
 from eggfuse.commands.main import main
 from support.manual import page
 from support.programs import assert_same, kernel, loops, optimized
+from support.rules import rule_file
 
 ROWS = kernel("affine.for i in 0..80, j in 0..80: y[i, j] = x[i, j] * 2")
 SWEEP = kernel("affine.for i in 1..80, j in 0..79: y[i, j] = y[i - 1, j + 1] * 2")
