@@ -124,6 +124,12 @@ class Splice:
         tail = [line for op in self._ops[end + 1 : self._last + 1] for line in self.verbatim(op)]
         return [comment, *tail] if comment else tail
 
+    def _is_outside(self, value: Value) -> bool:
+        """Whether it is defined neither in the region, at any depth, nor as an argument of its block."""
+        first, owner = self._ops[0], value.owner
+        op = owner if isinstance(owner, Op) else owner.parent
+        return owner is not first.parent and not (op and first.start <= op.start < self._ops[-1].end)
+
     def edit(self, lines: Sequence[str], used: Collection[Value]) -> Edit:
         """Replace the span by `lines`, which name the values in `used`."""
         first, last = self._ops[self._first], self._ops[self._last]
@@ -131,8 +137,5 @@ class Splice:
         text = "\n".join(lines).replace("\n", "\n" + indent).replace(f"\n{indent}\n", "\n\n")
         if "//" in text.rpartition("\n")[2]:  # a comment must not swallow the rest of the line
             text += f"\n{indent}"
-        outside = [
-            value for value in used if value.owner not in self.place and value.owner is not first.parent
-        ]
-        outside.sort(key=lambda value: value.name)
+        outside = sorted(filter(self._is_outside, used), key=lambda value: value.name)
         return Edit(first.start, last.end, text, frozenset(self._out.names.created), tuple(outside))

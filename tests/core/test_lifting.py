@@ -172,6 +172,22 @@ class TestBranches:
         stage = "scf.if %on {\naffine.for i in 0..8: a[i] += 1\nscf.yield {my.tag}\n}"
         assert "my.tag" in optimized(kernel(PAIR.format(self.TEST + stage))).text
 
+    def test_a_flag_that_lifting_made_is_no_operand_of_the_op_around(self):
+        nests = """scf.execute_region {
+            %v = affine.load %x[0] : type(x)
+            %on = arith.cmpf ogt, %v, %f2 : f32
+            scf.for i in 0..8: a[i] = x[i] * 2
+            scf.for i in 0..8: y[i] = a[i]
+            scf.if %on {
+            scf.for i in 0..8: y[i] += y[7 - i]
+            }
+            scf.for i in 0..8: a[i] = y[7 - i] + y[i]
+            scf.for i in 0..8: z[i] = a[i]
+            scf.yield
+            }
+            scf.for i in 0..8: b[i] = x[i]"""
+        assert len(loops(optimized(kernel("\n".join(map(str.strip, nests.splitlines())))).text)) == 4
+
     def test_a_test_of_data_is_no_guard(self):
         stage = "%v = affine.load %a[7] : type(a)\n%on = arith.cmpf ogt, %v, %f2 : f32\n"
         program = kernel(PAIR.format(stage + "scf.if %on {\naffine.for i in 0..8: a[i] += 1\n}"))
