@@ -76,7 +76,8 @@ def trips(domain: Domain, target: Target, where: tuple[Affine, ...] = ()) -> tup
         cut = solved((c for c in where if counters_of([c]) <= {name, *middles}), name)
         low = max(expected(e, target, middles) for e in header.lower + cut.lower)
         high = min(expected(e, target, middles) for e in header.upper + cut.upper)
-        counts.append(high - low + 1 if high >= low else 1 if any(cut) else target.dynamic_extent / 2)
+        narrowed = any(cut) or len(header.lower + header.upper) > 2
+        counts.append(high - low + 1 if high >= low else 1 if narrowed else target.dynamic_extent / 2)
         middles[name] = (low + high) / 2
     return tuple(counts)
 

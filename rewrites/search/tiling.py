@@ -124,6 +124,9 @@ def in_tiles(offers: Offers, variant: Variant, dependences: Dependences) -> Iter
     program = variant.program
     if not (program.temporaries and offers.wanted("ComputeAt")):
         return
+    if (statements := tiling.with_borders_in_place(program)) != list(program.statements):
+        variant = variant.then(statements, ())
+        program, dependences = variant.program, Dependences(variant.program)
     unmet: dict[tuple[Buffer, Alternative], None] = {}
     met: set[tuple[Buffer, tuple[str, ...]]] = set()
     for nests, questions in _questions(offers, program, dependences):

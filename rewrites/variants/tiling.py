@@ -10,6 +10,7 @@ over tiles stays parallel:
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -23,8 +24,10 @@ from eggfuse.model.memory import Access, Buffer, new_cells, pattern
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Band
 from eggfuse.model.statement import PARALLEL, Axis, Header, Statement, serial_kind
-from eggfuse.variants.boxes import followed, substitution
+from eggfuse.variants.boxes import Span, followed, range_of, substitution
 from eggfuse.variants.reordering import has_effects
+
+BORDER = 8  # rows at most
 
 Margins = Mapping[Op, tuple[int, int]]  # along one axis, what each nest adds before and after a tile
 
@@ -33,11 +36,58 @@ def _distance(edge: Dependence, axis: int) -> Interval:
     return distance([edge], dict.fromkeys((edge.source, edge.sink), (Band.along(axis),)))
 
 
+def _border(statement: Statement, axis: int) -> Span | None:
+    """Its range, if that is just a few rows, such as those that pad an image."""
+    span = range_of(statement, axis)
+    return span if span and span[1] - span[0] < BORDER else None
+
+
+def _offsets(statement: Statement, subscript: Affine | None, axis: int) -> Span | None:
+    """The least and the most by which it exceeds that counter, if it is in step with it or in a border."""
+    if subscript is None:
+        return None
+    if followed(subscript) == axis:
+        return subscript.constant, subscript.constant
+    name, span = f"i{axis}", _border(statement, axis)
+    if not (span and subscript.variables() <= {name}):
+        return None
+    least, most = (subscript - variable(name)).interval({name: span})
+    return (int(least), int(most)) if max(-least, most) <= 2 * BORDER else None
+
+
 def _dimension(buffer: Buffer, accessors: Sequence[Statement], axis: int) -> int | None:
-    """The one whose subscript is always that counter plus a constant."""
-    indices = [access.pattern.index for statement in accessors for access in statement.accesses_to(buffer)]
-    columns = enumerate(zip(*indices, strict=True))
-    return next((k for k, subscripts in columns if set(map(followed, subscripts)) == {axis}), None)
+    """The one whose subscript is always that counter plus a constant, except in borders."""
+    indices = [(s, access.pattern.index) for s in accessors for access in s.accesses_to(buffer)]
+    for k in range(len(buffer.extents)):
+        in_step = any(followed(index[k]) == axis for _, index in indices)
+        if in_step and all(_offsets(statement, index[k], axis) for statement, index in indices):
+            return k
+    return None
+
+
+def with_borders_in_place(program: Program) -> list[Statement]:
+    """A nest that fills a border counts the rows that it writes, so it lands in the tile beside them."""
+    sizes = Counter(statement.top for statement in program.statements)
+
+    def moved(statement: Statement) -> Statement:
+        rows = {a.pattern.index[0] for a in statement.accesses if a.write and a.pattern.index}
+        row = rows.pop() if len(rows) == 1 and sizes[statement.top] == 1 and statement.axes else None
+        if not (row and followed(row) == 0 and row.constant > BORDER and (span := _border(statement, 0))):
+            return statement
+        first, *others = statement.axes
+        if statement.shape.affine_only or first.header.step != 1 or any(map(_has_counters, others)):
+            return statement
+        lower, upper = ((constant(end + row.constant),) for end in span)
+        axis = replace(first, header=first.header._replace(lower=lower, upper=upper))
+        change = substitution({"i0": variable("i0") - row.constant}, {})
+        return statement.running([part.map_expressions(change) for part in statement.parts], (axis, *others))
+
+    return list(map(moved, program.statements))
+
+
+def _has_counters(axis: Axis) -> bool:
+    header = axis.header
+    return header.pinned or bool(counters_of((*header.lower, *header.upper, header.start)))
 
 
 def _is_in(statement: Statement, nests: Collection[Op]) -> bool:
@@ -159,8 +209,8 @@ class _Tiler:
             for statement in accessors:
                 before, after = side.margins[statement.top]
                 for access in statement.accesses_to(buffer):
-                    if subscript := access.pattern.index[dimension]:
-                        reach += subscript.constant - before, subscript.constant + after
+                    if offsets := _offsets(statement, access.pattern.index[dimension], axis):
+                        reach += offsets[0] - before, offsets[1] + after
             extents[dimension] = constant(side.size + max(reach) - min(reach))
             corner[dimension] = self._starts[axis] + min(reach)
         counts = [last - first + 1 for first, last in self._tiles]

@@ -12,6 +12,11 @@ from support.rules import assert_fires, assert_refuses, assert_unused, only, rul
 THREADS = {"threads": 2, "target": Source("quick.toml", "region = 20\ntask = 0.01")}
 THREE = THREADS | {"threads": 3}
 NAMED = {"threads": 3, "target": Source("named.toml", "region = 20\nvectors = true")}
+SMALL_CACHES = {
+    "threads": 2,
+    "target": Source("small.toml", "region = 600\ncache_bytes = [2000, 4000, 16000]"),
+    "disabled_rules": ["recompute"],
+}
 GPU = {"target": "gpu"}
 FIXED = {"disabled_rules": ["interchange"]}
 
@@ -335,15 +340,27 @@ class TestThreadStrips:
     def blur(height=128, reach=2):
         return kernel(f"""
             scf.for i in 0..{height + reach}, j in 0..64: t[i, j] = sqrt(sqrt(x[i, j]))
-            scf.for i in 0..{height}, j in 0..64: y[i, j] = t[i, j] + t[i + {reach}, j]
+            scf.for i in 0..{height}, j in 0..64: y[i, j] = t[i, j] + t[i + {reach}, 63 - j]
         """)
 
     def test_each_thread_slides_a_window_over_its_strip(self):
-        caches = Source("small.toml", "region = 200\ncache_bytes = [2000, 4000, 16000]")
-        others = ["interchange", "thread-inner-chunks", "recompute"]
-        text, _ = assert_fires("thread-strips", self.blur(), threads=2, target=caches, disabled_rules=others)
+        text, _ = assert_fires("thread-strips", self.blur(), **SMALL_CACHES)
         assert_scratch_is_per_task(text)
         assert allocations(text) == ["alloc 1x3x64xf32"]
+
+    @pytest.mark.parametrize(
+        ("above", "below"), [("0", "127"), ("2 - i", "126 - i")], ids=["edge", "reflect"]
+    )
+    def test_padded_rows_belong_to_the_strips_beside_them(self, above, below):
+        program = kernel(f"""
+            scf.for i in 0..128, j in 0..64: t[i, j] = sqrt(sqrt(x[i, j]))
+            scf.for i in 0..2, j in 0..64: u[i, j] = t[{above}, j]
+            scf.for i in 0..128, j in 0..64: u[i + 2, j] = t[i, j]
+            scf.for i in 0..2, j in 0..64: u[i + 130, j] = t[{below}, j]
+            scf.for i in 0..128, j in 0..64: y[i, j] = u[i, j] + u[i + 4, 63 - j] + t[i, j]
+        """)
+        text, _ = assert_fires("thread-strips", program, **SMALL_CACHES)
+        assert_scratch_is_per_task(text)
 
     def test_not_for_one_thread(self):
         assert_unused("thread-strips", "(= r (thread-rows b))", self.blur())
