@@ -20,7 +20,6 @@ from eggfuse.model.plan import Fold
 from eggfuse.model.schedule import Chain, Leaves, Loop, Path, path_of
 from eggfuse.model.statement import Domain, Statement
 
-MOST_FOOTPRINTS = 32
 MOST_SLICES = 1 << 30  # what an extent counts as if it is not a constant
 
 

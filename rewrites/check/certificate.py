@@ -68,9 +68,12 @@ class Certificate:
     def _match(self, statement: Statement) -> list[list[Original]]:
         own, instances = statement.parts[-1], statement.shape.domain
         home = self.lifted.statements[own.key[0]]
-        if home.top is not statement.top or (own.added and not is_harmless_copy(statement, home)):
-            self.fail("copies memory that the input does not read", statement)
+        if home.top is not statement.top:
+            self.fail("runs code in a nest that it does not belong to", statement)
         if own.added:
+            earlier = [self.lifted.statements[order] for order, _ in own.also if order < home.order]
+            if not any(is_harmless_copy(statement, loader) for loader in (home, *earlier)):
+                self.fail("copies memory that the input does not read", statement)
             if any(other.may_not_return() for other in self.old.nests[home.top]):
                 self.fail("copies memory before the input is sure to read it", statement)
             return [[]]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
+from eggfuse.cost import sizes
 from eggfuse.model.plan import Variant
 from eggfuse.model.program import Program
 from eggfuse.search import values
@@ -24,6 +26,7 @@ from eggfuse.search.recomputation import (
 from eggfuse.search.tiling import in_tiles
 from eggfuse.search.vetoes import is_vetoed
 
+MOSTLY = 0.8  # of the instances of a region
 TILED_VARIANTS = 2  # that are also tried in tiles
 
 
@@ -31,6 +34,16 @@ def _limits(base: Analysis) -> list[WorkLimit]:
     if not base.thorough:
         return [ONLY_COPIES]
     return [NO_EXTRA_WORK, SOME_EXTRA_WORK, MUCH_EXTRA_WORK] if base.hot else [NO_EXTRA_WORK]
+
+
+def _is_mostly_products(base: Analysis) -> bool:
+    """Such a region is slow to schedule, and gains nothing from keeping what it can recompute for free."""
+    statements, products = base.program.statements, 0.0
+    runs = [math.prod(sizes.trips(statement.shape.domain, base.target)) for statement in statements]
+    for statement, count in zip(statements, runs, strict=True):
+        if len(statement.axes) > 2 and sizes.reduces(statement.shape):
+            products += count
+    return products > MOSTLY * sum(runs)
 
 
 def variants(base: Analysis, program: Program, analysis_of: Callable[[Program], Analysis]) -> list[Variant]:
@@ -54,7 +67,8 @@ def _from(start: Variant, base: Analysis, analysis_of: Callable[[Program], Analy
     if base.hot and base.target.threads > 1:
         unpacked = per_iteration(if_hot, unpacked, analysis_of(unpacked.program).dependences)
     stored = pack(if_hot, unpacked, analysis_of(unpacked.program).time)
-    found = [stored] if base.thorough or if_thorough.wanted("ComputeAt") else []
+    keeps_all = base.thorough and not (base.hot and _is_mostly_products(base))
+    found = [stored] if keeps_all or Offers(session, wishes_only=True).wanted("ComputeAt") else []
     found += [recomputed(stored, limit) for limit in _limits(base)]
     # No fusion can shrink a buffer that is read from both ends at once, so recomputing is worth more here.
     if (rotated := values.rotate(if_hot, stored)) is not stored:
@@ -69,6 +83,8 @@ def _from(start: Variant, base: Analysis, analysis_of: Callable[[Program], Analy
     level = analysis_of(program).outermost(base)
     distinct = {tuple([(change.term, change.statements) for change in v.changes]): v for v in found}
     found = [values.cut_borders(if_hot, v) for v in distinct.values() if not is_vetoed(level, v)] or [stored]
+    if base.thorough and base.hot:  # recomputing can bring a strided load into a reduction
+        found = [pack(if_hot, v, analysis_of(v.program).time) if v.of_kind("Recompute") else v for v in found]
     if base.thorough and stored is not unpacked:
         found.append(unpacked)
     for variant in found[:TILED_VARIANTS] if if_thorough.wanted("ComputeAt") else ():

@@ -44,7 +44,8 @@ def operands(statement: Statement) -> Iterator[tuple[Access, int | None]]:
     """Its loads, each with the dimension that moves along the rows that it stores, if just one does."""
     along, stored = _columns(statement), {a.pattern.index for a in statement.accesses if a.write}
     written = [buffer for buffer, slot in statement.slots if slot.written]
-    for access in dict.fromkeys(statement.accesses):
+    # The load of a rotated copy is not spelled as any of the input's.
+    for access in dict.fromkeys(a for part in statement.parts if not part.also for a in part.accesses()):
         updated = access.buffer in written and access.pattern.index in stored
         if access.type == access.buffer.element and not (access.write or updated or access.buffer.cell):
             moving = [k for k, e in enumerate(access.pattern.index) if along and along <= variables_of([e])]
@@ -119,7 +120,8 @@ def copying(
     value = Value("%element", op, cells.element)
     write = Access(cells, pattern(at, (), True, True), op, cells.element)
     steps = Move(value, read._replace(op=op)), Move(value, write)
-    part = Part((user.parts[-1].key[0], ()), steps, (), (), user.uses(), guards=guards, added=True)
+    *recomputed, own = dict.fromkeys((part.key[0], ()) for part in user.parts)  # the load is one of theirs
+    part = Part(own, steps, (), (), user.uses(), also=tuple(recomputed), guards=guards, added=True)
     return user.running([part], axes)
 
 

@@ -341,6 +341,16 @@ class TestPackOperand:
         assert (allocations(packed), allocations(plain)) == (["alloc 64x64xf32"], [])
         assert packed.index("memref.alloc") < packed.rindex("load %b[") < packed.index("load %a[")
 
+    def test_one_that_recomputing_brings_into_a_reduction(self):
+        program = kernel(
+            """
+            affine.for i in 0..n, j in 0..64, k in 0..64: t[i, j, k] = a[i, k] * b[j, k]
+            affine.for i in 0..n, j in 0..64, k in 0..64: c[i, j] += t[i, j, k]
+            """,
+            runs=["2"],
+        )
+        assert allocations(assert_fires("pack-operand", program)[0]) == ["alloc 64x64xf32"]
+
     def test_not_one_that_is_read_only_a_few_times(self):
         assert_refuses("pack-operand", "(>= (strided-uses b) 8)", product(rows=7))
 
