@@ -27,6 +27,9 @@ SMALLEST_GUESS = 64
 MOST_UNROLLED = 32  # copies of a statement that short loops may make
 NARROW_TRIPS = 48
 SHORT_TRIPS = 8  # LLVM unrolls such an inner loop before it looks for one to vectorize
+# LLVM calls libmvec for vectors of these, up to `WIDEST_CALL` bytes. It takes wider ones apart into scalars.
+VECTOR_LIBRARY = ("math.cos", "math.exp", "math.log", "math.powf", "math.sin", "math.tan")
+WIDEST_CALL = 32
 # Reductions that give the same bits in any order, so that LLVM vectorizes them.
 _UNORDERED = ("arith.max", "arith.min", "arith.addi", "arith.muli", "arith.andi", "arith.ori", "arith.xori")
 
@@ -124,6 +127,11 @@ def cycles_of(work: Work, target: Target) -> tuple[float, ...]:
     """For a scalar, and for a vector if it has such a form. Only a named machine expands `afn` math."""
     expanded = target.ops.get(f"afn {work.op}") if work.approximates and target.vectors else None
     return expanded or target.cycles(work.op)
+
+
+def calls_library(work: Work) -> bool:
+    """Whether a vector of it is a call to the vector math library, and not inline code."""
+    return work.op in VECTOR_LIBRARY and not work.approximates
 
 
 def revisits(shape: Shape) -> bool:

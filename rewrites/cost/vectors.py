@@ -87,11 +87,14 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
             if pattern.write and name not in names:
                 steps = max(steps, copies(trips.keys() - names))
     arithmetic = chain = 0.0
-    each = registers(max((slot.element_bytes for slot in shape.slots), default=4))
+    widest = max((slot.element_bytes for slot in shape.slots), default=4)
+    each = registers(widest)
     for work in shape.work:
         names = variables_of(placed.get(counter) for counter in work.varies)
         if name in names or lane in names:
             scalar, *vector = sizes.cycles_of(work, target)
+            if sizes.calls_library(work) and width * widest > sizes.WIDEST_CALL:
+                vector = []
             cycles = scalar if lane not in names else vector[0] * each if vector else (scalar + 1) * width
             arithmetic += cycles * copies(names) * min(work.times, target.dynamic_extent)
             chain += work.accumulates * steps * (target.vector_latency + max(scalar - 1, 0))

@@ -137,7 +137,9 @@ class BuiltFacts(BodyFacts):
             return None
         slots = [slot for statement in self.bands for slot in statement.shape.slots]
         data = [slot.element_bytes for slot in slots if slot.floating] or [s.element_bytes for s in slots]
-        return int(target.vector_bytes // max(data, default=4)) or None
+        calls = any(sizes.calls_library(work) for statement in self.bands for work in statement.shape.work)
+        width = min(target.vector_bytes, sizes.WIDEST_CALL) if calls else target.vector_bytes
+        return int(width // max(data, default=4)) or None
 
     def tile_width(self) -> int | None:
         lanes = self.lanes()

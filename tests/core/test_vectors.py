@@ -84,12 +84,6 @@ def test_coalesced_dimensions_are_contiguous():
     assert not re.search("from_elements|extract|shuffle", text)
 
 
-@pytest.mark.parametrize(("flags", "widths"), [("", ["8"] * 4), (" fastmath<afn>", ["32"])])
-def test_a_library_call_gets_the_vectors_that_the_library_has(flags, widths):
-    text = vectorized(body(LOAD, f"%r = math.exp %a{flags} : f32", STORE), in_place(32), **PLAIN)
-    assert re.findall(r"math.exp .*vector<(\d+)", text) == widths
-
-
 def test_a_loop_with_a_step():
     assert WIDE.search(vectorized("affine.for i in 1..n step 2: y[i] = x[i] * 2"))
 

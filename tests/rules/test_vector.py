@@ -29,6 +29,12 @@ class TestVectorize:
         text, _ = assert_fires("vectorize", program(SQUARES), **{**self.ALONE, "target": target})
         assert re.search(rf"arith.mulf .* vector<{lanes}xf32>", text)
 
+    @pytest.mark.parametrize(("flags", "lanes"), [("", 8), (" fastmath<afn>", 16)])
+    def test_a_call_gets_no_wider_vectors_than_the_library_has(self, flags, lanes):
+        source = re.sub(r"arith\.mulf (%\w+), %\w+", rf"math.exp \1{flags}", program(SQUARES))
+        text = optimize(source, target="x86-64-v4").text
+        assert set(re.findall(r"math.exp .*vector<(\d+)", text)) == {str(lanes)}
+
     def test_not_in_a_small_region(self):
         assert_refuses("vectorize", "(hot x)", program(SQUARES, "0..64"), **self.ALONE)
 

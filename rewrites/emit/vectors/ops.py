@@ -16,23 +16,11 @@ from eggfuse.frontend.segments import Scan
 from eggfuse.frontend.types import BOOLEAN
 from eggfuse.lift.arithmetic import OPERATORS, combine, evaluate, is_index, may_trap
 from eggfuse.model.affine import Affine, constant
-from eggfuse.model.reductions import liberties
 from eggfuse.ruleset.ops import OpTable
 
 ELEMENTWISE = ("arith.", "math.")  # dialects whose ops take vectors in place of scalars
 SCALAR_ACCESSES = ("affine.load", "affine.store", "memref.load", "memref.store")
 _BETWEEN_TYPES = ("(", ")", ",", "->", "to")
-# LLVM calls a vector math library for these, but only on vectors of this size. Others it takes apart.
-_LIBRARY = ("math.cos", "math.exp", "math.log", "math.powf", "math.sin", "math.tan")
-_LIBRARY_BITS = 256
-
-
-def _width_of_call(op: Op, lanes: int) -> int:
-    """The lanes that the op gets at a time. With `afn` it may become inline code of any width."""
-    type = op.results[0].type
-    if op.name not in _LIBRARY or "afn" in liberties(op) or type is None or type.text not in ("f32", "f64"):
-        return lanes
-    return min(lanes, _LIBRARY_BITS // (type.bits or 1)) if lanes.bit_count() == 1 else lanes
 
 
 def widened(text: str, width: int) -> str:
@@ -97,21 +85,9 @@ class Ops:
                     lambda k: self._copy(op, [lanes.lane(o, k, t) for o, t in typed]), types
                 )
         vectors = [lanes.vector(*each) for each in typed]
-        if (width := _width_of_call(op, lanes.width)) == lanes.width:
-            return self._widened(op, vectors, width)
-        type, starts = lanes.type(types[0]), range(0, lanes.width, width)
-        cut = [[lanes.shuffled(v, v, type, range(k, k + width)) for v in vectors] for k in starts]
-        pieces = [self._widened(op, operands, width)[0] for operands in cut]
-        while len(pieces) > 1:
-            type, width = lanes.type(types[0], width), 2 * width
-            pairs = zip(pieces[::2], pieces[1::2], strict=True)
-            pieces = [lanes.shuffled(*pair, type, range(width)) for pair in pairs]
-        return pieces
-
-    def _widened(self, op: Op, vectors: Sequence[Operand], width: int) -> Sequence[Operand]:
-        text = widened(self._text or self._document.text([op]), width)
+        text = widened(self._text or self._document.text([op]), lanes.width)
         (wide,) = parse_fragment(text, self._document.module, op.parent).body.ops
-        self._lanes.add(step := made(text, *vectors, op=wide))
+        lanes.add(step := made(text, *vectors, op=wide))
         return list(step.results.values())
 
     def _index(self, op: Op, operands: Sequence[Operand]) -> Affine | None:
