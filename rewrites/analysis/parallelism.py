@@ -48,17 +48,19 @@ def summed_totals(edges: Iterable[Dependence], paths: Paths) -> int:
 
 
 @lru_cache(256)
-def _calls_or_takes_stack(top: Op) -> bool:
-    return any("call" in op.name or "alloca" in op.name for op in top.walk())
+def _holds(top: Op, word: str) -> bool:
+    return any(word in op.name for op in top.walk())
+
+
+def takes_stack(statement: Statement) -> bool:
+    """A parallel loop gives back the stack in each iteration, which a sequential one does not."""
+    return _holds(statement.top, "alloca")
 
 
 def may_change_threads(statement: Statement) -> bool:
-    """Whether all that it does is in view.
-
-    A callee or an opaque loop may take any time and have threads of its own. And a parallel loop gives back
-    the stack in each iteration, which a sequential one does not.
-    """
-    return not (_calls_or_takes_stack(statement.top) or any(work.times > 1 for work in statement.shape.work))
+    """A callee, or a loop that is not understood, may take any time and have threads of its own."""
+    is_opaque = _holds(statement.top, "call") or any(work.times > 1 for work in statement.shape.work)
+    return not (is_opaque or takes_stack(statement))
 
 
 def cross_sections(nest: Loop, outer: Paths) -> Iterator[Section]:

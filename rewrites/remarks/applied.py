@@ -79,6 +79,10 @@ def arrays(plan: Plan) -> list[Buffer]:
     return [buffer for buffer in plan.program.accessors if not (buffer.cell and buffer.name in values)]
 
 
+def _is_released(nest: Loop) -> bool:
+    return any(axis.header.released for statement in nest.bands for axis in statement.axes)
+
+
 def _change(variant: Variant, nest: Loop, others: int) -> str:
     loops = [loop for loop, _ in loops_in([nest])]
     ops = [{axis.op for axis in loop.axes()} for loop in loops]
@@ -93,6 +97,10 @@ def _change(variant: Variant, nest: Loop, others: int) -> str:
         return "nested parallel loops are merged"
     if any(len(statement.parts) > 1 for statement in nest.bands):
         return "this nest now works out values that it used to load"
+    if any(loop.parallel and loop.marked for loop in loops):
+        return "this nest now runs in parallel"
+    if _is_released(nest) and not any(loop.parallel for loop in loops):
+        return "this nest now runs in order, since threads would not pay"
     return "this nest is rescheduled"
 
 
@@ -161,6 +169,7 @@ def _nests(setting: Setting, region: Region, choice: Choice, emitted: Emitted) -
         message += _shrinkage(shrunk, nest)
         tiles = plan.variant.of_kind("ComputeAt") if is_over_strips(plan.variant, nest) else ()
         rules = [*(rule for change in tiles for rule in change.rules), *_rules_in(plan, emitted, nest)]
+        rules += plan.program.rules if _is_released(nest) else ()
         rules += [rule for s in nest.bands for axis in s.axes for rule in policies.get(axis.op, ())]
         notes = tuple(setting.note(op, "fused from here") for op in others[:MOST_NOTES])
         moved = dict.fromkeys(deed(statement) for statement in nest.bands if nests_of[statement.op] > 1)

@@ -5,6 +5,7 @@ import pytest
 
 from eggfuse import InputError, Source, optimize
 from eggfuse.execution.generate import generate
+from eggfuse.execution.toolchain import run_tool
 from support.programs import KINDS, PARALLEL_KINDS, allocations, enclosing, kernel, loops, optimized
 from support.rules import assert_fires, assert_refuses, assert_unused, only, rule_file
 
@@ -65,6 +66,9 @@ class TestReleaseParallel:
         serial, kept = assert_fires("release-parallel", rows(f"{kind} i in 0..80"), threads=2)
         assert (parallel(serial), parallel(kept)) == ([], [kind])
 
+    def test_the_report_says_so(self):
+        assert "runs in order, since threads would not pay" in str(optimize(self.SMALL, threads=2).report)
+
     def test_nested_parallel_loops_become_one_level(self):
         program = rows("scf.parallel i in 0..64", "scf.parallel j in 0..64")
         assert enclosing(optimized(program, **THREADS).text, "math.sqrt") == [["scf.parallel", "scf.for"]]
@@ -73,6 +77,10 @@ class TestReleaseParallel:
     def test_a_loop_that_calls_or_takes_stack_stays(self, op):
         program = kernel(f"scf.parallel i in 0..8: y[i] = x[i]; {op}", outside="func.func @f() { return }")
         assert optimized(program, threads=2).text == program
+
+    def test_inside_a_loop_that_stays_the_others_become_sequential(self):
+        program = rows("scf.parallel i in 0..8 {tag}", "scf.parallel j in 0..8")
+        assert loops(optimized(program, threads=2).text) == ["scf.parallel", "scf.for"]
 
     def test_it_still_promises_that_there_is_no_race(self):
         program = kernel("scf.parallel i in 0..5000: y[i] = sqrt(x[i])", noalias=False)
@@ -427,3 +435,22 @@ def test_a_saved_schedule_gives_the_same_text():
     result = optimize(program, save_schedule=True, **NAMED)
     assert len(parallel(result.text)) == 2
     assert optimize(program, rules=[rule_file(result.schedule)], **NAMED).text == result.text
+
+
+def lowered(text, passes):
+    return run_tool("mlir-opt", ["--lower-affine", *passes.split()], text)
+
+
+@pytest.mark.llvm
+def test_each_parallel_nest_becomes_one_openmp_region():
+    text = optimize(with_scratch(), **NAMED).text
+    assert (
+        lowered(text, "--convert-scf-to-openmp --canonicalize --convert-scf-to-cf").count("omp.parallel") == 1
+    )
+
+
+@pytest.mark.llvm
+def test_no_nest_stays_on_the_host():
+    route = "--canonicalize --gpu-map-parallel-loops --convert-parallel-loops-to-gpu --gpu-kernel-outlining"
+    host, _, _ = lowered(optimize(TestGpu.SOFTMAX, **GPU).text, route).partition("gpu.module")
+    assert (loops(host), host.count("gpu.launch_func")) == ([], 3)
