@@ -19,6 +19,7 @@ from eggfuse.execution import toolchain
 from eggfuse.execution.generate import Recipe
 from eggfuse.execution.outcome import Undecided
 from eggfuse.frontend.parser import parse
+from eggfuse.search import analysis
 
 # Saving a schedule also replays it, and warns of any difference.
 MODES = [
@@ -83,12 +84,14 @@ def program_of(seed):
     return Recipe.draw(Random(seed)).program()
 
 
-def run(seeds, rules):
+def run(seeds, hot, **settings):
+    if hot:
+        analysis.SMALL_REGION = 0
     counts, failures, outputs = Counter(programs=len(seeds)), [], []
     for seed in seeds:
         program, mode = program_of(seed), MODES[seed % len(MODES)]
         try:
-            result = optimize(program, rules=rules, **mode)
+            result = optimize(program, **settings, **mode)
             failures += [(seed, *fault) for fault in faults(program, result, "assume_noalias" in mode)]
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
@@ -109,6 +112,9 @@ def main():
     parser.add_argument("count", type=int, nargs="?", default=1, help="how many programs")
     parser.add_argument("--jobs", type=int, default=1, help="how many processes")
     parser.add_argument("--rules", action="append", default=[], metavar="FILE.egg", help="more rules")
+    parser.add_argument("--target", help="a machine's name, or a target file")
+    parser.add_argument("--threads", type=int, default=1, help="how many threads the output is for")
+    parser.add_argument("--hot", action="store_true", help="treat small regions as large ones")
     parser.add_argument("--show", action="store_true", help="print the programs instead")
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.count)
@@ -120,7 +126,8 @@ def main():
     totals, failed = Counter(), {}
     with ProcessPoolExecutor(arguments.jobs) as pool:
         batches = (seeds[start : start + BATCH] for start in range(0, len(seeds), BATCH))
-        for counts, failures in pool.map(partial(run, rules=arguments.rules), batches):
+        settings = {name: getattr(arguments, name) for name in ("hot", "rules", "target", "threads")}
+        for counts, failures in pool.map(partial(run, **settings), batches):
             totals += counts
             for seed, kind, message in failures:
                 failed.setdefault(kind, set()).add(seed)
