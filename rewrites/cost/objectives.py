@@ -170,7 +170,7 @@ class PredictedTime:
             own = [
                 (streams.pop(buffer), stream)
                 for s, path in members.items()
-                for buffer, stream in zip(s.buffers, sizes.streams(s.shape, path, target), strict=True)
+                for buffer, stream in self._traffic.streams(s, path, len(outer[s]), contraction.whole)
                 if buffer in streams
             ]
             stalled = sum(size * stream.stalled for size, stream in own)

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.cost.target import Target
-from eggfuse.model.affine import ZERO, Affine, Quotient, counters_of, variable, variables_of
+from eggfuse.model.affine import ZERO, Affine, Quotient, counters_of, parameters_of, variable, variables_of
 from eggfuse.model.band import Band, Path, filters, relative
 from eggfuse.model.bounds import solved
 from eggfuse.model.inverse import counters, unplaced_axes
@@ -74,6 +74,7 @@ def trips(domain: Domain, target: Target, where: tuple[Affine, ...] = ()) -> tup
     """Of each loop, when those around it are halfway through, and only instances `where` these hold count."""
     middles: dict[str, float] = {}
     counts = []
+    where += tuple([guard for guard in domain.guards if not parameters_of([guard])])
     for position, header in enumerate(domain.headers):
         name = f"i{position}"
         cut = solved((c for c in where if counters_of([c]) <= {name, *middles}), name)

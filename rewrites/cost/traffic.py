@@ -16,11 +16,12 @@ from eggfuse.cost.kernel import TILE_ROWS
 from eggfuse.cost.target import Target
 from eggfuse.model.memory import Buffer
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Loop, Node, Paths, statements_of
+from eggfuse.model.schedule import Loop, Node, Path, Paths, statements_of
 from eggfuse.model.statement import Statement
 
 USABLE = 0.75  # of a cache, before conflicts start to evict
 RESIDENT = 0.25  # a temporary that takes this share of a cache stays in it
+BORDER = 0.1  # a smaller share of a buffer arrives along with the rest
 NEARBY = 8  # iterations
 
 
@@ -129,15 +130,24 @@ class Traffic:
             if not any(f"i{path[-1].axis}" in pattern.variables for pattern in slot.patterns)
         }
 
+    def streams(
+        self, statement: Statement, path: Path, depth: int, whole: Footprint
+    ) -> list[tuple[Buffer, sizes.Stream]]:
+        """But for buffers of which it only touches a border. `whole` is for an iteration of `depth` loops."""
+        shape, target = statement.shape, self._target
+        own, found = sizes.footprint(shape, path[:depth], target), sizes.streams(shape, path, target)
+        return [
+            (buffer, stream)
+            for buffer, size, stream in zip(statement.buffers, own, found, strict=True)
+            if size.bytes >= BORDER * whole.bytes[buffer]
+        ]
+
     def _stalled(self, paths: Paths, whole: Footprint, local: Collection[Buffer]) -> float:
         """The bytes that could be fetched in the time that this order of loops loses to jumps."""
-        target = self._target
         shares = {
             buffer: stream.stalled
             for statement, path in reversed(list(paths.items()))
-            for buffer, stream in zip(
-                statement.buffers, sizes.streams(statement.shape, path, target), strict=True
-            )
+            for buffer, stream in self.streams(statement, path, len(path) - 1, whole)
             if stream.stalled and buffer not in local
         }
         return sum(whole.bytes[b] * share for b, share in shares.items())

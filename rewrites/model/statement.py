@@ -90,6 +90,7 @@ class Domain:
     box: Mapping[str, Interval]
     parameters: frozenset[str]
     exact: bool
+    guards: tuple[Affine, ...]  # the constraints that are not bounds
 
 
 @lru_cache(SHAPES_KEPT)
@@ -104,7 +105,7 @@ def domain(headers: tuple[Header, ...], guards: tuple[Affine, ...] = ()) -> Doma
     constraints += guards
     printed = [*constraints, *(e for header in headers for e in (header.start, header.stride))]
     parameters = frozenset(parameters_of(printed))
-    return Domain(headers, tuple(constraints), box, parameters, not any(h.stride for h in headers))
+    return Domain(headers, tuple(constraints), box, parameters, not any(h.stride for h in headers), guards)
 
 
 def domain_of(axes: Iterable[Axis], guards: tuple[Affine, ...] = ()) -> Domain:

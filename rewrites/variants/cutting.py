@@ -2,6 +2,8 @@
 
 for j in 0..767: y[j] = x[(j + 1) mod 768]      for j in 0..766: y[j] = x[j + 1]
                                                 for j in 767..767: y[j] = x[0]
+
+Pieces that share a row stay in one loop over the rows.
 """
 
 from __future__ import annotations
@@ -12,7 +14,7 @@ from dataclasses import replace
 from itertools import pairwise, product
 
 from eggfuse.analysis.dependences import Overlaps
-from eggfuse.model.affine import Quotient, constant
+from eggfuse.model.affine import Quotient, constant, variable
 from eggfuse.model.memory import Buffer
 from eggfuse.model.statement import Slot, Statement, domain_of
 from eggfuse.variants.boxes import Span, followed, range_of, span_of, substitution
@@ -50,7 +52,22 @@ def cut(statement: Statement, cuts: Cuts) -> list[Statement]:
     boxes = list(product(*choices.values()))
     if not 1 < len(boxes) <= MOST_PIECES:
         return [statement]
-    return [_piece(statement, dict(zip(choices, box, strict=True))) for box in boxes]
+    pieces = [_piece(statement, dict(zip(choices, box, strict=True))) for box in boxes]
+    across = any(axis and len(spans) > 1 for axis, spans in choices.items())
+    return _in_one_nest(statement, pieces) if across else pieces
+
+
+def _in_one_nest(statement: Statement, pieces: Sequence[Statement]) -> list[Statement]:
+    """Under its own outermost loop again, each guarded by its range, so that the rows are walked once."""
+    rows, counter = statement.axes[0], variable("i0")
+
+    def guarded(piece: Statement) -> Statement:
+        header, (*inputs, own) = piece.axes[0].header, piece.parts
+        guards = [counter - e for e in header.lower if e not in rows.header.lower]
+        guards += [e - counter for e in header.upper if e not in rows.header.upper]
+        return piece.running([*inputs, own._replace(guards=(*own.guards, *guards))], (rows, *piece.axes[1:]))
+
+    return list(map(guarded, pieces))
 
 
 def _piece(statement: Statement, spans: Mapping[int, Span]) -> Statement:
