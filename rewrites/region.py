@@ -13,7 +13,7 @@ from eggfuse.check.proof import Proof, prove
 from eggfuse.check.violation import Violation
 from eggfuse.cost.objectives import Cost
 from eggfuse.emit.code import Unprintable
-from eggfuse.emit.document import Document
+from eggfuse.emit.document import Document, Edit
 from eggfuse.emit.region import Emitted, emit
 from eggfuse.emit.versioning import Baseline
 from eggfuse.frontend.ir import Op
@@ -28,13 +28,23 @@ from eggfuse.search.ledger import Ledger, Ruling
 from eggfuse.search.levels import Trace
 from eggfuse.search.plans import Proposal, propose
 from eggfuse.search.release import released
-from eggfuse.search.requirements import ranked, refusals, stayed_scalar
+from eggfuse.search.requirements import credits, ranked, refusals, stayed_scalar
 from eggfuse.search.session import Session
 from eggfuse.search.versions import assumptions
 
 CHECKED_LOOPS = 0.3  # in loops, for a small region: less than one
 AS_WRITTEN = 1 + 1e-9  # the input loses a tie, whatever the rounding
 AT_STAKE = 0.05  # of a large region's time, before it is scheduled a second time under assumptions
+
+
+class Steps(NamedTuple):
+    """Several runs of a region that is the body of a time loop, in one iteration of that loop."""
+
+    number: int
+    rules: tuple[str, ...]
+    edit: Edit  # of the whole body
+    cost: float  # for each step
+    loops: int  # that the body gains
 
 
 class Choice(NamedTuple):
@@ -46,6 +56,13 @@ class Choice(NamedTuple):
     trace: Trace
     refusals: tuple[Ruling, ...] = ()  # of what the user's rules wanted for it
     replayed: bool = False  # from a saved schedule, with no search
+    saved_steps: int = 1  # that such a schedule asks for
+    steps: Steps | None = None  # printed in place of `emitted`
+
+    def credits(self, region: Region) -> Iterator[tuple[str, Sequence[Op]]]:
+        """Each rule whose term is in it, with what that stands for."""
+        yield from credits(self.proof.plan, region.ledger)
+        yield from ((rule, [region.first_loop]) for rule in (self.steps.rules if self.steps else ()))
 
 
 @dataclass

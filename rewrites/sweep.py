@@ -21,6 +21,7 @@ from eggfuse.ruleset.loader import load, without
 from eggfuse.saved.replay import Replay
 from eggfuse.search.requirements import Requirements
 from eggfuse.search.session import Session
+from eggfuse.steps import with_steps
 from eggfuse.walk import Walk
 
 # The rules that each mode of `mlir-opt --affine-loop-fusion` does without.
@@ -81,11 +82,13 @@ class Sweep:
             self.remarks.read(module)
             walk = Walk(module, self.session)
             self._spans[walk.document] = start, end
-            for region, choice in walk.decisions(self.replay.choice):
-                requirements.settle(choice.proof.plan, region.ledger, choice.refusals)
+            for region, best in walk.decisions(self.replay.choice):
+                first = self.session.options.pick == 1
+                choice = with_steps(region, best, walk.document, range(start, end)) if first else best
+                requirements.settle(choice.credits(region), region.ledger, choice.refusals)
                 yield walk.document, region, choice
-                if choice.emitted:
-                    walk.document.apply(choice.emitted.edit, region.base.program.ops[0].parent)
+                if printed := choice.steps or choice.emitted:
+                    walk.document.apply(printed.edit, region.base.program.ops[0].parent)
             for op, reason_text in walk.given_up:
                 self.remarks.given_up(op, reason_text)
         self.replay.close()

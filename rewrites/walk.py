@@ -38,12 +38,12 @@ class Walk:
         self._function: Op | None = None  # of the latest region
         self._reserve, self._budget = RESERVE, Budget(0)
 
-    def regions(self) -> Iterator[Region]:
+    def regions(self, within: Block | None = None) -> Iterator[Region]:
         module = self.document.module
         for op in module.walk():
             if op.regions and not op.form and "function" in self._table[op.name].flags:
                 op.form = as_function(op, module)
-        yield from self._block(module.body, runs=True)
+        yield from self._block(within or module.body, runs=True)
 
     def _inside(self, op: Op, *, runs: bool) -> Iterator[Region]:
         for block in op.blocks():
@@ -103,9 +103,11 @@ class Walk:
             _ = region.base.dependences
         return region
 
-    def decisions(self, saved: Callable[[Region], Choice | None]) -> Iterator[tuple[Region, Choice]]:
+    def decisions(
+        self, saved: Callable[[Region], Choice | None], within: Block | None = None
+    ) -> Iterator[tuple[Region, Choice]]:
         """Each region with its `saved` schedule or its best, if that is found within the region's budget."""
-        for region in self.regions():
+        for region in self.regions(within):
             try:
                 with self._budget.in_force():
                     choice = saved(region) or next(filter(self._is_wanted, region.choices()))

@@ -34,13 +34,13 @@ class Emitted(NamedTuple):
     scalar: Mapping[Op, str]  # why the vector mark could not be followed, by a loop of the input
 
 
-def _count_loops(ops: Iterable[Op]) -> int:
+def count_loops(ops: Iterable[Op]) -> int:
     return sum(isinstance(inner.form, LoopForm) for op in ops if op.regions for inner in op.walk())
 
 
 def _loops_printed(item: Item) -> int:
     copied = (op for step in walk(item.code) if isinstance(step, Compute) for op in step.ops)
-    return count(item.code, For) + _count_loops(copied)
+    return count(item.code, For) + count_loops(copied)
 
 
 def _relying_on(assumptions: Assumptions, base: Program) -> set[Op]:
@@ -99,7 +99,7 @@ def emit(proof: Proof, baseline: Baseline, document: Document, options: Options)
     lines += splice.extend_over_users()
     planned = [*items, *(Item(op, []) for op in splice.span[replaced:])]
     used = out.used.union(out.used_early, *(item.uses | item.early_uses for item in items))
-    loops_saved = _count_loops(gone) - sum(map(_loops_printed, items))
+    loops_saved = count_loops(gone) - sum(map(_loops_printed, items))
     register_rules: dict[Node, tuple[str, ...]] = {item.nest: item.rules for item in items if item.nest}
     edit = splice.edit(lines, used)
     try:

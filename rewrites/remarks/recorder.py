@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from eggfuse.frontend.ir import LoopForm, Module, Op
-from eggfuse.frontend.source import Source
+from eggfuse.frontend.source import Place, Source
 from eggfuse.lift.origins import ancestors
 from eggfuse.lowering.needs import needs_lowering
 from eggfuse.region import Choice, Region
@@ -16,7 +16,6 @@ from eggfuse.remarks.scalar import scalar_loops
 from eggfuse.remarks.unlifted import UnliftedLoops, last_word
 from eggfuse.report import Remark, Report
 from eggfuse.ruleset.loader import built_in_sources, load
-from eggfuse.search.requirements import credits
 from eggfuse.search.session import Session
 
 
@@ -24,6 +23,7 @@ class Remarks:
     def __init__(self, source: Source, session: Session, report: Report) -> None:
         self._source, self._session, self._report = source, session, report
         self._modules: list[Module] = []
+        self._time_loops: set[Place] = set()  # whose steps are fused
         self._census = UnliftedLoops(source, session.ruleset.ops)
         self.accounts = Accounts(session.ruleset, source)
         everything = load(session.options.rules)
@@ -57,10 +57,19 @@ class Remarks:
             report.runtime_checks += emitted.tests > 0
             report.rules += rules_of(choice)
             report.remarks += [*dropped(setting, choice), *scalar_loops(setting, choice)]
+        if (steps := choice.steps) and (loop := base.program.ops[0].parent.parent):
+            message = f"{steps.number} steps of this loop now share one sweep over their data"
+            message += f", predicted {after / steps.cost:.1f}x as fast as one by one"
+            place = self._source.place(loop.start)
+            report.remarks += [Remark("applied", place, message, steps.rules)] if reasons else []
+            self._time_loops.add(place)
+            report.rules.update(steps.rules)
+            report.loops_after += steps.loops + (emitted.loops_saved if emitted else 0)
+            after = steps.cost
         report.cost_before += round(before / self._session.target.gigahertz, 1)
         report.cost_after += round(after / self._session.target.gigahertz, 1)
         if self._session.watching:
-            self.accounts.record(region.ledger, credits(choice.proof.plan, region.ledger))
+            self.accounts.record(region.ledger, choice.credits(region))
         if self._session.listing_facts:
             from eggfuse.remarks.facts import facts_of
 
@@ -88,7 +97,7 @@ class Remarks:
 
     def _unread(self, module: Module) -> list[Remark]:
         """About the loops that were in no region."""
-        remarks = list(self._census.remarks(module))
+        remarks = [remark for remark in self._census.remarks(module) if remark.place not in self._time_loops]
         if not (job := self._session.options.only):
             return remarks
         loops = [op for op in module.walk() if isinstance(op.form, LoopForm)]

@@ -70,14 +70,15 @@ def _replayed(region: Region, rule: Rule) -> Choice:
         emitted = region.printed(proof)
     except Violation as violation:
         taken = set(of_region(lifted.assumptions.rules, session.ruleset))
-        unchecked = [d.kind for d in wanted if not (d.buffer or d in taken or d.is_late)]
+        unchecked = [d.kind for d in wanted if not (d.buffer or d.arguments or d in taken or d.is_late)]
         hint = f"; its ({unchecked[0]}) is not allowed or not possible here" if unchecked else ""
         raise Mismatch(rule.form, f"it {violation.message}{hint}", violation.op) from None
     except (Unprintable, Unbounded) as reason:
         raise Mismatch(rule.form, f"it cannot be printed: {reason}") from None
     late = {d: form for d, form in wanted.items() if d.buffer and d.is_late}
     _insist(dictation, variant, late, of_memory(plan))
-    return Choice(proof, analysis, emitted, Trace(), replayed=True)
+    steps = next((decision.arguments[0] for decision in wanted if decision.kind == "Steps"), 1)
+    return Choice(proof, analysis, emitted, Trace(), replayed=True, saved_steps=steps)
 
 
 def _insist(

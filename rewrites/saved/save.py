@@ -59,7 +59,8 @@ def _items(region: Region, choice: Choice) -> Iterator[str]:
 def saved_region(source: Source, name: tuple[str, int], region: Region, choice: Choice) -> str:
     function, number = name
     opening = f"(require {term('Region', string(function), number)}"
-    lines = block(opening, _items(region, choice if choice.emitted else region.as_written()))
+    steps = [term("Steps", choice.steps.number)] if choice.steps else []
+    lines = block(opening, [*steps, *_items(region, choice if choice.emitted else region.as_written())])
     return "\n".join([f"; From line {source.place(region.first_loop.start).line}.", *lines, ""])
 
 

@@ -51,7 +51,8 @@ class Analysis:
 
     @cached_property
     def thorough(self) -> bool:
-        return sum(bool(statement.axes) for statement in self.program.statements) <= THOROUGH_STATEMENTS
+        count = sum(bool(statement.axes) for statement in self.program.statements)
+        return count <= THOROUGH_STATEMENTS and not self.session.brief
 
     @cached_property
     def caches(self) -> int:

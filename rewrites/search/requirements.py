@@ -81,12 +81,14 @@ class Requirements:
         self._closest: dict[str, tuple[int, Op]] = {}
         self._binding: list[Ruling] = []
 
-    def settle(self, plan: Plan, ledger: Ledger, binding: Iterable[Ruling]) -> None:
+    def settle(
+        self, credited: Iterable[tuple[str, object]], ledger: Ledger, binding: Iterable[Ruling]
+    ) -> None:
         """Once a region's plan is chosen. `binding` are the refusals that it stands for."""
         if not self._required:
             return
         self._binding += [ruling for ruling in binding if ruling.rule in self._required]
-        for name, _ in credits(plan, ledger):
+        for name, _ in credited:
             self._unmet.pop(name, None)
         for ruling in standing(ledger.rulings, void=True):
             self._refused.setdefault(ruling.rule, ruling)

@@ -72,6 +72,7 @@ class Session:
         self.ledger = Ledger()  # of the region that is being searched
         self.watching = False  # how far each of the user's rules gets, for `explain`
         self.listing_facts = False
+        self.brief = False  # only the most promising variant of a region is scheduled
 
     @property
     def by_name(self) -> bool:

@@ -32,7 +32,7 @@ TILED_VARIANTS = 2  # that are also tried in tiles
 
 def _limits(base: Analysis) -> list[WorkLimit]:
     if not base.thorough:
-        return [ONLY_COPIES]
+        return [NO_EXTRA_WORK if base.session.brief else ONLY_COPIES]
     return [NO_EXTRA_WORK, SOME_EXTRA_WORK, MUCH_EXTRA_WORK] if base.hot else [NO_EXTRA_WORK]
 
 
@@ -89,4 +89,4 @@ def _from(start: Variant, base: Analysis, analysis_of: Callable[[Program], Analy
         found.append(unpacked)
     for variant in found[:TILED_VARIANTS] if if_thorough.wanted("ComputeAt") else ():
         found += in_tiles(if_thorough, variant, analysis_of(variant.program).dependences)
-    return found
+    return found[-1:] if session.brief else found

@@ -16,6 +16,7 @@ LAYERS = """
     region
     remarks saved
     walk
+    steps
     sweep
     alternatives
     optimizer tuning

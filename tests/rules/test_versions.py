@@ -1,5 +1,8 @@
+import re
+
 from support.programs import kernel, loops, sides
 from support.rules import assert_fires, assert_refuses
+from support.steps import CPU, NORMALIZE, time_loop
 
 MAP_AND_REDUCTION = """
     affine.for i in 0..10: y[i] = x[i] * 2
@@ -84,3 +87,24 @@ class TestCheckBroadcast:
 
     def test_not_if_checks_are_forbidden(self):
         assert_refuses("check-broadcast", "(checks-allowed r)", self.broadcast(), runtime_checks=False)
+
+
+class TestFuseSteps:
+    def test_steps_pass_each_other_rows(self):
+        fused, apart = assert_fires("fuse-steps", time_loop(steps=8), target=CPU)
+        assert [len(re.findall(r"= memref.alloc.*memref<2x64xf32>", text)) for text in (fused, apart)] == [
+            3,
+            0,
+        ]
+
+    def test_not_without_a_named_machine(self):
+        assert_refuses("fuse-steps", "(for-cpu r)", time_loop(steps=8))
+
+    def test_not_fewer_steps(self):
+        assert_refuses("fuse-steps", "(>= (time-steps r) 4)", time_loop(steps=3), target=CPU)
+
+    def test_not_a_grid_that_stays_in_cache(self):
+        assert_refuses("fuse-steps", "(>= (state-bytes r) 1048576)", time_loop(steps=4, rows=8), target=CPU)
+
+    def test_not_a_step_that_needs_two_sweeps(self):
+        assert_refuses("fuse-steps", "(one-sweep r)", time_loop(steps=4, then=NORMALIZE), target=CPU)

@@ -1,0 +1,165 @@
+"""The body of a time loop, with several steps in one iteration. The loop itself keeps its header.
+
+if (upper - t) mod 4 == 0:                  steps t, t + 1, t + 2 and t + 3
+else if t - lower < (upper - lower) mod 4:  step t
+else:                                       nothing, since an earlier iteration has run step t
+
+Nothing is reordered here, and nothing checks this text: it is read as if the input had it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from eggfuse.emit.document import Document, Edit
+from eggfuse.emit.names import Names, stem
+from eggfuse.frontend.ir import Block, ConstantForm, LoopForm, Module, Op, Value
+from eggfuse.frontend.text import rename
+
+MOST_STEPS = 64  # an index of 8 bits holds their number
+
+
+def _constant(value: Value) -> int | None:
+    form = value.owner.form if isinstance(value.owner, Op) else None
+    return form.value if isinstance(form, ConstantForm) and isinstance(form.value, int) else None
+
+
+def _type(value: Value) -> str:
+    assert value.type
+    return value.type.text
+
+
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [line and f"  {line}" for line in lines]
+
+
+def _can_be_copied(body: Block) -> bool:
+    """Whether each name in it has one meaning there, and copies take no further stack."""
+    ops = [inner for op in body.ops for inner in op.walk()]
+    defined = {stem(value.name) for op in body.ops for value in op.results}
+    owners = {body, *ops, *(block for op in ops for block in op.blocks())}
+    outer = {stem(value.name) for op in ops for value in op.operands if value.owner not in owners}
+    plain = all(op.name.startswith(("scf.", "affine.")) for op in ops if op.regions)
+    return plain and defined.isdisjoint(outer) and not any(op.name.endswith("alloca") for op in ops)
+
+
+@dataclass(frozen=True)
+class TimeLoop:
+    """An `scf.for` that counts up by one, and passes on a memref that it has just allocated."""
+
+    op: Op
+    body: Block
+    passed: dict[Value, Value]  # for each value that it carries, the next iteration's
+
+    @staticmethod
+    def around(body: Block) -> TimeLoop | None:
+        op = body.parent
+        if not (op and op.name == "scf.for" and isinstance(op.form, LoopForm)) or op.attributes:
+            return None
+        last, carried, index = body.ops[-1], op.form.carried, op.form.ranges[0].index
+        if last.name != "scf.yield" or len(last.operands) != len(carried) or _constant(op.operands[2]) != 1:
+            return None
+        loop = TimeLoop(op, body, dict(zip(carried, last.operands, strict=True)))
+        wide = index.type is not None and (index.type.bits or 64) >= 8
+        return loop if wide and loop.renewed and _can_be_copied(body) else None
+
+    @property
+    def renewed(self) -> list[Value]:
+        """The carried memrefs that each step allocates anew."""
+        allocated = {op.results[0] for op in self.body.ops if op.name == "memref.alloc"}
+        return [carried for carried, passed in self.passed.items() if passed in allocated]
+
+    @property
+    def trips(self) -> int | None:
+        """If they are known, and the same whether the bounds are compared with a sign or without."""
+        lower, upper = map(_constant, self.op.operands[:2])
+        index = self.body.arguments[0].type
+        bits = index.bits if index and index.kind == "integer" and index.bits else 32
+        if (
+            lower is None
+            or upper is None
+            or not 0 <= min(lower, upper) <= max(lower, upper) < 1 << (bits - 1)
+        ):
+            return None
+        return max(upper - lower, 0)
+
+    def _freed(self, op: Op) -> Value | None:
+        """The renewed memref that this op frees through its base buffer."""
+        base = op.operands[0] if op.name == "memref.dealloc" and not op.attributes else None
+        if base and isinstance(base.owner, Op) and base.owner.name == "memref.extract_strided_metadata":
+            memref = base.owner.operands[0]
+            return memref if base is base.owner.results[0] and memref in self.renewed else None
+        return None
+
+    def _later_step(self, module: Module) -> str:
+        """After the first, the ownership flags are true, so the frees that they guard are plain ones."""
+        document, plain = Document(module), set[Op]()
+        owned = [flag for flag, passed in self.passed.items() if _constant(passed)]
+        for op in self.body.ops:
+            if op.name == "scf.if" and op.operands[0] in owned and not (op.results or op.attributes):
+                frees = [inner for inner in op.regions[0][0].ops if inner.name != "scf.yield"]
+                if len(memrefs := list(filter(None, map(self._freed, frees)))) == len(frees):
+                    lines = [f"memref.dealloc {memref.name} : {_type(memref)}" for memref in memrefs]
+                    document.apply(Edit(op.start, op.end, f"\n{document.indent(op)}".join(lines)), self.body)
+                    plain.update(frees)
+        bases = {free.operands[0].owner for free in plain}
+        for op, following in pairwise(self.body.ops):
+            if op in bases and all(plain.issuperset(result.users) for result in op.results):
+                document.apply(Edit(op.start, following.start, ""), self.body)
+        return document.text(self.body.ops[:-1])
+
+    def _steps(self, module: Module, names: Names, count: int) -> Iterator[str]:
+        index, ops = self.body.arguments[0], self.body.ops[:-1]
+        defined = dict.fromkeys(stem(value.name) for op in ops for value in op.results)
+        first, later = Document(module).text(ops), self._later_step(module)
+        state = {carried.name: carried.name for carried in self.passed}
+        for step in range(count):
+            new = state | {name: names.claim(name, early=True) for name in defined}
+            if step and index.users:
+                ahead, new[index.name] = names.claim("%ahead", early=True), names.claim("%t", early=True)
+                yield f"{ahead} = arith.constant {step} : {_type(index)}"
+                yield f"{new[index.name]} = arith.addi {index.name}, {ahead} : {_type(index)}"
+            yield from rename(later if step else first, new).split("\n")
+            state = {carried.name: rename(passed.name, new) for carried, passed in self.passed.items()}
+        yield self._yield(state.values())
+
+    @property
+    def _types(self) -> str:
+        return ", ".join(map(_type, self.passed))
+
+    def _yield(self, values: Iterable[str]) -> str:
+        return f"scf.yield {', '.join(values)} : {self._types}"
+
+    def _branch(self, name: str, condition: str, then: Iterable[str], otherwise: list[str]) -> list[str]:
+        count = len(self.passed)
+        opening = f"{name}:{count} = scf.if {condition} -> ({self._types}) {{"
+        closing = self._yield(f"{name}#{k}" for k in range(count))
+        return [opening, *_indented(then), "} else {", *_indented(otherwise), "}", closing]
+
+    def unrolled(self, module: Module, names: Names, count: int) -> list[str]:
+        """The lines of the new body. Its only `scf.if` has the `count` steps in its first block."""
+        hints = ["%zero", "%steps", "%left", "%phase", "%due", "%state"]
+        zero, steps, left, phase, due, state = (names.claim(hint, early=True) for hint in hints)
+        lower, upper = (bound.name for bound in self.op.operands[:2])
+        index, type = self.body.arguments[0].name, _type(self.body.arguments[0])
+        otherwise = [self._yield(carried.name for carried in self.passed)]
+        if self.trips is None or self.trips % count:
+            hints = ["%trips", "%odd", "%done", "%alone", "%state"]
+            trips, odd, done, alone, single = (names.claim(hint, early=True) for hint in hints)
+            otherwise = [
+                f"{trips} = arith.subi {upper}, {lower} : {type}",
+                f"{odd} = arith.remui {trips}, {steps} : {type}",
+                f"{done} = arith.subi {index}, {lower} : {type}",
+                f"{alone} = arith.cmpi ult, {done}, {odd} : {type}",
+                *self._branch(single, alone, Document(module).text(self.body.ops).split("\n"), otherwise),
+            ]
+        return [
+            f"{zero} = arith.constant 0 : {type}",
+            f"{steps} = arith.constant {count} : {type}",
+            f"{left} = arith.subi {upper}, {index} : {type}",
+            f"{phase} = arith.remui {left}, {steps} : {type}",
+            f"{due} = arith.cmpi eq, {phase}, {zero} : {type}",
+            *self._branch(state, due, self._steps(module, names, count), otherwise),
+        ]

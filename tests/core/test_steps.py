@@ -1,0 +1,75 @@
+"""Several steps of a time loop in one iteration compute what they do one by one."""
+
+import pytest
+
+from eggfuse import InputError, optimize
+from support.programs import optimized
+from support.rules import rule_file
+from support.steps import CPU, NORMALIZE, RELEASE, time_loop
+
+
+def wish(count=4, verb="require"):
+    return [rule_file(f'(rule ((= v (Always r))) (({verb} v (Steps r {count}))) :name "together")')]
+
+
+@pytest.mark.parametrize("steps", [0, 1, 3, 6, 7, None])
+def test_any_number_of_steps(steps):
+    text = optimized(time_loop(steps), rules=wish(3)).text
+    assert ("%alone" in text) == (steps is None or steps % 3 > 0)
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        {"start": -3},
+        {"start": 116, "index": "i8"},
+        {"start": 120, "index": "i8", "sign": "unsigned "},
+        {"release": ""},
+        {"flag": "%false"},
+        {"passed": ["%u"], "release": ""},
+        {"passed": ["%next"], "release": ""},
+        {"passed": ["%w", "%v"]},
+    ],
+    ids=str,
+)
+def test_other_bounds_and_buffers_that_alias_or_swap(loop):
+    assert "together" in optimized(time_loop(rows=7, **loop), rules=wish()).report.rules
+
+
+def test_the_steps_free_what_they_pass_on_unless_it_is_not_owned():
+    text = optimized(time_loop(4, rows=7), rules=wish()).text
+    assert text.count("scf.if %owned") == text.count("memref.alloc() : memref<7x64xf32>") == 1
+
+
+def test_line_ends_stay():
+    program = time_loop(5, rows=7)
+    text = optimized(program.replace("\n", "\r\n"), rules=wish()).text
+    assert text == optimize(program, rules=wish()).text.replace("\n", "\r\n")
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        {"by": 2},
+        {"attributes": " {mine}"},
+        {"release": RELEASE + "%stack = memref.alloca() : memref<f32>"},
+        {"then": NORMALIZE},
+    ],
+    ids=["stride", "attribute", "stack", "no fusion"],
+)
+def test_other_loops_stay_as_they_are(loop):
+    program = time_loop(8, **loop)
+    assert optimize(program, rules=wish(verb="prefer")).text == optimize(program).text
+    with pytest.raises(InputError, match="rule `together` is applied nowhere"):
+        optimize(program, rules=wish())
+
+
+def test_a_saved_schedule_replays_with_its_steps_and_without():
+    program = time_loop(8)
+    result = optimized(program, target=CPU, save_schedule=True)
+    assert "(Steps 4)" in result.schedule
+    assert "4 steps of this loop now share one sweep" in str(result.report)
+    assert "passes another memref on" not in str(result.report)
+    without = rule_file(result.schedule.replace("(Steps 4)", ""))
+    expected = optimize(program, target=CPU, disabled_rules=["fuse-steps"]).text
+    assert optimize(program, target=CPU, rules=[without]).text == expected
