@@ -16,6 +16,7 @@ from eggfuse.optimizer import prepare
 from eggfuse.options import Options
 from eggfuse.search.session import Session
 from eggfuse.search.terms import Oracle, Saturation, Term
+from eggfuse.steps import with_steps
 from eggfuse.walk import Walk
 
 SCHEDULES = 6  # that are checked for each region
@@ -56,10 +57,12 @@ class Bench:
 
     def failures(self, program: Source, favoured: Collection[str]) -> Iterator[Failure]:
         session = _WatchedSession(self.options, favoured, self.progress)
-        for region in Walk(parse(program), session).regions():
+        walk = Walk(parse(program), session)
+        for region in walk.regions():
             with suppress(TooHard):
-                for choice in islice(region.choices(SCHEDULES), SCHEDULES):
-                    self.policies_used.update(decision.rule for decision in choice.proof.decisions)
+                choices = list(islice(region.choices(SCHEDULES), SCHEDULES))
+                self.policies_used.update(d.rule for choice in choices for d in choice.proof.decisions)
+                with_steps(region, choices[0], walk.document, range(len(program.text)))
             found = [
                 Failure(rejection.rule, f"proposes a schedule that {rejection.violation.message}")
                 for rejection in region.rejections
