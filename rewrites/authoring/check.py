@@ -11,7 +11,6 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from eggfuse.authoring.shrink import shrink
-from eggfuse.authoring.specimens import SPECIMENS
 from eggfuse.authoring.trial import Bench, Failure
 from eggfuse.execution.compare import verify
 from eggfuse.execution.generate import generate
@@ -24,6 +23,7 @@ from eggfuse.ruleset.loader import load
 from eggfuse.ruleset.rule import Rule
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, printable
 
+SPECIMENS = Path(__file__).with_name("specimens.mlir").read_text().split("// -----")
 PROGRAMS = 96
 PLAINEST = 48  # of them
 RIVALS = 3  # failing programs that are shrunk for each rule; the smallest result is kept

@@ -125,8 +125,7 @@ def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
             cycles = sizes.cycles_of(work, target)
             times = copies(names) * min(work.times, target.dynamic_extent)
             scalar += cycles[-1 if packed in names else 0] * times
-            calls = max(target.vector_bytes / sizes.WIDEST_CALL, 1) if sizes.calls_library(work) else 1
-            vector += cycles[1] * calls * times if len(cycles) > 1 else math.inf
+            vector += cycles[1] * times if len(cycles) > 1 else math.inf
             if work.accumulates and totals:
                 chain += (target.latency + max(cycles[0] - 1, 0)) * max(totals)
     loose = chains * (ordered and not packed)

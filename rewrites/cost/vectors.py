@@ -93,8 +93,9 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
         names = variables_of(placed.get(counter) for counter in work.varies)
         if name in names or lane in names:
             scalar, *vector = sizes.cycles_of(work, target)
-            if sizes.calls_library(work) and width * widest > sizes.WIDEST_CALL:
-                vector = []
+            if sizes.calls_library(work):  # it takes as long as its lanes do, however wide a register is
+                fits = width * widest <= sizes.WIDEST_CALL
+                vector = [whole * width * widest / target.vector_bytes / each for whole in vector if fits]
             cycles = scalar if lane not in names else vector[0] * each if vector else (scalar + 1) * width
             arithmetic += cycles * copies(names) * min(work.times, target.dynamic_extent)
             chain += work.accumulates * steps * (target.vector_latency + max(scalar - 1, 0))

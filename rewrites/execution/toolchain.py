@@ -109,9 +109,10 @@ def lower(text: str, *, exposed: bool = True) -> str:
 
 
 def link(ir: str, library: Path, flags: Sequence[str]) -> None:
-    # MLIR's runtime library has the copy between strided memrefs and the bf16 conversions.
+    # MLIR's runtime libraries have the copy between strided memrefs and the bf16 conversions.
     folder = Path(path_of("mlir-opt")).resolve().parent.parent / "lib"
-    runtime = map(str, sorted(folder.glob("libmlir_c_runner_utils.*"))[:1])
+    names = ("libmlir_c_runner_utils.*", "libmlir_float16_utils.*")
+    runtime = [str(path) for name in names for path in sorted(folder.glob(name))[:1]]
     common = [
         "-shared",
         "-fPIC",

@@ -227,7 +227,7 @@ class MissedRemarks:
             return
         facts = BuiltFacts(level, loop, loop.enter(level.outer), group.edges)
         outcome = self._session.ask(("Built", loop.kind, THE_LOOP), facts, probe=True)
-        found = [s for s in stops(self._session.ruleset, outcome.progress) if "Merged" in s.rule.makes()]
+        found = [s for s in stops(self._session.ruleset, outcome.progress) if "Merge" in s.rule.makes()]
         if any(alternative.term[0] == "Merged" for alternative in outcome.alternatives):
             clause = "it is legal, but the inner loop is unrolled or cut into strips instead"
             styled = any(
@@ -240,7 +240,7 @@ class MissedRemarks:
             closest = max(found, key=lambda stop: stop.closeness)
             reason = not_merged(self._setting, closest, loop, children[0], facts)
         elif self._enabled:
-            merging = [name for name, rule in self._enabled.ruleset.rules.items() if "Merged" in rule.makes()]
+            merging = [name for name, rule in self._enabled.ruleset.rules.items() if "Merge" in rule.makes()]
             reason = self._disabled(merging, self._enabled.ruleset)
         else:
             reason = Reason("guard", "no rule matches these two loops")

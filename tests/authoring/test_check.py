@@ -57,7 +57,9 @@ def test_a_rule_that_never_stops_fails():
 
 
 def test_a_rule_that_never_fired_is_pointed_at_its_premise():
-    result = check_rules([Source("my.egg", "(rule ((Loop k x)\n  (perfect x)) ((forbid x)))")], programs=4)
+    result = check_rules(
+        [Source("my.egg", "(rule ((Built k x)\n  (> (height x) 9)) ((forbid x)))")], programs=4
+    )
     [finding] = result.findings
     assert result.passed and finding.place == ("my.egg", 2, 3) and "never fired" in finding.message
 

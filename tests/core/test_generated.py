@@ -23,7 +23,11 @@ MODES = {
     "assume-noalias": {"assume_noalias": True},
     "no-runtime-checks": {"runtime_checks": False},
 }
-REWRITES = only("overlap-vectors")  # images outweigh any vector; tests/rules/test_properties.py has it
+# These need an idiom that no pipeline has, and `rules check` has a specimen for each.
+IDIOMS = ["overlap-vectors", "drop-stores", "unflatten", "read-rolled", "cut-borders", "cut-at-pieces"]
+IDIOMS += ["pack-panels", "reuse-storage", "check-broadcast"]
+FOR_A_MACHINE = ("vector.egg", "threads.egg")
+REWRITES = [rule for rule in only(*IDIOMS) if not BUILT_IN[rule].form.source.name.endswith(FOR_A_MACHINE)]
 WINNERS = ["recompute", "interchange", "unroll-and-jam"]
 
 # The generators take the seed as it is, so that a failure is reproduced with `Random(seed)`.

@@ -292,9 +292,8 @@ class TestSerializeNested:
         program = kernel("""
             scf.for i in 0..n:
                 scf.parallel j in 0..64 {tag}: y[i, j] = x[i, j] * 2
-            scf.parallel i in 0..n: z[i] = y[i, 0]
         """)
-        anyway = rule_file("(rule ((= s (Seq (Loop _ x) (Loop k y)))) ((prefer s (Loop k (Join x y)))))")
+        anyway = rule_file('(rule ((= n (Built k x)) (outermost x)) ((prefer n (Mark "parallel" x))))')
         assert_refuses("serialize-nested", "(any-kind x)", program, rules=[anyway])
 
 
