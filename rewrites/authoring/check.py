@@ -69,6 +69,7 @@ def _machines() -> Iterator[Options]:
     """For the rules that ask about the target. Threads start so quickly here that small programs use them."""
     yield options_from({"target": Source("<machine>", 'base = "x86-64-v3"\nregion = 20'), "threads": 3})
     yield options_from({"target": "gpu"})
+    yield options_from({"target": "x86-64-v3"})
 
 
 def _place(at: Expression) -> Place:

@@ -336,3 +336,41 @@ func.func @kernel(%a: memref<?xf32> {llvm.noalias}, %n: index, %m: index) {
   memref.dealloc %t : memref<?xf32>
   return
 }
+
+// -----
+
+// Time steps that each allocate their result.
+!grid = memref<512x512xf32>
+func.func @kernel(%x: !grid, %from: index, %to: index) -> !grid {
+  %c1 = arith.constant 1 : index
+  %last = scf.for %t = %from to %to step %c1 iter_args(%u = %x) -> (!grid) {
+    %next = memref.alloc() : !grid
+    affine.for %i = 0 to 512 {
+      affine.for %j = 0 to 512 {
+        %v = affine.load %u[%i, %j] : !grid
+        %w = arith.mulf %v, %v : f32
+        affine.store %w, %next[%i, %j] : !grid
+      }
+    }
+    scf.yield %next : !grid
+  }
+  return %last : !grid
+}
+
+// -----
+
+// Time steps in place.
+!grid = memref<2048x2048xf32>
+func.func @kernel(%x: !grid) {
+  affine.for %t = 0 to 8 {
+    affine.for %i = 1 to 2047 {
+      affine.for %j = 0 to 2048 {
+        %above = affine.load %x[%i - 1, %j] : !grid
+        %below = affine.load %x[%i + 1, %j] : !grid
+        %sum = arith.addf %above, %below : f32
+        affine.store %sum, %x[%i, %j] : !grid
+      }
+    }
+  }
+  return
+}

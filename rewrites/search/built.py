@@ -125,6 +125,10 @@ class BuiltFacts(BodyFacts):
                     yield leaf, factor
                     break
 
+    def one_cpu_thread(self) -> bool:
+        target = self.level.problem.target
+        return target.vectors and target.threads == 1
+
     def nested_parallel(self) -> bool:
         return self._nested_anew
 

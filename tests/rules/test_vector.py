@@ -229,3 +229,56 @@ class TestRegisterRows:
 
 def test_the_default_target_prints_no_vector_code():
     assert "vector" not in optimize(program(PRODUCT)).text
+
+
+class TestSkewSteps:
+    ALONE = alone("skew-steps", "shift", "fuse-producer")
+    STEPS = """
+        affine.for t in 0..m{tag}:
+            affine.for i in 1..{rows} - 1:
+                affine.for j in 0..{rows}: b[i, j] = a[i - 1, j] + a[i + 1, j]
+            affine.for i in 1..{rows} - 1:
+                affine.for j in 0..{rows}: a[i, j] = b[i - 1, j] - b[i + 1, j]{more}
+    """
+
+    def steps(self, rows="n", tag="", more=""):
+        runs = [f"9,{steps}" for steps in (0, 1, 4, 7, 9)] + ["2,5"]
+        return kernel(self.STEPS.format(rows=rows, tag=tag, more=more), runs=runs)
+
+    def test_steps_in_place_share_a_sweep(self):
+        text, _ = assert_fires("skew-steps", self.steps(), **self.ALONE)
+        assert re.search(r"affine.for %t = .* step 4", text)
+
+    def test_not_for_threads_or_an_unnamed_machine(self):
+        for other in ({"threads": 2}, {"target": None}):
+            assert_refuses("skew-steps", "(one-cpu-thread x)", self.steps(), **self.ALONE | other)
+
+    def test_not_steps_over_a_vector(self):
+        line = "affine.for t in 0..m:\n  affine.for i in 1..4000000: a[i] = a[i - 1] + a[i + 1]"
+        program = kernel(line, runs=["0,0"], a="4000001xf32")
+        assert_refuses("skew-steps", "(>= (height x) 2)", program, **self.ALONE)
+
+    def test_not_grids_that_stay_in_cache(self):
+        assert_refuses("skew-steps", "(>= (bytes x) 8388608)", self.steps(rows="9"), **self.ALONE)
+
+    def test_not_steps_of_several_sweeps(self):
+        more = "\n            affine.for i in 0..n: y[i] = a[n - 2, i]"
+        assert_refuses("skew-steps", "(perfect x)", self.steps(more=more), **self.ALONE)
+
+    def test_only_the_outermost_loop_of_a_step(self):
+        nest = (
+            "affine.for t in 0..m:\n  affine.for i in 0..n:\n    affine.for j in 1..n: a[i, j - 1] += a[i, j]"
+        )
+        program = kernel(nest, runs=["5,5"])
+        assert_refuses("skew-steps", "(child x y)", program, instead="(encloses x y)", **self.ALONE)
+        assert_refuses("skew-steps", "(> f 0)", program, **self.ALONE)
+
+    def test_not_steps_that_need_rows_from_far_ahead(self):
+        nest = (
+            "affine.for t in 0..m:\n  affine.for i in 0..n:\n    affine.for j in 0..n: a[i, j] += a[n - 1, j]"
+        )
+        program = kernel(nest, runs=["5,5"])
+        assert_refuses("skew-steps", "(skew x y f)", program, instead="(= f 1)", **self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        assert_refuses("skew-steps", '(allows x "tile")', self.steps(tag=" {tag}"), **self.ALONE)
