@@ -299,6 +299,13 @@ class Statement:
     def may_not_return(self) -> bool:
         return any(buffer.origin.provenance in MAY_NOT_RETURN for buffer in self.buffers)
 
+    def opens_threads(self) -> bool:
+        """Whether a parallel loop lies among the ops that are copied as they are."""
+        runs = (step for part in self.parts for step in part.steps if isinstance(step, Run))
+        return any(
+            inner.name in PARALLEL for run in runs for op in run.ops if op.regions for inner in op.walk()
+        )
+
     def may_fault(self) -> bool:
         """Whether it could go wrong, or take long, where the input would not have got to it."""
         harmless = (isinstance(step, Run) and step.pure for part in self.parts for step in part.steps)

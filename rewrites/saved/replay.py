@@ -41,15 +41,15 @@ def _unmet(wanted: Mapping[Decision, Form], taken: Iterable[Decision]) -> list[F
     return [form for decision, form in wanted.items() if decision not in met]
 
 
-def _replayed(region: Region, rule: Rule) -> Choice:
-    """Raises `Mismatch`."""
+def _replayed(region: Region, rule: Rule, check: int = 0) -> Choice:
+    """Behind the runtime check of that rank, or a weaker one if it cannot be printed. Raises `Mismatch`."""
     session, items = region.base.session, [item for item in rule.form.arguments[1:] if isinstance(item, Form)]
     wanted = {Decision.read(item): item for item in items if not is_node(item)}
     dictation = Dictation(session, rule, list(wanted))
     base = replace(region.base, session=dictation)
     base.hot = True  # so that sizes have no say in which questions are asked
 
-    assumed = assumptions(dictation, base.program, region.base.dependences)[:1]
+    assumed = assumptions(dictation, base.program, region.base.dependences)[check:]
     lifted = region.assuming(assumed[0]) if assumed else base.program
     dictation.turn_to(lifted, lifted)
     found = variants(base, lifted, cache(base.variant))
@@ -74,6 +74,8 @@ def _replayed(region: Region, rule: Rule) -> Choice:
         hint = f"; its ({unchecked[0]}) is not allowed or not possible here" if unchecked else ""
         raise Mismatch(rule.form, f"it {violation.message}{hint}", violation.op) from None
     except (Unprintable, Unbounded) as reason:
+        if assumed[1:]:
+            return _replayed(region, rule, check + 1)
         raise Mismatch(rule.form, f"it cannot be printed: {reason}") from None
     late = {d: form for d, form in wanted.items() if d.buffer and d.is_late}
     _insist(dictation, variant, late, of_memory(plan))

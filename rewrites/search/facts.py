@@ -262,7 +262,8 @@ class PairFacts:
                 around = statement.shape.domain.headers[: band.axis + 1]
                 if kind in PARALLEL and not any(outer.kind in PARALLEL for outer in around):
                     inner = statement.shape.domain.headers[band.axis + 1 :]
-                    if any(h.kind in PARALLEL and (h.reduces or h.attributes or h.waits) for h in inner):
+                    fixed = (h.kind in PARALLEL and (h.reduces or h.attributes or h.waits) for h in inner)
+                    if any(fixed) or statement.opens_threads():
                         return None  # it would have to stay parallel inside a parallel loop
         return kind
 

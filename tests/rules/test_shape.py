@@ -280,6 +280,17 @@ class TestSerializeNested:
         text = optimized(program, rules=[lanes]).text
         assert max(around.count("scf.parallel") for around in enclosing(text, "store")) == 2
 
+    def test_a_loop_stays_serial_around_a_parallel_one_that_is_copied_as_it_is(self):
+        program = kernel("""
+            scf.for i in 0..64:
+                %row = memref.alloc() : memref<512xf32>
+                scf.parallel j in 0..512: y[i, j] = sqrt(x[i, j])
+                memref.dealloc %row : memref<512xf32>
+            scf.parallel i in 0..64: z[i] = y[i, 0]
+        """)
+        text = optimized(program, maximal=True).text
+        assert max(around.count("scf.parallel") for around in enclosing(text, "store")) == 1
+
     def test_not_what_the_input_nested(self):
         program = kernel("""
             scf.parallel i in 0..4:

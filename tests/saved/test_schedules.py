@@ -46,6 +46,11 @@ def test_workloads_replay(name):
     assert assert_replays(path.read_text()).text != path.read_text()
 
 
+def test_a_check_that_leaves_out_a_late_operand_replays():
+    program = Path(__file__).with_name("late_operand.mlir").read_text()
+    assert "check-overlap" in assert_replays(program).report.rules
+
+
 def test_generated_programs_replay():
     for seed in range(8):
         assert_replays(Recipe.draw(Random(seed)).program())

@@ -22,7 +22,9 @@ def _body(random, loops):
 def _filter(random, loops):
     x = random.choice(loops)
     bound = random.choice([f"(At {random.randint(0, 5)})", f"(Plus (End {x}) -2)", '(Value "%m")'])
-    return random.choice([f"(Below {x} {bound})", f"(Below {x} {bound})", '(WithOp "arith.addf")', "(Reducing)"])
+    return random.choice(
+        [f"(Below {x} {bound})", f"(Below {x} {bound})", '(WithOp "arith.addf")', "(Reducing)"]
+    )
 
 
 def _form(random, loops, depth):
@@ -46,7 +48,9 @@ def random_rules(random, count=3):
     """Each is preferred, so that it is taken wherever the checker lets it."""
     rules = []
     for k in range(count):
-        premise, loops = random.choice([("(outermost x)", "x"), ("(nested x)", "x"), ("(encloses x y)", "xy")])
+        premise, loops = random.choice(
+            [("(outermost x)", "x"), ("(nested x)", "x"), ("(encloses x y)", "xy")]
+        )
         form = _form(random, loops, random.randint(1, 3))
         rules.append(f'(rule ((= n (Built k x)) {premise}) ((prefer n {form})) :name "random-{k}")')
     return rule_file("\n".join(rules))
