@@ -52,6 +52,9 @@ class _StepFacts:
         ]
         return min(int(sum(sizes)), 1 << 62)
 
+    def step_statements(self) -> int:
+        return sum(bool(statement.axes) for statement in self.choice.proof.plan.program.statements)
+
     def one_sweep(self) -> bool:
         return _is_one_sweep(_costs(self.region, self.choice))
 
@@ -130,20 +133,21 @@ def with_steps(region: Region, choice: Choice, document: Document, span: range) 
     loop = TimeLoop.around(body)
     if not loop or len(program.ops) < len(body.ops) - 1 or has_loops(program.opaque):
         return choice
+    facts = _StepFacts(loop, region, choice)
     if choice.replayed:
         wanted: list[tuple[int, tuple[str, ...], bool]] = [(choice.saved_steps, (SAVED,), True)]
     else:
         # A user's schedule for one step is not traded for one that we find for several.
         ours = session.are_built_in(rule for rule, _ in choice.credits(region))
-        offers = [a for a in session.versions(_StepFacts(loop, region, choice)) if a.term[0] == "Steps"]
+        offers = [a for a in session.versions(facts) if a.term[0] == "Steps"]
         wanted = [
             (a.term[2], a.rules, a.wish.insists) for a in offers if ours or not session.are_built_in(a.rules)
         ]
-    single, found = sum(_costs(region, choice)), []
-    for count, rules, insists in wanted:
-        if 1 < count <= MOST_STEPS:
-            copy = _Copy(loop, region, document, span, count)
-            if fused := _fused(copy, math.inf if insists else GAIN * count * single):
-                edit, cost = fused
-                found.append((not insists, cost / count, Steps(count, rules, edit, cost / count, copy.loops)))
-    return choice._replace(steps=min(found, key=lambda each: each[:2])[2] if found else None)
+    if not (wanted := [each for each in wanted if 1 < each[0] <= MOST_STEPS]):
+        return choice
+    # A try is a search, so there is only one: for a wish, or else for the fewest sweeps.
+    trips = facts.time_steps()
+    count, rules, insists = min(wanted, key=lambda w: (not w[2], sum(divmod(trips, w[0])), w[0]))
+    copy = _Copy(loop, region, document, span, count)
+    fused = _fused(copy, math.inf if insists else GAIN * count * sum(_costs(region, choice)))
+    return choice._replace(steps=fused and Steps(count, rules, fused[0], fused[1] / count, copy.loops))

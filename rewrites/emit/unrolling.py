@@ -35,6 +35,12 @@ def _indented(lines: Iterable[str]) -> list[str]:
     return [line and f"  {line}" for line in lines]
 
 
+def _before_terminator(document: Document, body: Block) -> str:
+    """The text of the other ops, as they now stand."""
+    document.apply(Edit(body.ops[-1].start, body.ops[-1].end, ""), body)
+    return document.text(body.ops).rstrip()
+
+
 def _can_be_copied(body: Block) -> bool:
     """Whether each name in it has one meaning there, and copies take no further stack."""
     ops = [inner for op in body.ops for inner in op.walk()]
@@ -93,27 +99,45 @@ class TimeLoop:
             return memref if base is base.owner.results[0] and memref in self.renewed else None
         return None
 
+    def _releases(self) -> dict[Op, list[Op]]:
+        """The branches that only free renewed memrefs, on a flag that each step sets. With those frees."""
+        owned = [flag for flag, passed in self.passed.items() if _constant(passed)]
+        branches = [op for op in self.body.ops if op.name == "scf.if" and not (op.results or op.attributes)]
+        held = {
+            op: [o for block in op.blocks() for o in block.ops if o.name != "scf.yield"] for op in branches
+        }
+        return {
+            op: frees
+            for op, frees in held.items()
+            if op.operands[0] in owned and all(self._freed(f) and f in op.regions[0][0].ops for f in frees)
+        }
+
+    def _first_step(self, module: Module) -> str:
+        """Without its releases. They wait for the last step, which is safe, and so stand in no step's way."""
+        document, releases = Document(module), self._releases()
+        for op, following in pairwise(self.body.ops):
+            if op in releases:
+                document.apply(Edit(op.start, following.start, ""), self.body)
+        return _before_terminator(document, self.body)
+
     def _later_step(self, module: Module) -> str:
         """After the first, the ownership flags are true, so the frees that they guard are plain ones."""
         document, plain = Document(module), set[Op]()
-        owned = [flag for flag, passed in self.passed.items() if _constant(passed)]
-        for op in self.body.ops:
-            if op.name == "scf.if" and op.operands[0] in owned and not (op.results or op.attributes):
-                frees = [inner for inner in op.regions[0][0].ops if inner.name != "scf.yield"]
-                if len(memrefs := list(filter(None, map(self._freed, frees)))) == len(frees):
-                    lines = [f"memref.dealloc {memref.name} : {_type(memref)}" for memref in memrefs]
-                    document.apply(Edit(op.start, op.end, f"\n{document.indent(op)}".join(lines)), self.body)
-                    plain.update(frees)
+        for op, frees in self._releases().items():
+            lines = [f"memref.dealloc {m.name} : {_type(m)}" for m in filter(None, map(self._freed, frees))]
+            document.apply(Edit(op.start, op.end, f"\n{document.indent(op)}".join(lines)), self.body)
+            plain.update(frees)
         bases = {free.operands[0].owner for free in plain}
         for op, following in pairwise(self.body.ops):
             if op in bases and all(plain.issuperset(result.users) for result in op.results):
                 document.apply(Edit(op.start, following.start, ""), self.body)
-        return document.text(self.body.ops[:-1])
+        return _before_terminator(document, self.body)
 
     def _steps(self, module: Module, names: Names, count: int) -> Iterator[str]:
         index, ops = self.body.arguments[0], self.body.ops[:-1]
         defined = dict.fromkeys(stem(value.name) for op in ops for value in op.results)
-        first, later = Document(module).text(ops), self._later_step(module)
+        first, later = self._first_step(module), self._later_step(module)
+        waiting = []
         state = {carried.name: carried.name for carried in self.passed}
         for step in range(count):
             new = state | {name: names.claim(name, early=True) for name in defined}
@@ -122,7 +146,10 @@ class TimeLoop:
                 yield f"{ahead} = arith.constant {step} : {_type(index)}"
                 yield f"{new[index.name]} = arith.addi {index.name}, {ahead} : {_type(index)}"
             yield from rename(later if step else first, new).split("\n")
+            if not step:
+                waiting = [rename(Document(module).text([op]), new) for op in self._releases()]
             state = {carried.name: rename(passed.name, new) for carried, passed in self.passed.items()}
+        yield from (line for text in waiting for line in text.split("\n"))
         yield self._yield(state.values())
 
     @property

@@ -27,6 +27,7 @@ from eggfuse.search.tiling import in_tiles
 from eggfuse.search.vetoes import is_vetoed
 
 MOSTLY = 0.8  # of the instances of a region
+BRIEF_STATEMENTS = 80  # in loops; a brief search does not cut nests into more
 TILED_VARIANTS = 2  # that are also tried in tiles
 
 
@@ -78,7 +79,10 @@ def _from(start: Variant, base: Analysis, analysis_of: Callable[[Program], Analy
         ]
     whole = found[-1]
     if (cut := values.cut(if_hot, whole)) is not whole:
-        found.append(recomputed(cut, SOME_EXTRA_WORK))
+        pieces = recomputed(cut, SOME_EXTRA_WORK)
+        kept = any(change.buffer in pieces.program.accessors for change in cut.of_kind("Piecewise"))
+        many = sum(bool(statement.axes) for statement in pieces.program.statements) > BRIEF_STATEMENTS
+        found += [] if session.brief and (kept or many) else [pieces]
 
     level = analysis_of(program).outermost(base)
     distinct = {tuple([(change.term, change.statements) for change in v.changes]): v for v in found}

@@ -41,6 +41,11 @@ def test_the_steps_free_what_they_pass_on_unless_it_is_not_owned():
     assert text.count("scf.if %owned") == text.count("memref.alloc() : memref<7x64xf32>") == 1
 
 
+@pytest.mark.parametrize(("steps", "together"), [(3, 2), (13, 4), (16, 8)])
+def test_the_count_that_leaves_the_fewest_sweeps_is_taken(steps, together):
+    assert f"%steps = arith.constant {together} " in optimized(time_loop(steps), target=CPU).text
+
+
 def test_line_ends_stay():
     program = time_loop(5, rows=7)
     text = optimized(program.replace("\n", "\r\n"), rules=wish()).text
@@ -65,7 +70,7 @@ def test_other_loops_stay_as_they_are(loop):
 
 
 def test_a_saved_schedule_replays_with_its_steps_and_without():
-    program = time_loop(8)
+    program = time_loop(4)
     result = optimized(program, target=CPU, save_schedule=True)
     assert "(Steps 4)" in result.schedule
     assert "4 steps of this loop now share one sweep" in str(result.report)

@@ -91,7 +91,7 @@ class TestCheckBroadcast:
 
 class TestFuseSteps:
     def test_steps_pass_each_other_rows(self):
-        fused, apart = assert_fires("fuse-steps", time_loop(steps=8), target=CPU)
+        fused, apart = assert_fires("fuse-steps", time_loop(steps=4), target=CPU)
         assert [len(re.findall(r"= memref.alloc.*memref<2x64xf32>", text)) for text in (fused, apart)] == [
             3,
             0,
@@ -101,7 +101,14 @@ class TestFuseSteps:
         assert_refuses("fuse-steps", "(for-cpu r)", time_loop(steps=8))
 
     def test_not_fewer_steps(self):
-        assert_refuses("fuse-steps", "(>= (time-steps r) 4)", time_loop(steps=3), target=CPU)
+        assert_refuses("fuse-steps", "(>= (time-steps r) n)", time_loop(steps=1), target=CPU)
+        assert_refuses("fuse-steps", "(step-counts n)", time_loop(steps=1), instead="(= n 1)", target=CPU)
+
+    def test_not_a_step_of_many_statements(self):
+        store = "affine.for %k = 0 to 2 {{ affine.store %heat, %next[{}, %k] : GRID }}\n"
+        program = time_loop(steps=2, then="".join(store.format(k % 7) for k in range(40)))
+        settings = {"target": CPU, "disabled_rules": ["drop-stores"]}
+        assert_refuses("fuse-steps", "(<= (* n (step-statements r)) 80)", program, **settings)
 
     def test_not_a_grid_that_stays_in_cache(self):
         assert_refuses("fuse-steps", "(>= (state-bytes r) 1048576)", time_loop(steps=4, rows=8), target=CPU)
