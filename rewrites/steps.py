@@ -83,10 +83,10 @@ class _Copy:
         self.loops = count_loops(self.body.ops) - count_loops(body.ops)  # gained
 
     def optimize(self, block: Block) -> list[float]:
-        """The costs of the nests of its last region."""
-        costs = []
+        """The costs of the nests of all its regions."""
+        costs: list[float] = []
         for region, choice in self.walk.decisions(lambda _: None, block):
-            costs = _costs(region, choice)
+            costs += _costs(region, choice)
             if choice.emitted:
                 self.walk.document.apply(choice.emitted.edit, region.base.program.ops[0].parent)
                 self.loops -= choice.emitted.loops_saved

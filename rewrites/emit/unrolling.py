@@ -15,6 +15,7 @@ from itertools import pairwise
 
 from eggfuse.emit.document import Document, Edit
 from eggfuse.emit.names import Names, stem
+from eggfuse.emit.syntax import location
 from eggfuse.frontend.ir import Block, ConstantForm, LoopForm, Module, Op, Value
 from eggfuse.frontend.text import rename
 
@@ -65,11 +66,12 @@ class TimeLoop:
         if not (op and op.name == "scf.for" and isinstance(op.form, LoopForm)) or op.attributes:
             return None
         last, carried, index = body.ops[-1], op.form.carried, op.form.ranges[0].index
-        if last.name != "scf.yield" or len(last.operands) != len(carried) or _constant(op.operands[2]) != 1:
+        if last.name != "scf.yield" or last.attributes or len(last.operands) != len(carried):
             return None
         loop = TimeLoop(op, body, dict(zip(carried, last.operands, strict=True)))
         wide = index.type is not None and (index.type.bits or 64) >= 8
-        return loop if wide and loop.renewed and _can_be_copied(body) else None
+        by_one = _constant(op.operands[2]) == 1
+        return loop if wide and by_one and loop.renewed and _can_be_copied(body) else None
 
     @property
     def renewed(self) -> list[Value]:
@@ -93,7 +95,7 @@ class TimeLoop:
 
     def _freed(self, op: Op) -> Value | None:
         """The renewed memref that this op frees through its base buffer."""
-        base = op.operands[0] if op.name == "memref.dealloc" and not op.attributes else None
+        base = op.operands[0] if op.name == "memref.dealloc" else None
         if base and isinstance(base.owner, Op) and base.owner.name == "memref.extract_strided_metadata":
             memref = base.owner.operands[0]
             return memref if base is base.owner.results[0] and memref in self.renewed else None
@@ -102,7 +104,8 @@ class TimeLoop:
     def _releases(self) -> dict[Op, list[Op]]:
         """The branches that only free renewed memrefs, on a flag that each step sets. With those frees."""
         owned = [flag for flag, passed in self.passed.items() if _constant(passed)]
-        branches = [op for op in self.body.ops if op.name == "scf.if" and not (op.results or op.attributes)]
+        branches = [op for op in self.body.ops if op.name == "scf.if" and not op.results]
+        branches = [op for op in branches if not any(inner.attributes for inner in op.walk())]
         held = {
             op: [o for block in op.blocks() for o in block.ops if o.name != "scf.yield"] for op in branches
         }
@@ -124,12 +127,20 @@ class TimeLoop:
         """After the first, the ownership flags are true, so the frees that they guard are plain ones."""
         document, plain = Document(module), set[Op]()
         for op, frees in self._releases().items():
-            lines = [f"memref.dealloc {m.name} : {_type(m)}" for m in filter(None, map(self._freed, frees))]
+            lines = [
+                f"memref.dealloc {memref.name} : {_type(memref)}{location(module, [free])}"
+                for free in frees
+                if (memref := self._freed(free))
+            ]
             document.apply(Edit(op.start, op.end, f"\n{document.indent(op)}".join(lines)), self.body)
             plain.update(frees)
         bases = {free.operands[0].owner for free in plain}
         for op, following in pairwise(self.body.ops):
-            if op in bases and all(plain.issuperset(result.users) for result in op.results):
+            if (
+                op in bases
+                and not op.attributes
+                and all(plain.issuperset(result.users) for result in op.results)
+            ):
                 document.apply(Edit(op.start, following.start, ""), self.body)
         return _before_terminator(document, self.body)
 
@@ -182,11 +193,13 @@ class TimeLoop:
                 f"{alone} = arith.cmpi ult, {done}, {odd} : {type}",
                 *self._branch(single, alone, Document(module).text(self.body.ops).split("\n"), otherwise),
             ]
+        *branch, terminator = self._branch(state, due, self._steps(module, names, count), otherwise)
         return [
             f"{zero} = arith.constant 0 : {type}",
             f"{steps} = arith.constant {count} : {type}",
             f"{left} = arith.subi {upper}, {index} : {type}",
             f"{phase} = arith.remui {left}, {steps} : {type}",
             f"{due} = arith.cmpi eq, {phase}, {zero} : {type}",
-            *self._branch(state, due, self._steps(module, names, count), otherwise),
+            *branch,
+            terminator + location(module, self.body.ops[-1:]),
         ]

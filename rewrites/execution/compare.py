@@ -258,7 +258,10 @@ def verify(
     By default a function is compiled only if it is too large for the embedded engine.
     """
     named = {"original": original, "candidate": candidate}
-    sources = [Source(f"<{name}>", text) if isinstance(text, str) else text for name, text in named.items()]
+    sources = [
+        Source(f"<{name}>", text.removeprefix("\ufeff")) if isinstance(text, str) else text
+        for name, text in named.items()
+    ]
     verdicts = []
     with TemporaryDirectory(prefix="eggfuse-") as folder:
         for verdict in _verdicts(sources, folder, assume_noalias, native, split_input_file):

@@ -46,9 +46,19 @@ def test_the_count_that_leaves_the_fewest_sweeps_is_taken(steps, together):
     assert f"%steps = arith.constant {together} " in optimized(time_loop(steps), target=CPU).text
 
 
+def test_an_attribute_of_the_terminator_stays():
+    program = time_loop(4, rows=7).replace("scf.yield %next", "scf.yield {mine} %next")
+    assert optimize(program, rules=wish(verb="prefer")).text == optimize(program).text
+
+
+def test_the_terminator_keeps_its_location():
+    program = time_loop(4, rows=7).replace("xf32>, i1\n", 'xf32>, i1 loc("end")\n')
+    assert optimized(program, rules=wish()).text.count('loc("end")') == 1
+
+
 def test_line_ends_stay():
     program = time_loop(5, rows=7)
-    text = optimized(program.replace("\n", "\r\n"), rules=wish()).text
+    text = optimized("\ufeff" + program.replace("\n", "\r\n"), rules=wish()).text
     assert text == optimize(program, rules=wish()).text.replace("\n", "\r\n")
 
 
@@ -78,3 +88,8 @@ def test_a_saved_schedule_replays_with_its_steps_and_without():
     without = rule_file(result.schedule.replace("(Steps 4)", ""))
     expected = optimize(program, target=CPU, disabled_rules=["fuse-steps"]).text
     assert optimize(program, target=CPU, rules=[without]).text == expected
+
+
+def test_steps_with_a_barrier_between_them_stay_apart():
+    program = time_loop(8).replace("    %next =", "    gpu.barrier\n    %next =")
+    assert optimize(program, rules=wish(verb="prefer")).text == optimize(program).text
