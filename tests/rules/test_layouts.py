@@ -12,6 +12,7 @@ MIRROR = """
 affine.for i in 0..4, j in 0..6: t[i, j] = x[i, j] * x[i, j]
 affine.for j in 0..6, i in 0..4: y[j, i] = t[i, j] + t[3 - i, 5 - j]
 """
+COLUMNS = "affine.for i in 0..5, j in 0..6: y[i, j] = x[j, i]"
 
 
 def product(kind="affine.for", n=6):
@@ -86,6 +87,23 @@ class TestStage:
         with pytest.raises(InputError, match="may overlap it"):
             optimize(program, rules=[wish("%b", stage("j"))], runtime_checks=False)
 
+    def test_each_thread_has_a_copy_of_its_own(self):
+        text = granted(
+            kernel("affine.for i in 0..n, j in 0..m: y[i, j] = sqrt(x[j, i])"),
+            wish("%x", stage("i")),
+            threads=3,
+        )
+        assert ["affine.parallel"] in enclosing(text, "memref.alloc(")
+
+    def test_threads_inside_the_loop_share_its_copy(self):
+        program = kernel("""
+        affine.for s in 0..3:
+          scf.parallel i in 0..n, j in 0..m: y[i, j] += x[j, i]
+        """)
+        text = granted(program, wish("%x", stage("s")), threads=3)
+        assert enclosing(text, "memref.alloc(") == [[]]
+        assert any("scf.parallel" in around for around in enclosing(text, "load %x_staged["))
+
     def test_an_offer_is_left_where_it_gains_nothing(self):
         assert optimized(product(), rules=[wish("%b", stage("j"), verb="offer")]).text == product()
 
@@ -126,6 +144,21 @@ CALLING = kernel(
     """,
     outside="func.func private @leave()",
 )
+ON_DEVICE = "%thread = gpu.thread_id x\n"
+OUTSIDE_LOOPS = f"""
+t[1] = z[0]
+{COLUMNS}
+z[1] = t[1]
+"""
+MORE_ROWS = """
+%v = memref.reinterpret_cast %t to offset: [0], sizes: [%n, 6], strides: [6, 1] : type(t) to type(v)
+""" + MIRROR.replace("t[", "v[")
+CAST_INSIDE = """
+affine.for i in 0..5:
+  %v = memref.cast %x : type(x) to type(v)
+  affine.for j in 0..6: y[i, j] = v[j, i]
+"""
+LAST_INDICES = f"scf.for i in {2**63 - 8}..{2**63 - 4}, j in 0..6: y[j] += x[j]"
 
 
 @pytest.mark.parametrize(
@@ -139,6 +172,14 @@ CALLING = kernel(
         (kernel(MIRROR), "%t", "(Permute b (Dim 2 (Rest)))", "has no dimension 2"),
         (kernel(MIRROR), "%t", "(Permute b (Dim 1 (Dim 1 (Rest))))", "names a dimension twice"),
         (kernel(MIRROR), "%t", "(Pad b 0 -1)", "padding is not between"),
+        (kernel(ON_DEVICE + COLUMNS), "%x", stage("i"), "device code cannot allocate"),
+        (kernel(ON_DEVICE + MIRROR), "%t", "(Transpose b)", "device code cannot allocate"),
+        (kernel(COLUMNS, x="6x5xf32, 1"), "%x", stage("i"), "device code cannot allocate"),
+        (kernel(MIRROR, t="4x6xf32, 1"), "%t", "(Transpose b)", "device code cannot allocate"),
+        (kernel(OUTSIDE_LOOPS, t="2xf32, 1"), "%t", "(Pad b 0 1)", "would lose its memory space"),
+        (kernel(MORE_ROWS, t="4x6xf32", v="?x6xf32"), "%t", "(Transpose b)", "beyond its shape"),
+        (kernel(CAST_INSIDE, x="6x5xf32", v="?x5xf32"), "%x", stage("i"), "a memref that its nest makes"),
+        (kernel(LAST_INDICES), "%x", stage("i"), "a bound that could overflow"),
         (product(), "%b", "(Overlap b 2)", "%b is not a temporary"),
         (kernel(MIRROR), "%t", "(Rotate b)", "needs two copies that fill %t"),
         (kernel(MIRROR), "%y", "(Pack b)", "needs a nest that loads single elements of %y"),
