@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from bound import lower_bound, peak_flops
 from measure import print_heading, print_row
-from rivals import PIPELINES, POLLY_SETTINGS, rival_builds
+from rivals import PIPELINES, PLACE, POLLY_SETTINGS, rival_builds
 
 from eggfuse import optimizer
 from eggfuse.execution.backend import Backend
@@ -26,6 +26,8 @@ from eggfuse.execution.native import Invocation, in_child
 from eggfuse.execution.outcome import Fault, Undecided
 from eggfuse.execution.timing import Build, Stopwatch, keep_freed_memory
 from eggfuse.frontend.source import InputError, Source
+from eggfuse.lowering.loops import to_linalg
+from eggfuse.lowering.pipeline import run_passes
 from eggfuse.options import Options, options_from
 
 PROGRAMS = Path(__file__).parent / "stablehlo"
@@ -96,14 +98,22 @@ def _race(
     return {name: median(seconds) for name, seconds in samples.items()} | {BOUND: bound}
 
 
+def _loop_rivals(stablehlo: Source, options: Options) -> dict[str, Build]:
+    """They start from upstream's fusion of tensors. Buffers are freed by then, and can no longer move."""
+    passes = ["linalg-fuse-elementwise-ops", "canonicalize", "cse"]
+    fused = Source(stablehlo.name, run_passes(to_linalg(stablehlo) or stablehlo, passes))
+    return rival_builds(optimizer.read(fused, options)[0].text, PLACE)
+
+
 def race(path: Path, options: Options, rounds: int, peak: float) -> dict[str, float]:
     stablehlo = Source.read(path)
+    rivals = _loop_rivals(stablehlo, options)
     loops, options = optimizer.read(stablehlo, options)
     builds = {WRITTEN: Build(loops.text), OURS: Build(optimizer.run(loops, options, reasons=False).text)}
     libraries = {}
     with TemporaryDirectory() as folder:
         watch = Stopwatch(loops, Path(folder), Backend.of(options))
-        for name, build in (builds | rival_builds(loops.text)).items():
+        for name, build in (builds | rivals).items():
             try:
                 libraries[name] = watch.build(build)
             except (Fault, Undecided) as failure:
