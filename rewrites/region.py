@@ -206,7 +206,8 @@ class Region:
         return at_stake > AT_STAKE * total
 
     def printed(self, proof: Proof) -> Emitted | None:
-        return emit(proof, self.baseline, self._document, self._session.options)
+        session = self._session
+        return emit(proof, self.baseline, self._document, session.options, session.target)
 
     def _realize(self, proposal: Proposal) -> Choice | None:
         """Prove and print it, or else record why not."""

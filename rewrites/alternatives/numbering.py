@@ -85,7 +85,7 @@ class Numbering:
                 ranking.region.base.program,
             )
             emitted = choice.emitted and emit(
-                choice.proof, ranking.region.baseline, document, session.options
+                choice.proof, ranking.region.baseline, document, session.options, session.target
             )
             if emitted:
                 document.apply(emitted.edit, program.ops[0].parent)

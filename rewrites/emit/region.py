@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from eggfuse.check.proof import Proof
 from eggfuse.check.violation import Violation
+from eggfuse.cost.target import Target
 from eggfuse.emit.allocator import Allocator
 from eggfuse.emit.checks import check_for
 from eggfuse.emit.clamps import clamp
@@ -71,10 +72,12 @@ def _print(items: Sequence[Item], splice: Splice, out: Writer, options: Options)
             item.lines, item.uses = out.lines, out.used
 
 
-def emit(proof: Proof, baseline: Baseline, document: Document, options: Options) -> Emitted | None:
+def emit(
+    proof: Proof, baseline: Baseline, document: Document, options: Options, target: Target
+) -> Emitted | None:
     """None if nothing changes. Raises `Unprintable`, or `Violation` if the text does not pass its check."""
     base, table = baseline.program, baseline.table
-    vectorizer = Vectorizer(document, table)
+    vectorizer = Vectorizer(document, table, int(target.vector_bytes))
     program, arranged = proof.plan.program, arrange(proof, vectorizer, table)
     kept = {item.op for item in arranged}
     gone = [op for op in program.ops if op not in kept]

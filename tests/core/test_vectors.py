@@ -46,6 +46,26 @@ def test_a_whole_loop_of_any_constant_length():
     assert not loops(text)
 
 
+@pytest.mark.parametrize(("length", "widths"), [(50, {32, 16, 2}), (44, {32, 12}), (64, {64})])
+def test_a_vector_of_several_registers_is_a_power_of_two(length, widths):
+    nests = f"affine.for i in 0..{length}:\n  affine.for k in 0..n: y[i] += x[k, i]"
+    text = vectorized(nests, '(Sink "vector" x (Inside x))')
+    assert set(map(int, re.findall(r"arith.addf .*vector<(\d+)", text))) == widths
+
+
+def test_a_row_that_an_array_picks_is_read_as_a_run():
+    nests = body(
+        "%k = memref.load %rows[%n] : type(rows)",
+        "%one = arith.constant 1 : i32",
+        "%bit = arith.andi %k, %one : i32",
+        "%row = arith.index_cast %bit : i32 to index",
+        "%a = memref.load %x[%row, %i] : type(x)",
+        "memref.store %a, %y[%row, %i] : type(y)",
+    )
+    text = vectorized(nests, x="?x?xf32", y="?x?xf32", rows="?xi32")
+    assert not re.search(r"vector\.(gather|scatter|from_elements)", text)
+
+
 @pytest.mark.parametrize("subscript", ["5 * i", "i // 2", "(i + 1) % 3"])
 def test_strided_accesses(subscript):
     text = vectorized(f"affine.for i in 0..19: y[7 * i] = x[{subscript}] * 2", x="99xf32")

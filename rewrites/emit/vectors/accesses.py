@@ -24,6 +24,15 @@ def unplanned(op: Op, memref: Operand, view: Type, subscripts: Sequence[Operand]
     return Place(ANYWHERE, (), view.element, memref, (), view, op, tuple(subscripts))
 
 
+def _with_uniform_names(lanes: Lanes, place: Place) -> Place:
+    """A computed subscript that all lanes share becomes a variable, so that the row it picks is a run."""
+    if not place.operands or not lanes.vectors.isdisjoint(place.operands):
+        return place
+    if not any(map(lanes.varies, place.operands)):
+        return place
+    return place._replace(subscripts=tuple(filter(None, map(lanes.affine, place.operands))), operands=None)
+
+
 def _subscripts(place: Place) -> Sequence[Operand]:
     return place.operands or place.subscripts
 
@@ -103,7 +112,7 @@ def _read(lanes: Lanes, place: Place, hint: str) -> Temp:
 def load(lanes: Lanes, place: Place, hint: str) -> Operand:
     if _is_shared_total(lanes, place):
         return TOTAL
-    place = place._replace(combiner=None)
+    place = _with_uniform_names(lanes, place._replace(combiner=None))
     if not any(map(lanes.varies, _subscripts(place))):
         return lanes.once(lambda: [_read(lanes, place, hint)], [place.type])[0]
     if whole := _strided(lanes, place):
@@ -129,7 +138,8 @@ def store(lanes: Lanes, place: Place, value: Operand) -> None:
     if _is_shared_total(lanes, place):
         _contribute(lanes, place, value)
         return
-    place, strides = place._replace(combiner=None), [stride(e) for e in place.element]
+    place = _with_uniform_names(lanes, place._replace(combiner=None))
+    strides = [stride(e) for e in place.element]
     if isinstance(place.storage, Array) and lanes.width > 1 and (None in strides or not any(strides)):
         raise StaysScalar(f"its iterations take turns in the storage of {place.storage.buffer.name}")
     if whole := _strided(lanes, place):

@@ -26,6 +26,7 @@ from eggfuse.emit.code import (
     Release,
     Temp,
     Write,
+    walk,
 )
 from eggfuse.emit.document import Document
 from eggfuse.emit.vectors import accesses
@@ -62,6 +63,14 @@ def _lanes_of(loop: For, known: Known) -> tuple[Affine, int]:
         raise StaysScalar(f"it may have more than {MOST_LANES} iterations; cut it into strips first")
     full = all(entails(known, last - first - (int(most) - 1)) for last in dimension.range.upper)
     return first, int(most) if full else 1 << (int(most) - 1).bit_length()
+
+
+def _pieces(width: int, per_register: int) -> Iterator[int]:
+    """LLVM takes a vector apart into scalars if it is wider than a register and not a power of two."""
+    while width:
+        piece = width if width <= per_register else 1 << (width.bit_length() - 1)
+        yield piece
+        width -= piece
 
 
 class _Widening:
@@ -169,9 +178,9 @@ class _Widening:
 
 
 class Vectorizer:
-    def __init__(self, document: Document, table: OpTable) -> None:
+    def __init__(self, document: Document, table: OpTable, register_bytes: int) -> None:
         self.refused: list[tuple[For, str]] = []  # the marked loops that stay scalar, and why
-        self._document, self._table = document, table
+        self._document, self._table, self._register_bits = document, table, 8 * register_bytes
         self._atoms: Iterator[str] = (f"b{k}" for k in count())
 
     def vectorize(
@@ -196,8 +205,12 @@ class Vectorizer:
 
     def _widen(self, loop: For, known: Known) -> list[Instruction]:
         first, width = _lanes_of(loop, known)
-        lanes = Lanes(width, self._atoms)
-        if width:
+        accessed = (step.place.type.bits or 0 for step in walk(loop.body) if isinstance(step, Read | Write))
+        code: list[Instruction] = []
+        for piece in _pieces(width, self._register_bits // max([8, *accessed])):
+            lanes = Lanes(piece, self._atoms)
             body = _Widening(lanes, loop.dimensions[0].counter, first, self._document, self._table)
             body.guard(_within(loop.dimensions), loop.body, known)
-        return lanes.code
+            code += lanes.code
+            first += piece
+        return code
