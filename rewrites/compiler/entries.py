@@ -1,6 +1,7 @@
 """The functions that a library exports.
 
 Each gets an *entry*: a new function that calls it, has a name that C can spell, and is all that stays public.
+A *guard* is called before the entry, with the same arguments, and only asserts. They come in *stages*.
 """
 
 from __future__ import annotations
@@ -19,9 +20,11 @@ from eggfuse.model.memory import Origin, Provenance
 from eggfuse.options import Options
 from eggfuse.ruleset.loader import load
 
+ENTRY = "entry"
 
-def entry_name(number: int, guard: bool = False) -> str:
-    return f"eggfuse_{'guard' if guard else 'entry'}{number}"
+
+def entry_name(number: int, stage: str = ENTRY) -> str:
+    return f"eggfuse_{stage}{number}"
 
 
 def _program(source: Source) -> Program:
@@ -68,17 +71,16 @@ def _signature(source: Source, program: Program, symbol: str, assume_noalias: bo
     return Signature(symbol, tuple(parameters), tuple(_operand(source, op, type) for type in form.results))
 
 
-def _entry(program: Program, symbol: str, number: int, guard: bool) -> str:
-    """A `guard` drops the results."""
+def _entry(program: Program, symbol: str, number: int, stage: str) -> str:
     form = program.functions[symbol]
     takes, gives = (", ".join(type.text for type in types) for types in (form.parameters, form.results))
     declared = ", ".join(f"%a{k}: {type.text}" for k, type in enumerate(form.parameters))
     passed = ", ".join(f"%a{k}" for k in range(len(form.parameters)))
     results = ", ".join(f"%r{k}" for k in range(len(form.results)))
-    returned = "" if guard else gives
+    returned = gives if stage == ENTRY else ""
     callee = "".join(f"\\{byte:02X}" for byte in symbol.encode())
     return (
-        f" func.func @{entry_name(number, guard)}({declared}) -> ({returned}) "
+        f" func.func @{entry_name(number, stage)}({declared}) -> ({returned}) "
         "attributes {llvm.emit_c_interface} { "
         f'{results and results + " = "}func.call @"{callee}"({passed}) : ({takes}) -> ({gives}) '
         f"func.return {returned and f'{results} : {returned}'} }}"
@@ -120,10 +122,10 @@ def with_writes(signatures: Sequence[Signature], loops: Source, options: Options
         yield signature._replace(parameters=tuple(parameters))
 
 
-def with_entries(loops: Source, signatures: Sequence[Signature], *, guards: bool = False) -> str:
+def with_entries(loops: Source, signatures: Sequence[Signature], stage: str = ENTRY) -> str:
     program = _program(loops)
     end = program.symbols[signatures[0].name].end
-    entries = "".join(_entry(program, signature.name, k, guards) for k, signature in enumerate(signatures))
-    exported = ",".join(entry_name(k, guards) for k in range(len(signatures)))
+    entries = "".join(_entry(program, signature.name, k, stage) for k, signature in enumerate(signatures))
+    exported = ",".join(entry_name(k, stage) for k in range(len(signatures)))
     passes = [f"symbol-privatize{{exclude={exported}}}", "inline", "symbol-dce", "canonicalize"]
     return run_passes(Source(loops.name, loops.text[:end] + entries + loops.text[end:]), passes)

@@ -107,7 +107,7 @@ def _handed_over(k: int, result: Operand) -> Iterator[str]:
     )
 
 
-def _definition(prefix: str, signature: Signature, number: int, guarded: bool) -> Iterator[str]:
+def _definition(prefix: str, signature: Signature, number: int, stages: Sequence[str]) -> Iterator[str]:
     """MLIR's C wrapper returns a lone scalar, and stores any other results through its first argument."""
     callee, results = f"_mlir_ciface_{entry_name(number)}", signature.results
     types = [ELEMENTS[p.element].c if p.shape is None else "void *" for p in signature.parameters]
@@ -115,9 +115,9 @@ def _definition(prefix: str, signature: Signature, number: int, guarded: bool) -
         f"arg{k}" if p.shape is None else _descriptor(f"arg{k}", p)
         for k, p in enumerate(signature.parameters)
     ]
-    guard = f"_mlir_ciface_{entry_name(number, guard=True)}"
-    checking = [f"{guard}({', '.join(passed)});"] * guarded
-    yield from [f"void {guard}({', '.join(types) or 'void'});"] * guarded
+    guards = [f"_mlir_ciface_{entry_name(number, stage)}" for stage in stages]
+    checking = [f"{guard}({', '.join(passed)});" for guard in guards]
+    yield from (f"void {guard}({', '.join(types) or 'void'});" for guard in guards)
     returns = len(results) == 1 and results[0].shape is None
     if results and not returns:
         types, passed = ["void *", *types], ["&found", *passed]
@@ -136,13 +136,13 @@ def _definition(prefix: str, signature: Signature, number: int, guarded: bool) -
     yield "return finish(NULL);\n}"
 
 
-def implementation(prefix: str, signatures: Sequence[Signature], *, guarded: bool) -> str:
-    """The string `PREFIX__signature` describes the first function, for Python."""
+def implementation(prefix: str, signatures: Sequence[Signature], stages: Sequence[str]) -> str:
+    """`stages` are those of its guards. The string `PREFIX__signature` describes the first function."""
     lines = [
         files("eggfuse.compiler").joinpath("runtime.c").read_text("utf-8"),
         *_structs(prefix, signatures),
     ]
     for number, signature in enumerate(signatures):
-        lines += _definition(prefix, signature, number, guarded)
+        lines += _definition(prefix, signature, number, stages)
     described = "".join(f"\\{byte:03o}" for byte in signatures[0].to_json().encode())
     return "\n".join([*lines, f'const char *const {c_name(prefix)}__signature = "{described}";', ""])

@@ -10,17 +10,18 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from eggfuse import optimizer
-from eggfuse.compiler import interface
+from eggfuse.compiler import bounds, interface, sizes
 from eggfuse.compiler.entries import entry_name, signatures_of, with_entries, with_writes
 from eggfuse.compiler.signature import Signature, c_name, must_not_overlap
-from eggfuse.compiler.sizes import lowered_with_checks
 from eggfuse.execution import toolchain
 from eggfuse.execution.backend import Backend
 from eggfuse.frontend.source import Source
 from eggfuse.lock import exclusively
+from eggfuse.lowering.loops import lowered_name, to_linalg
 from eggfuse.machines import NATIVE, resolved
 from eggfuse.options import Options
 from eggfuse.report import Report
+from eggfuse.ruleset.loader import load
 
 _STRIDED_COPY = re.compile(
     r"memref\.copy (%\S+), (%\S+) : (?=.*strided)(memref<[^*\n]*>) to (memref<[^*\n]*>)"
@@ -45,27 +46,51 @@ def _failing_softly(ir: str) -> str:
     return ir.replace("void @puts(", "void @eggfuse_fail(")
 
 
-def _linked(
-    text: str, guards: str | None, prefix: str, signatures: list[Signature], backend: Backend, folder: Path
-) -> bytes:
-    # MLIR's runtime library would copy these an element at a time, and would have to be installed.
-    text, guards = (
-        _STRIDED_COPY.sub(r"linalg.copy ins(\1 : \3) outs(\2 : \4)", t or "") for t in (text, guards)
+def _with_own_copies(text: str) -> str:
+    """MLIR's runtime library would copy these an element at a time, and would have to be installed."""
+    return _STRIDED_COPY.sub(r"linalg.copy ins(\1 : \3) outs(\2 : \4)", text)
+
+
+class Checked(NamedTuple):
+    loops: Source
+    signatures: list[Signature]  # that know which arguments are written
+    guards: dict[str, str]  # a module for each stage, in the order in which they run
+
+
+def lowered_with_checks(source: Source, signatures: list[Signature], options: Options) -> Checked:
+    loops, guards = source, {}
+    if linalg := to_linalg(source):
+        text, guards[sizes.STAGE] = sizes.with_size_checks(linalg, signatures)
+        loops = Source(lowered_name(source), text)
+    signatures = list(with_writes(signatures, loops, options))
+    loops, guards[bounds.STAGE] = bounds.with_bounds_checks(
+        loops, bounds.checked_ops(linalg or source), signatures, load(options.rules).ops
     )
+    return Checked(loops, signatures, {stage: module for stage, module in guards.items() if module})
+
+
+def _linked(
+    text: str,
+    guards: dict[str, str],
+    prefix: str,
+    signatures: list[Signature],
+    backend: Backend,
+    folder: Path,
+) -> bytes:
     names = "; ".join(c_name(prefix, signature.name) for signature in signatures)
-    files = {
-        "glue.c": interface.implementation(prefix, signatures, guarded=bool(guards)),
-        "guards.ll": guards and _failing_softly(toolchain.lower(guards, exposed=False)),
-        "exports": f"{{ global: {names}; *__signature; local: *; }};",
-    }
-    for name, content in files.items():
+    sources = {"glue.c": interface.implementation(prefix, signatures, list(guards))}
+    for stage, module in guards.items():
+        sources[f"{stage}.ll"] = _failing_softly(toolchain.lower(_with_own_copies(module), exposed=False))
+    for name, content in (sources | {"exports": f"{{ global: {names}; *__signature; local: *; }};"}).items():
         (folder / name).write_text(content, "utf-8")
     distinct = [entry_name(k) for k, signature in enumerate(signatures) if _has_distinct_arguments(signature)]
     flags = [
-        *("-fno-strict-aliasing", str(folder / "glue.c"), str(folder / "guards.ll")),
+        "-fno-strict-aliasing",
+        *(str(folder / name) for name in sources),
         f"-Wl,--wrap=malloc,--wrap=calloc,--wrap=free,--no-undefined,--version-script={folder / 'exports'}",
     ]
-    backend.link(_failing_softly(backend.lower(text, distinct, exposed=False)), folder / "library.so", flags)
+    ir = backend.lower(_with_own_copies(text), distinct, exposed=False)
+    backend.link(_failing_softly(ir), folder / "library.so", flags)
     return (folder / "library.so").read_bytes()
 
 
@@ -82,10 +107,8 @@ def build(source: Source, options: Options, prefix: str, function: str | None, *
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise source.error(0, f"two functions would both be `{twice}` in C")
     # A tensor is a value, whatever a front end has said about its buffer.
-    loops, guards = lowered_with_checks(
-        Source(source.name, _WRITABLE.sub(r"\1false", source.text)), signatures
-    )
-    signatures = list(with_writes(signatures, loops, options))
+    values = Source(source.name, _WRITABLE.sub(r"\1false", source.text))
+    loops, signatures, guards = lowered_with_checks(values, signatures, options)
     text, report = optimizer.run(loops, options, reasons=False)
     text = with_entries(Source(f"{source.name} (optimized)", text), signatures)
     with TemporaryDirectory(prefix="eggfuse-") as folder:

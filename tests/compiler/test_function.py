@@ -12,10 +12,7 @@ import pytest
 
 import eggfuse
 from eggfuse.compiler import library
-from eggfuse.compiler.entries import signatures_of
-from eggfuse.compiler.sizes import lowered_with_checks
-from eggfuse.options import Options
-from support.tensors import LOOP, MIXED, ON_MEMREFS, ROWS, SOFTMAX, TOSA
+from support.tensors import LOOP, MIXED, ON_MEMREFS, ROWS, SOFTMAX, TOSA, checked
 
 pytestmark = pytest.mark.llvm
 X = np.random.default_rng(0).random((4, 8), np.float32)
@@ -125,13 +122,10 @@ def test_a_wrong_argument_is_named(rows, second, kind, complaint):
 
 
 def test_sizes_are_checked_apart_from_the_loops_where_they_can_be():
-    def checked(text):
-        source = eggfuse.Source("a.mlir", text)
-        return lowered_with_checks(source, signatures_of(source, Options(), None, every=True))
-
-    loops, guards = checked(ROWS)
-    assert "cf.assert" in guards and "arith.addf" not in guards and "cf.assert" not in loops.text
-    assert checked(ON_MEMREFS).guards is None
+    loops, _, guards = checked(ROWS)
+    assert "cf.assert" in guards["sizes"] and "arith.addf" not in guards["sizes"]
+    assert "cf.assert" not in loops.text
+    assert not checked(ON_MEMREFS).guards
     with pytest.raises(ValueError, match="do not fit together"):
         eggfuse.compile(ON_MEMREFS)(X[0], X[1, :7].copy(), X[2].copy())
 

@@ -1,5 +1,10 @@
 """Small programs above the level of loops."""
 
+from eggfuse import Source
+from eggfuse.compiler.entries import signatures_of
+from eggfuse.compiler.library import lowered_with_checks
+from eggfuse.options import Options
+
 # (a + b) * b, for any number of rows.
 ROWS = """\
 !t = tensor<?x8xf32>
@@ -84,3 +89,9 @@ func.func @main(%x: tensor<f32>) -> tensor<f32> {
   return %r : tensor<f32>
 }
 """
+
+
+def checked(text):
+    """As `compile` hands it to the optimizer, with its guards."""
+    source = Source("a.mlir", text)
+    return lowered_with_checks(source, signatures_of(source, Options(), None, every=True), Options())

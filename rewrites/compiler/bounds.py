@@ -1,0 +1,134 @@
+"""Checking that the program's own loads, stores and subviews stay inside their arrays.
+
+An assertion in a loop would hold the optimizer back. So each goes into a guard, which works out nothing
+but subscripts. Only one that depends on what the program computes stays beside its access.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import count
+
+from eggfuse.compiler.entries import entry_name, with_entries
+from eggfuse.compiler.signature import Signature
+from eggfuse.compiler.slicing import Slice
+from eggfuse.frontend.ir import AccessForm, Dim, Expr, FunctionForm, Op, SliceForm, Value
+from eggfuse.frontend.parser import parse
+from eggfuse.frontend.source import Source
+from eggfuse.lowering.pipeline import run_passes
+from eggfuse.ruleset.ops import OpTable
+
+STAGE = "bounds"
+# For each kind of op that is checked, the ops that become one. The loops of a linalg op need no check.
+_WRITTEN_AS = {
+    ("affine.load", "affine.store"): r"affine\.(load|store)\b",
+    ("memref.load", "memref.store"): r"memref\.(load|store)\b|tensor\.(extract|insert)\b",
+    ("memref.subview",): r"memref\.subview\b|tensor\.\w+_slice\b",
+}
+_OPERATORS = {"+": "addi", "*": "muli", "floordiv": "floordivsi", "ceildiv": "ceildivsi"}
+_PLACE = re.compile(r'"(out of bounds at \d+)"')
+_SIMPLIFY = (
+    "lower-affine,scf-forall-to-parallel,resolve-shaped-type-result-dims",
+    "canonicalize,int-range-optimizations,canonicalize,cse",
+)
+
+
+class _Check:
+    """The ops that assert it for one access."""
+
+    def __init__(self, op: Op) -> None:
+        self._op, self._lines = op, list[str]()
+        self._names = (f"%bounds{op.start}_{k}" for k in count())
+
+    def text(self, message: str) -> str:
+        """On one line, so that each op of the program keeps its own."""
+        for holds in self._conditions():
+            self._lines.append(f'cf.assert {holds}, "{message}"')
+        return "".join(f"{line} " for line in self._lines)
+
+    def _new(self, op: str, *operands: str, type: str = "index") -> str:
+        name = next(self._names)
+        self._lines.append(f"{name} = {op} {', '.join(operands)} : {type}")
+        return name
+
+    def _index(self, number: int | Value) -> str:
+        return number.name if isinstance(number, Value) else self._new("arith.constant", str(number))
+
+    def _evaluated(self, expression: Expr, operands: Sequence[Value]) -> str:
+        if isinstance(expression, int | Dim):
+            return self._index(operands[expression.position] if isinstance(expression, Dim) else expression)
+        left, right = (self._evaluated(side, operands) for side in (expression.left, expression.right))
+        if expression.operator != "mod":
+            return self._new(f"arith.{_OPERATORS[expression.operator]}", left, right)
+        whole = self._new("arith.muli", self._new("arith.floordivsi", left, right), right)
+        return self._new("arith.subi", left, whole)
+
+    def _inside(self, subscript: str, memref: Value, dimension: int) -> str:
+        """Without its sign, a negative subscript is larger than any extent."""
+        assert memref.type
+        extent = self._new("memref.dim", memref.name, self._index(dimension), type=memref.type.text)
+        return self._new("arith.cmpi ult,", subscript, extent)
+
+    def _conditions(self) -> Iterator[str]:
+        form = self._op.form
+        if isinstance(form, AccessForm):
+            for k, subscript in enumerate(form.index.results):
+                yield self._inside(self._evaluated(subscript, form.index.operands), form.memref, k)
+        elif isinstance(form, SliceForm):
+            for k, side in enumerate(zip(*form, strict=True)):
+                first, size, stride = map(self._index, side)
+                length = self._new("arith.muli", self._new("arith.subi", size, self._index(1)), stride)
+                empty = self._new("arith.cmpi eq,", size, self._index(0))
+                yield self._new("arith.cmpi sge,", size, self._index(0))
+                for end in (first, self._new("arith.addi", first, length)):
+                    yield self._new("arith.ori", empty, self._inside(end, self._op.operands[0], k), type="i1")
+
+
+def _with_checks(loops: Source, messages: Mapping[Op, str]) -> Source:
+    texts, done = [], 0
+    for op, message in messages.items():
+        texts += [loops.text[done : op.start], _Check(op).text(message)]
+        done = op.start
+    return Source(loops.name, "".join(texts) + loops.text[done:])
+
+
+def checked_ops(program: Source) -> set[str]:
+    """The names of the ops that need a check, once this program is lowered."""
+    return {
+        name for names, pattern in _WRITTEN_AS.items() if re.search(pattern, program.text) for name in names
+    }
+
+
+def with_bounds_checks(
+    loops: Source, names: Collection[str], signatures: Sequence[Signature], table: OpTable
+) -> tuple[Source, str]:
+    """The program with the checks that have to stay in it, and a module with the guards, if it needs any."""
+    places = {op: f"out of bounds at {op.start}" for op in parse(loops).walk() if op.name in names}
+    if not places:
+        return loops, ""
+    # With every call inlined, and without the checks that are sure to hold.
+    entries = with_entries(_with_checks(loops, places), signatures, STAGE)
+    copy = Source(loops.name, run_passes(Source(loops.name, entries), _SIMPLIFY))
+    module, texts, done = parse(copy), [], 0
+    staying: set[str] = set()
+    guarded = {entry_name(k, STAGE): signature for k, signature in enumerate(signatures)}
+    for function, name in ((op, op.form.symbol) for op in module.walk() if isinstance(op.form, FunctionForm)):
+        assertions = [op for op in function.walk() if op.name == "cf.assert"]
+        if name in guarded:
+            guard = Slice(module, function, table, guarded[name])
+            assertions = [op for op in assertions if not guard.take(op)]
+            body = function.regions[0]
+            texts += [copy.text[done : body[0].ops[0].start], guard.text(), "func.return"]
+            done = body[-1].ops[-1].end
+        staying.update(place for op in assertions for place in _PLACE.findall(copy.text, op.start, op.end))
+
+    def message(op: Op) -> str:
+        return f"the {op.name} on line {loops.place(op.start).line} of the loops is out of bounds"
+
+    messages = {place: message(op) for op, place in places.items()}
+    guards, checks = _PLACE.subn(lambda place: f'"{messages[place[1]]}"', "".join(texts) + copy.text[done:])
+    return (
+        _with_checks(loops, {op: message(op) for op, place in places.items() if place in staying}),
+        run_passes(Source(loops.name, guards), ["symbol-dce"]) if checks else "",
+    )

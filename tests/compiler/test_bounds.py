@@ -1,0 +1,98 @@
+"""A compiled function raises an error rather than reach outside an array."""
+
+import numpy as np
+import pytest
+
+import eggfuse
+from support.tensors import LOOP, checked
+
+pytestmark = pytest.mark.llvm
+X = np.arange(8, dtype="f4")
+
+# As JAX broadcasts a run-time shape: the length is passed as data, and an `x` of one element is repeated.
+BROADCAST = """\
+func.func @main(%length: tensor<1xi32>, %x: tensor<?xf32>) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %room = tensor.empty() : tensor<2xi32>
+  %shape = tensor.insert_slice %length into %room[0] [1] [1] : tensor<1xi32> into tensor<2xi32>
+  %first = tensor.extract %shape[%c0] : tensor<2xi32>
+  %n = arith.index_cast %first : i32 to index
+  %size = tensor.dim %x, %c0 : tensor<?xf32>
+  %one = arith.cmpi eq, %size, %c1 : index
+  %empty = tensor.empty(%n) : tensor<?xf32>
+  %r = linalg.map outs(%empty : tensor<?xf32>) (%old: f32) {
+    %i = linalg.index 0 : index
+    %k = arith.select %one, %c0, %i : index
+    %v = tensor.extract %x[%k] : tensor<?xf32>
+    linalg.yield %v : f32
+  }
+  return %r : tensor<?xf32>
+}
+"""
+# y[i] = x[i - 1], but for the first; and then y[k[i]] = 0, in a callee.
+PLAIN = """\
+!m = memref<?xf32>
+func.func private @clear(%y: !m, %k: memref<2xindex>) {
+  %zero = arith.constant 0.0 : f32
+  affine.for %i = 0 to 2 {
+    %at = affine.load %k[%i] : memref<2xindex>
+    memref.store %zero, %y[%at] : !m
+  }
+  return
+}
+func.func @main(%x: !m, %y: !m, %k: memref<2xindex>, %n: index) {
+  affine.for %i = 0 to %n {
+    affine.if affine_set<(i) : (i - 1 >= 0)>(%i) {
+      %v = affine.load %x[(%i - 1) mod 8] : !m
+      affine.store %v, %y[%i] : !m
+    }
+  }
+  call @clear(%y, %k) : (!m, memref<2xindex>) -> ()
+  return
+}
+"""
+CLAMPED = """\
+func.func @main(%x: tensor<8xf32>, %k: index) -> f32 {
+  %c7 = arith.constant 7 : index
+  %at = arith.minui %k, %c7 : index
+  %v = tensor.extract %x[%at] : tensor<8xf32>
+  return %v : f32
+}
+"""
+
+
+def test_a_subscript_that_follows_from_the_arguments_is_checked_before_the_loops():
+    loops, _, guards = checked(BROADCAST)
+    assert "cf.assert" not in loops.text and "f32" not in guards["bounds"].replace("xf32", "")
+    function, length = eggfuse.compile(BROADCAST), np.array([8], "i4")
+    assert function(length, X).tolist() == X.tolist() and function(length, X[3:4]).tolist() == [3] * 8
+    with pytest.raises(ValueError, match=r"memref.load on line \d+ of the loops is out of bounds"):
+        function(length, X[:7])
+
+
+def test_plain_loops_are_checked_exactly():
+    assert checked(PLAIN).loops.text.count("cf.assert") == 1  # a store to `y` could change `k`
+    function, y, k = eggfuse.compile(PLAIN), np.ones(8, "f4"), np.array([0, 7])
+    function(X[:7], y, k, 8)
+    assert y.tolist() == [0, 0, 1, 2, 3, 4, 5, 0]
+    for arguments, complaint in [
+        ((X[:6], y, k, 8), "affine.load on line 13"),
+        ((X, y, k, 9), "affine.store on line 14"),
+        ((X, y, k + 1, 8), "memref.store on line 6"),
+        ((X, y, k - 1, 8), "memref.store on line 6"),
+    ]:
+        with pytest.raises(ValueError, match=complaint):
+            function(*arguments)
+
+
+def test_a_slice_is_checked_though_every_shape_is_constant():
+    function = eggfuse.compile(LOOP)
+    assert function(np.ones(8, "f4"), 9).tolist() == [1] * 8
+    with pytest.raises(ValueError, match="subview on line"):
+        function(X, 10)
+
+
+def test_a_subscript_that_is_sure_to_fit_costs_nothing():
+    loops, _, guards = checked(CLAMPED)
+    assert not guards and "cf.assert" not in loops.text
