@@ -27,8 +27,9 @@ from eggfuse.passes import Pass
 from eggfuse.ruleset.ops import OpTable
 
 DEEPEST_CALL = 24
-# The memory spaces in which an allocation is one buffer for all the threads of a group.
+# The memory spaces in which an allocation is one buffer for all the threads of a group, and for only one.
 _WORKGROUP = re.compile(r"^[37]\b|workgroup|shared", re.IGNORECASE)
+_PER_THREAD = ("", "#gpu.address_space<private>", "#spirv.storage_class<Function>")
 
 
 @dataclass
@@ -76,6 +77,7 @@ class Origins:
         self.exit = Origin("the end of the program", Provenance.EXIT)
         self._assume_noalias = assume_noalias
         self.is_device_code = cache(self._is_device_code)
+        self._may_wait = cache(lambda op: any(self.may_synchronize(o) for b in op.blocks() for o in b.ops))
         self._origins: dict[Value | Op | str, Origin] = {}
         self._symbols: dict[Block, dict[str, Op]] = {}
         self._summaries: dict[Op, Summary | None] = {}
@@ -125,7 +127,7 @@ class Origins:
             if "allocates" in self.table[owner.name].flags:
                 origin.allocation = owner
                 escapes = self._escapes(value, origin.users)
-                shared = value.type and _WORKGROUP.search(value.type.space)
+                shared = value.type and self._may_be_shared(owner, value.type.space)
                 origin.provenance = Provenance.ESCAPED if escapes or shared else Provenance.PRIVATE
         elif (function := owner.parent) and isinstance(function.form, FunctionForm):
             if owner is not function.regions[0][0]:
@@ -138,6 +140,13 @@ class Origins:
             else:
                 origin.provenance = Provenance.ARGUMENT
         return origin
+
+    def _may_be_shared(self, allocation: Op, space: str) -> bool:
+        """In a space that we do not know, other threads could see it only if they can be waited for."""
+        if space in _PER_THREAD:
+            return False
+        function = next((op for op in ancestors(allocation) if isinstance(op.form, FunctionForm)), None)
+        return bool(_WORKGROUP.search(space)) or function is None or self._may_wait(function)
 
     def _global(self, user: Op, symbol: str, value: Value) -> Origin:
         declaration = self._declaration(user, symbol)

@@ -100,6 +100,18 @@ class TestSynchronization:
         )
         assert (len(loops(text)), len(allocations(text))) == (1, 1)
 
+    @pytest.mark.parametrize(
+        ("space", "nests"), [("#my.space<team>", 2), ("2", 2), ("#gpu.address_space<private>", 1)]
+    )
+    def test_a_call_may_be_the_barrier_for_a_buffer_in_an_unknown_space(self, space, nests):
+        program = kernel(
+            "affine.for i in 0..8: t[i] = 1\nfunc.call @wait() : () -> ()\naffine.for i in 0..8: y[i] = t[i]",
+            outside="func.func private @wait()",
+            t=f"8xf32, {space}",
+        )
+        assert len(loops(optimize(program).text)) == nests
+        assert len(loops(optimize(program.replace("func.call", "// func.call")).text)) == 1
+
     @pytest.mark.parametrize("barrier", ["gpu.barrier", "nvvm.barrier0", "func.call @wait() : () -> ()"])
     def test_a_barrier_in_a_plain_function_is_never_put_behind_a_runtime_check(self, barrier):
         pair = "affine.for i in 0..8: t[i] = x[i]\naffine.for i in 0..8: y[i] = t[i]"
