@@ -23,11 +23,15 @@ def is_confined(origin: Origin, ops: Sequence[Op], table: OpTable, statements: S
         return False
     if set(allocation.attributes) - {"alignment"}:
         return False
-    if not all(start <= op.start < end and "returns" not in table[op.name].flags for op in origin.users):
+    if any("returns" in table[op.name].flags for op in origin.users):
         return False
-    between = {op.name for op in takewhile(lambda op: op is not allocation.parent.parent, ancestors(ops[0]))}
-    may_branch_back = ops[0].parent is not allocation.parent and len(_region_of(allocation)) > 1
-    if between <= _BRANCHES and not may_branch_back:
+    around = list(takewhile(lambda op: op is not allocation.parent.parent, ancestors(ops[0])))
+    between, has_branches = {op.name for op in around}, len(_region_of(allocation)) > 1
+    if outside := [op for op in origin.users if not start <= op.start < end]:
+        # They have to be done with it before the region first runs.
+        if has_branches or any(op.end > (around or ops[:1])[-1].start for op in outside):
+            return False
+    elif between <= _BRANCHES and not (has_branches and ops[0].parent is not allocation.parent):
         return True
     return between <= _BRANCHES | _SEQUENTIAL_LOOPS and _is_scratch(origin, statements)
 

@@ -322,3 +322,25 @@ def test_the_stack_of_a_parallel_loop_does_not_pile_up(rows):
     text, report = optimize(program)
     assert enclosing(text, "memref.alloca") == [["scf.parallel"]]
     assert any("gives back the stack" in remark.message for remark in report.remarks)
+
+
+@pytest.mark.parametrize(
+    ("before", "step", "after", "stays"),
+    [
+        ("t[i] = x[i]; z[i] = t[i]", "t[i] = y[i] * 2", "z[i] += 1", False),
+        ("t[i] = x[i]", "t[i] = y[i] * 2", "z[i] = t[i]", True),
+        ("t[i] = x[i]", "t[i] += y[i]", "z[i] += 1", True),
+    ],
+)
+def test_a_time_loop_owns_the_scratch_that_only_earlier_code_shares(before, step, after, stays):
+    nests = f"""
+        affine.for i in 0..40: {before}
+        %steps:2 = scf.for %s = %m to %n step %n iter_args(%a=%y, %b=%z) -> (type(y), type(z)) {{
+          affine.for i in 0..40: {step}
+          affine.for i in 0..40: y[i] = t[i] + 1
+          scf.yield %b, %a : type(z), type(y)
+        }}
+        affine.for i in 0..40: {after}
+    """
+    text = optimized(kernel(nests, runs=["1,0", "2,-5"])).text
+    assert ("%t[" in text.partition("%steps")[2].partition("scf.yield")[0]) == stays
