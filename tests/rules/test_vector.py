@@ -35,6 +35,13 @@ class TestVectorize:
         text = optimize(source, target="x86-64-v4").text
         assert set(re.findall(r"math.exp .*vector<(\d+)", text)) == {str(lanes)}
 
+    @pytest.mark.parametrize("scale", ["200", "1000000000"])
+    def test_an_exponential_that_underflows_is_zero_without_the_call(self, scale):
+        source = program(f"affine.for i in {{}}: y[i] = (0 - x[i] * {scale}) + 0")
+        source = re.sub(r"arith\.addf (%\w+), %\w+", r"math.exp \1", source)
+        text, _ = assert_fires("vectorize", source, **self.ALONE)
+        assert "math.exp %chosen" in text
+
     def test_not_in_a_small_region(self):
         assert_refuses("vectorize", "(hot x)", program(SQUARES, "0..64"), **self.ALONE)
 

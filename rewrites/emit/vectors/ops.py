@@ -10,17 +10,19 @@ from eggfuse.emit.document import Document
 from eggfuse.emit.made import made, selection
 from eggfuse.emit.vectors import accesses
 from eggfuse.emit.vectors.lanes import TOTAL, Lanes, Mask, StaysScalar
-from eggfuse.frontend.ir import AccessForm, Application, ConditionForm, ConstantForm, Op, Value
+from eggfuse.frontend.ir import AccessForm, Application, ConditionForm, ConstantForm, Op, Type, Value
 from eggfuse.frontend.parser import parse_fragment
 from eggfuse.frontend.segments import Scan
 from eggfuse.frontend.types import BOOLEAN
 from eggfuse.lift.arithmetic import OPERATORS, combine, evaluate, is_index, may_trap
 from eggfuse.model.affine import Affine, constant
+from eggfuse.model.reductions import liberties
 from eggfuse.ruleset.ops import OpTable
 
 ELEMENTWISE = ("arith.", "math.")  # dialects whose ops take vectors in place of scalars
 SCALAR_ACCESSES = ("affine.load", "affine.store", "memref.load", "memref.store")
 _BETWEEN_TYPES = ("(", ")", ",", "->", "to")
+_VANISHES = {"f32": "-110.0", "f64": "-750.0"}  # below this, `exp` is under 1% of the least positive number
 
 
 def widened(text: str, width: int) -> str:
@@ -87,8 +89,29 @@ class Ops:
         vectors = [lanes.vector(*each) for each in typed]
         text = widened(self._text or self._document.text([op]), lanes.width)
         (wide,) = parse_fragment(text, self._document.module, op.parent).body.ops
+        if (
+            op.name == "math.exp"
+            and "afn" not in liberties(op)
+            and (type := types[0])
+            and type.text in _VANISHES
+        ):
+            return [self._exponential(text, wide, vectors[0], type)]
         lanes.add(step := made(text, *vectors, op=wide))
         return list(step.results.values())
+
+    def _exponential(self, text: str, wide: Op, argument: Operand, element: Type) -> Temp:
+        """A vector library works out underflows one lane at a time, and a masked softmax is full of them.
+
+        Those lanes get a harmless argument. If that were a constant, LLVM would fold the detour away.
+        """
+        lanes, type = self._lanes, self._lanes.type(element).text
+        zero, limit, safe = (
+            lanes.literal(n, element, "%cst") for n in ("0.0", _VANISHES[element.text], "-1.0")
+        )
+        vanishes = lanes.add(made(f"%vanishes = arith.cmpf olt, %a, %b : {type}", argument, limit))
+        harmless = lanes.add(made(f"%harmless = arith.maxnumf %a, %b : {type}", argument, safe))
+        power = lanes.add(made(text, lanes.add(selection(vanishes, harmless, argument, type)), op=wide))
+        return lanes.add(selection(vanishes, zero, power, type))
 
     def _index(self, op: Op, operands: Sequence[Operand]) -> Affine | None:
         """Its result, if that is constant or affine in the lane, as a contiguous subscript has to be."""
