@@ -122,6 +122,14 @@ class Write(NamedTuple):
     place: Place
 
 
+class Fetch(NamedTuple):
+    """A hint that `place` will be wanted so much further along a dimension, or else at its end."""
+
+    place: Place
+    dimension: int
+    ahead: int
+
+
 class Assign(NamedTuple):
     target: Temp | Variable
     source: Operand | Variable
@@ -213,7 +221,7 @@ class If:
 
 
 Instruction: TypeAlias = (
-    Read | Write | Assign | Compute | Bind | Reduce | Export | Allocate | Release | For | If
+    Read | Write | Fetch | Assign | Compute | Bind | Reduce | Export | Allocate | Release | For | If
 )
 
 

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from eggfuse.analysis.dependences import Overlaps
 from eggfuse.check.proof import Proof
 from eggfuse.emit import registers
-from eggfuse.emit.code import Allocate, Array, For, Instruction, Read, Release, Write, count, walk
+from eggfuse.emit.code import Allocate, Array, Fetch, For, Instruction, Read, Release, Write, count, walk
 from eggfuse.emit.document import escapes
 from eggfuse.emit.forwarding import forward
 from eggfuse.emit.invariants import hoist, share
 from eggfuse.emit.lower import Lowering
+from eggfuse.emit.prefetching import prefetch
 from eggfuse.emit.promotion import promote
 from eggfuse.emit.vectors.loops import Vectorizer
 from eggfuse.emit.vectors.strided import take_apart
@@ -34,7 +35,7 @@ class Item:
     statements: list[Statement]
     code: list[Instruction] = field(default_factory=list)
     nest: Loop | None = None  # that the code stands for
-    rules: tuple[str, ...] = ()  # about registers, that changed the code
+    rules: tuple[str, ...] = ()  # about registers and prefetching, that changed the code
     has_vectors: bool = False
     # What printing fills in, as `Writer` has it:
     preamble: list[str] = field(default_factory=list)
@@ -94,6 +95,19 @@ def _finish_vectors(item: Item, overlaps: Overlaps) -> list[Instruction]:
     return share(forward(code, overlaps) if item.nest and item.nest.forwarded else code)
 
 
+def _prefetch(item: Item, plan: Plan, arrays: Mapping[Buffer, Array]) -> None:
+    own = {
+        buffer: asked
+        for statement in item.statements
+        for buffer in statement.buffers
+        if (asked := plan.prefetches.get(buffer)) and statement in asked.statements
+    }
+    if own:
+        prefetch(item.code, {arrays.get(b, b.first or b): asked.distance for b, asked in own.items()})
+        if count(item.code, Fetch):
+            item.rules += tuple({rule: None for asked in own.values() for rule in asked.rules})
+
+
 def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
     """Lower each node that is rewritten, and give its values their storage."""
     plan, program = proof.plan, proof.plan.program
@@ -124,6 +138,7 @@ def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
         if item.has_vectors:
             item.code = _finish_vectors(item, overlaps)
         item.code = registers.hoist_arrays(registers.sweep(item.code, set()))
+        _prefetch(item, plan, arrays)
     return items
 
 

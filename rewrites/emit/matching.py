@@ -15,6 +15,7 @@ from eggfuse.emit.code import (
     Compute,
     Dimension,
     Export,
+    Fetch,
     For,
     If,
     Instruction,
@@ -110,6 +111,8 @@ class Matcher:
             elif isinstance(step, Write):
                 stored = self._access(_next(ops), step.place).stored
                 _require(stored and self._are([stored], [step.value]), "a stored value")
+            elif isinstance(step, Fetch):
+                _require(_next(ops).name == "memref.prefetch", "a prefetch")
             elif isinstance(step, Assign):
                 known[step.target] = self._value(step.source)
             elif isinstance(step, Bind):

@@ -15,6 +15,7 @@ from eggfuse.emit.code import (
     Bind,
     Compute,
     Export,
+    Fetch,
     For,
     If,
     Instruction,
@@ -79,6 +80,8 @@ class Printer:
                 out.bound[step.result] = out.define(step.result.hint, self._access(step.place))
             elif isinstance(step, Write):
                 out.line(self._access(step.place, out.name(step.value)))
+            elif isinstance(step, Fetch):
+                self._fetch(step)
             elif isinstance(step, Assign):
                 out.bound[step.target] = out.name(step.source)
                 self._forwarded.add(step.target)
@@ -137,11 +140,24 @@ class Printer:
         text = f"memref.collapse_shape {name} {groups} : {type.text} into {flat.text}"
         return self._out.once("%flat", text), flat
 
-    def _access(self, place: Place, stored: str = "") -> str:
-        out, memref, verb = self._out, place.memref, "store" if stored else "load"
-        type = self._allocator.type(memref) if isinstance(memref, Array) else place.view
+    def _memref(self, place: Place) -> tuple[str, Type]:
+        type = self._allocator.type(place.memref) if isinstance(place.memref, Array) else place.view
         assert type is not None
-        name, type = self._merged(out.name(memref), type, place.merged)
+        return self._merged(self._out.name(place.memref), type, place.merged)
+
+    def _fetch(self, step: Fetch) -> None:
+        out, (name, type), k = self._out, self._memref(step.place), step.dimension
+        if extent := (type.shape or ())[k]:
+            last = out.constant(extent - 1)
+        else:
+            size = out.once("%dim", f"memref.dim {name}, {out.constant(k)} : {type.text}")
+            last = out.once("%last", f"arith.subi {size}, {out.constant(1)} : index")
+        subscripts = [out.name(e + step.ahead * (n == k)) for n, e in enumerate(step.place.subscripts)]
+        subscripts[k] = out.once("%ahead", f"arith.minsi {subscripts[k]}, {last} : index")
+        out.line(f"memref.prefetch {name}[{', '.join(subscripts)}], read, locality<3>, data : {type.text}")
+
+    def _access(self, place: Place, stored: str = "") -> str:
+        out, (name, type), verb = self._out, self._memref(place), "store" if stored else "load"
         vector = place.type != type.element
         if place.op and isinstance(place.op.form, AccessForm):
             affine = dialect_of(place.op.name) == "affine"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -84,6 +84,14 @@ class Allocation(NamedTuple):
     rules: tuple[str, ...] = ()
 
 
+class Prefetch(NamedTuple):
+    """The vector loops around these statements ask for a buffer's elements ahead of their use."""
+
+    distance: int  # in bytes
+    statements: tuple[Statement, ...]
+    rules: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Plan:
     """Everything that the checker has to prove and the emitter has to print."""
@@ -94,6 +102,7 @@ class Plan:
     untouched: frozenset[Op]  # their text can stay
     rules: tuple[str, ...] = ()  # that apply to the region as a whole
     allocations: Sequence[Allocation] = ()  # for those that leave the input's allocation, and are not folded
+    prefetches: Mapping[Buffer, Prefetch] = field(default_factory=dict)
 
     @property
     def program(self) -> Program:

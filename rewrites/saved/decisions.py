@@ -38,7 +38,7 @@ class Decision(NamedTuple):
     @property
     def is_late(self) -> bool:
         """Whether it is made once the loops are settled."""
-        return self.kind in ("Private", "Window", "Share", "Unwrap")
+        return self.kind in ("Private", "Window", "Share", "Prefetch", "Unwrap")
 
     def spellings(self) -> list[Decision]:
         """Itself, and those that leave something out and so cover it."""
@@ -78,6 +78,8 @@ def of_memory(plan: Plan) -> Iterator[Decision]:
             yield Decision("Private", names[buffer], "", (fold.depth,))
     for allocation in plan.allocations:
         yield from (Decision("Share", names[buffer]) for buffer in allocation.tenants[1:])
+    for buffer, prefetch in plan.prefetches.items():
+        yield Decision("Prefetch", names[buffer], "", (prefetch.distance,))
 
 
 class Dictation(Session):

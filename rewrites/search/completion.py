@@ -18,6 +18,7 @@ from eggfuse.search.analysis import Analysis
 from eggfuse.search.buffers import Offers
 from eggfuse.search.folding import folds
 from eggfuse.search.plans import Proposal
+from eggfuse.search.prefetching import prefetches
 from eggfuse.search.shaping import finished
 from eggfuse.search.terms import rules_for
 from eggfuse.search.threads import with_threads
@@ -112,4 +113,5 @@ def complete(base: Analysis, proposal: Proposal) -> Plan:
     moved = {
         s.top for allocation in given for buffer in allocation.tenants for s in program.accessors[buffer]
     }
-    return replace(plan, untouched=plan.untouched - moved, allocations=given) if given else plan
+    fetched = prefetches(Offers(session), plan, base.target)
+    return replace(plan, untouched=plan.untouched - moved, allocations=given, prefetches=fetched)

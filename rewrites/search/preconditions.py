@@ -27,6 +27,7 @@ _OF_ANY_BUFFER = {
     "Borders": "a nest of one statement whose last subscript on {} wraps around or is clamped",
     "Pack": "a nest that loads single elements of {}, does not write it, and is sure to return",
     "Panels": "a nest of one statement that loads single elements of {} and does not write it",
+    "Prefetch": "vector code that comes to other elements of {} in each iteration",
     "Stage": "a loop with that index in which {} is read",
 }
 

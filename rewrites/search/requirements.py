@@ -27,6 +27,7 @@ def credits(plan: Plan, ledger: Ledger) -> Iterator[tuple[str, Sequence[Op]]]:
         rules = (*loop.rules, *loop.forwarded, *loop.promoted)
         yield from ((rule, [axis.op for axis in loop.axes()]) for rule in rules)
     stored = [(buffer, fold.rules) for buffer, fold in plan.folds.items()]
+    stored += [(buffer, prefetch.rules) for buffer, prefetch in plan.prefetches.items()]
     stored += [(change.buffer, change.rules) for change in plan.variant.changes]
     stored += [(buffer, allocation.rules) for allocation in plan.allocations for buffer in allocation.tenants]
     yield from ((rule, [b.origin.allocation or ledger.site]) for b, rules in stored for rule in rules)

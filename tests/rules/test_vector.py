@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from eggfuse import optimize
+from eggfuse import InputError, optimize
 from support.programs import kernel, optimized
-from support.rules import assert_fires, assert_refuses, only
+from support.rules import assert_fires, assert_refuses, only, rule_file
 
 SQUARES = "affine.for i in {}: y[i] = x[i] * x[i]"
 SUM = "affine.for i in {}: y[0] += x[i]"
@@ -289,3 +289,32 @@ class TestSkewSteps:
 
     def test_not_a_loop_with_an_attribute(self):
         assert_refuses("skew-steps", '(allows x "tile")', self.steps(tag=" {tag}"), **self.ALONE)
+
+
+class TestPrefetchStreams:
+    ALONE = alone("vectorize", "prefetch-streams")
+    BLUR = "affine.for i in 0..n, j in 0..n: y[i, j] = x[i, j] + x[i + 1, j] + x[i + 1, j + 1]"
+
+    def test_the_leading_row_of_each_array_is_asked_for_within_its_bounds(self):
+        text, _ = assert_fires("prefetch-streams", program(self.BLUR), **self.ALONE)
+        fetched = re.findall(r"memref.prefetch (%\w+)\[(%\w+),", text)
+        assert sorted(array for array, _ in fetched) == ["%x", "%y"]
+        assert all(f"{row} = arith.minsi" in text for _, row in fetched)
+
+    def test_a_saved_schedule_keeps_it(self):
+        result = optimize(program(self.BLUR), target="x86-64-v3", save_schedule=True)
+        assert '(Prefetch "%x" 8192)' in result.schedule
+        replayed = optimize(program(self.BLUR), target="x86-64-v3", rules=[rule_file(result.schedule)])
+        assert replayed.text == result.text
+
+    def test_a_distance_has_to_be_positive(self):
+        rule = rule_file("(rule ((= s (Stored b))) ((require s (Prefetch b -64))))")
+        with pytest.raises(InputError, match="has to be between 1 and"):
+            optimize(program(self.BLUR), target="x86-64-v3", rules=[rule])
+
+    def test_not_an_array_that_fits_a_cache(self):
+        small = program("affine.for i in 0..400, j in 0..400: y[i, j] = x[i, j] * 2")
+        assert_refuses("prefetch-streams", "(>= (streamed-bytes b) 4194304)", small, **self.ALONE)
+
+    def test_not_one_long_vector(self):
+        assert_refuses("prefetch-streams", "(>= (nest-depth b) 2)", program(SQUARES), **self.ALONE)

@@ -1,0 +1,60 @@
+"""`Prefetch`: the arrays that vector code streams through, once the schedule is settled."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from eggfuse.cost import sizes
+from eggfuse.cost.target import Target
+from eggfuse.model.memory import Buffer
+from eggfuse.model.plan import Plan, Prefetch
+from eggfuse.model.schedule import loops_in
+from eggfuse.model.statement import Statement
+from eggfuse.search.buffers import Offers, place_of
+from eggfuse.search.names import LARGEST_FACT, BufferFacts
+
+FARTHEST = 1 << 30  # bytes
+
+
+def _streams(statement: Statement, buffer: Buffer) -> bool:
+    """Whether it comes to other elements in each iteration of its long loops."""
+    domain = statement.shape.domain
+    long = {f"i{k}" for k in range(len(statement.axes)) if k not in sizes.short_axes(domain)}
+    patterns = [access.pattern for access in statement.accesses_to(buffer)]
+    return all(long <= pattern.variables and None not in pattern.index for pattern in patterns)
+
+
+@dataclass
+class _StreamFacts(BufferFacts):
+    statements: Sequence[Statement]  # that stream through it
+    target: Target
+
+    def streamed_bytes(self) -> int:
+        touched = (
+            sizes.footprint(s.shape, (), self.target)[s.buffers.index(self.buffer)] for s in self.statements
+        )
+        return int(min(max(size.bytes for size in touched), LARGEST_FACT))
+
+    def nest_depth(self) -> int:
+        return max(len(statement.axes) for statement in self.statements)
+
+
+def prefetches(offers: Offers, plan: Plan, target: Target) -> dict[Buffer, Prefetch]:
+    if plan.program.device or not offers.wanted("Prefetch"):
+        return {}
+    streaming: dict[Buffer, list[Statement]] = {}
+    for statement in {s: None for loop, _ in loops_in(plan.nodes) if loop.vector for s in loop.bands}:
+        for buffer in statement.buffers:
+            if buffer not in plan.folds and _streams(statement, buffer):
+                streaming.setdefault(buffer, []).append(statement)
+    found = {}
+    for buffer, statements in streaming.items():
+        option = offers.best("Prefetch", _StreamFacts(buffer, statements, target), statements[0].op)
+        if option and not 0 < option.term[2] <= FARTHEST:
+            why = f"the distance has to be between 1 and {FARTHEST}"
+            offers.session.refuse(option, place_of(buffer, statements[0].op), why)
+        elif option:
+            rules = offers.taken(option, plan.variant, buffer, statements).rules
+            found[buffer] = Prefetch(option.term[2], tuple(statements), rules)
+    return found
