@@ -20,7 +20,7 @@ MOST_OPERATIONS = 400_000  # for one question
 LEAST_COUNTED = 64
 
 # Ours alone, so that the limit leaves other users of islpy alone. Objects of two contexts must never meet:
-# every set and map comes from `sets.parse_map`, and numbers are passed as `int`, not as `isl.Val`.
+# every set and map starts in `sets`, and other modules pass numbers as `int`, not as `isl.Val`.
 CONTEXT = isl.Context()
 CONTEXT.set_max_operations(MOST_OPERATIONS)
 _Arguments = ParamSpec("_Arguments")

@@ -9,7 +9,7 @@ from functools import lru_cache, reduce
 import islpy as isl
 
 from eggfuse.analysis.effort import CONTEXT, question
-from eggfuse.model.affine import Affine, Interval, positions_of, variable, variables_of
+from eggfuse.model.affine import ZERO, Affine, Interval, Quotient, positions_of, variable, variables_of
 from eggfuse.model.memory import SHAPES_KEPT, Pattern, pattern
 from eggfuse.model.statement import Domain
 
@@ -24,21 +24,60 @@ def names(prefix: str, count: int) -> list[str]:
     return [f"{prefix}{k}" for k in range(count)]
 
 
+@lru_cache(SHAPES_KEPT)
+def _space(variables: tuple[str, ...]) -> isl.LocalSpace:
+    parameters, others = [n for n in variables if n[0] == "p"], [n for n in variables if n[0] != "p"]
+    return isl.LocalSpace.from_space(isl.Space.create_from_names(CONTEXT, set=others, params=parameters))
+
+
+@lru_cache(SHAPES_KEPT)
+def _number(value: int) -> isl.Val:
+    """It may not fit in a machine word."""
+    return isl.Val.read_from_str(CONTEXT, str(value))
+
+
+@lru_cache(SHAPES_KEPT)
+def _atom(variables: tuple[str, ...], atom: str) -> isl.Aff:
+    space = _space(variables)
+    if isinstance(atom, Quotient):
+        return _function(variables, atom.dividend).scale_down_val(_number(atom.divisor)).floor()
+    kind = isl.dim_type.param if atom[0] == "p" else isl.dim_type.set
+    return isl.Aff.var_on_domain(space, kind, space.find_dim_by_name(kind, atom))
+
+
+def _function(variables: tuple[str, ...], expression: Affine) -> isl.Aff:
+    total = isl.Aff.val_on_domain(_space(variables), _number(expression.constant))
+    for atom, factor in expression.terms:
+        total = total.add(_atom(variables, atom).scale_val(_number(factor)))
+    return total
+
+
+@lru_cache(SHAPES_KEPT)
+def _points(variables: tuple[str, ...], expression: Affine, *, zero: bool) -> isl.BasicSet:
+    """Where it is zero, or else where it is not negative."""
+    function = _function(variables, expression)
+    return function.zero_basic_set() if zero else function.ge_basic_set(_function(variables, ZERO))
+
+
 def relation(
     inputs: Sequence[str], outputs: Sequence[Affine | None], constraints: Sequence[Affine]
 ) -> isl.Map:
     """From `inputs` to `outputs` where the constraints are `>= 0`.
 
-    Any other variable that is not a parameter is quantified existentially.
+    Any other variable that is not a parameter is quantified existentially. isl's parser is five times slower.
     """
-    free = sorted(variables_of([*outputs, *constraints]).difference(inputs))
-    parameters, hidden = [n for n in free if n[0] == "p"], [n for n in free if n[0] != "p"]
-    conditions = [f"o{k} = {e}" for k, e in enumerate(outputs) if e] + [f"{c} >= 0" for c in constraints]
-    body = " and ".join(conditions) or "true"
-    if hidden:
-        body = f"exists {', '.join(hidden)}: {body}"
-    spaces = f"[{', '.join(inputs)}] -> [{', '.join(names('o', len(outputs)))}]"
-    return parse_map(f"[{', '.join(parameters)}] -> {{ {spaces} : {body} }}")
+    shown = (*inputs, *names("o", len(outputs)))
+    variables = (*shown, *sorted(variables_of([*outputs, *constraints]).difference(inputs)))
+    points = _points(variables, ZERO, zero=True)
+    for name, output in zip(shown[len(inputs) :], outputs, strict=True):
+        if output:
+            points = points.intersect(_points(variables, output - variable(name), zero=True))
+    for constraint in constraints:
+        points = points.intersect(_points(variables, constraint, zero=False))
+    if hidden := points.dim(isl.dim_type.set) - len(shown):
+        points = points.project_out(isl.dim_type.set, len(shown), hidden)
+    pairs = isl.BasicMap.from_range(points).move_dims(isl.dim_type.in_, 0, isl.dim_type.out, 0, len(inputs))
+    return isl.Map.from_basic_map(pairs)
 
 
 def union(maps: Iterable[isl.Map]) -> isl.Map:
