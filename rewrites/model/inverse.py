@@ -96,6 +96,7 @@ def counters(domain: Domain, path: Path) -> Mapping[str, Affine]:
     return inverse(domain, path).counters
 
 
+@lru_cache(SHAPES_KEPT)
 def is_settled(domain: Domain, path: Path, band: Band) -> bool:
     """Whether a loop with this band would run only once inside those of `path`."""
     outer = inverse(domain, path)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TypeAlias
@@ -16,8 +16,10 @@ from eggfuse.model.statement import PARALLEL, Attributes, Axis, Statement
 Paths: TypeAlias = Mapping[Statement, Path]
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Loop:
+    """Never changed once it is made. Freezing it would double the time to make one."""
+
     kind: str
     bands: Mapping[Statement, Band]  # of every statement below it
     body: tuple[Node, ...]
@@ -36,6 +38,11 @@ class Loop:
     @property
     def parallel(self) -> bool:
         return self.kind in PARALLEL
+
+    @property
+    def style(self) -> Hashable:
+        """How it is printed."""
+        return self.kind, self.merged, self.unrolled, self.vector, self.peeled, self.totals, self.annotations
 
     def axes(self) -> list[Axis]:
         """The loops of the input that it stands for."""
@@ -133,8 +140,7 @@ def layout(node: Node) -> object:
     """Equal for trees that print the same loops."""
     if isinstance(node, Statement):
         return node
-    style = (node.kind, node.merged, node.unrolled, node.vector, node.peeled, node.totals, node.annotations)
-    return style, frozenset(node.bands.items()), tuple(map(layout, node.body))
+    return node.style, frozenset(node.bands.items()), tuple(map(layout, node.body))
 
 
 def relabelled(node: Node, twins: Mapping[Statement, Statement]) -> Node:

@@ -33,6 +33,15 @@ def _together(parts: Sequence[_Choices]) -> _Choices:
 
 
 def _choose(site: Site, loop: Loop) -> _Choices:
+    """A subtree recurs in each fusion that it could be part of, and in each variant."""
+    loops = list(numbered_loops(loop).values())
+    key = ("forms", site.signature(loop))
+    choices, twins = site.level.problem.session.remembered(key, lambda: (_cheapest(site, loop), loops))
+    own = dict(zip(twins, loops, strict=True))
+    return _Choices(*({own[twin]: forms for twin, forms in choice.items()} for choice in choices))
+
+
+def _cheapest(site: Site, loop: Loop) -> _Choices:
     children = [child for child in loop.body if isinstance(child, Loop)]
     inner = _together([_choose(site.inside(loop, child), child) for child in children])
     merge, unroll, others = offered(site, [loop], loop, loop.enter(site.outer))

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import TypeAlias
 
 from eggfuse.cost import sizes
 from eggfuse.model.affine import Affine, constant, counters_of, variable
 from eggfuse.model.band import Band
+from eggfuse.model.memory import SHAPES_KEPT
 from eggfuse.model.schedule import Loop, Node, Paths, loops_in
-from eggfuse.model.statement import Statement
+from eggfuse.model.statement import Domain, Statement
 from eggfuse.search.terms import Term
 
 LARGEST_FACTOR = 1 << 30
@@ -20,6 +23,7 @@ Bands: TypeAlias = Mapping[Statement, Band]
 Values: TypeAlias = Callable[[str], str | None]  # the parameter that stands for a value such as `%n`
 # The instances of a statement that a filter lets through: those with each constraint `>= 0`, or None.
 Selection: TypeAlias = tuple[Affine, ...] | None
+_Operation: TypeAlias = Callable[[Affine, int], Affine]
 
 
 class Meaningless(Exception):
@@ -33,11 +37,24 @@ def is_narrow(node: Node) -> bool:
     return not node.unrolled and all(sizes.is_narrow(s.shape, band) for s, band in node.bands.items())
 
 
-def _band(time: Affine) -> Band:
+@lru_cache(SHAPES_KEPT)
+def _band(time: Affine, within: Domain | None) -> Band | None:
+    """None if the time is the same for all instances, or for all those `within` a domain."""
+    time = time.simplified(within.box) if within else time
+    if not counters_of([time]):
+        return None
     factors = (time.constant, *(factor for _, factor in time.terms))
     if max(map(abs, factors)) >= LARGEST_FACTOR:
         raise Meaningless("makes a loop whose index is too large")
     return Band(time)
+
+
+@lru_cache(SHAPES_KEPT)
+def _changed(time: Affine, operation: _Operation, number: int) -> Affine:
+    changed = operation(time, number)
+    if any(len(atom) > LONGEST_TIME for atom, _ in changed.terms):
+        raise Meaningless("divides an index too often")
+    return changed
 
 
 class Bodies:
@@ -50,24 +67,21 @@ class Bodies:
         """Without the statements that would run in a single iteration, and so need no loop."""
         if term in self._leaves:
             return self._leaves[term]
-        times = self._times(term)
-        if not even_once:
-            times = {s: time.simplified(s.shape.domain.box) for s, time in times.items()}
-        bands = {time: _band(time) for time in set(times.values()) if counters_of([time])}
-        return {statement: bands[time] for statement, time in times.items() if time in bands}
+        times = self._times(term).items()
+        return {s: band for s, time in times if (band := _band(time, None if even_once else s.shape.domain))}
 
     def _times(self, term: Term) -> Mapping[Statement, Affine]:
         match term:
             case ("Leaf", *_) if term in self._leaves:
                 return {statement: band.time for statement, band in self._leaves[term].items()}
             case ("Shift", inner, int(delay)):
-                return self._mapped(inner, lambda time: time + delay)
+                return self._mapped(inner, operator.add, delay)
             case ("Scale", inner, int(factor)):
-                return self._mapped(inner, lambda time: time * factor)
+                return self._mapped(inner, operator.mul, factor)
             case ("Div", inner, int(divisor)) if 0 < divisor < LARGEST_FACTOR:
-                return self._mapped(inner, lambda time: time // divisor)
+                return self._mapped(inner, operator.floordiv, divisor)
             case ("Mod", inner, int(divisor)) if 0 < divisor < LARGEST_FACTOR:
-                return self._mapped(inner, lambda time: time % divisor)
+                return self._mapped(inner, operator.mod, divisor)
             case ("FromZero", inner):
                 times = self._times(inner)
                 start = min((time.interval(s.shape.domain.box)[0] for s, time in times.items()), default=0)
@@ -89,12 +103,8 @@ class Bodies:
                 return {s: time for s, time in self._times(inner).items() if self.selects(chosen, [s])}
         raise Meaningless(f"gives `{term[0]}` an argument that is out of range")
 
-    def _mapped(self, term: Term, change: Callable[[Affine], Affine]) -> Mapping[Statement, Affine]:
-        times = self._times(term)
-        changed = {time: change(time) for time in set(times.values())}
-        if any(len(atom) > LONGEST_TIME for time in changed.values() for atom, _ in time.terms):
-            raise Meaningless("divides an index too often")
-        return {statement: changed[time] for statement, time in times.items()}
+    def _mapped(self, term: Term, operation: _Operation, number: int) -> Mapping[Statement, Affine]:
+        return {statement: _changed(time, operation, number) for statement, time in self._times(term).items()}
 
     def selects(self, term: Term, statements: Iterable[Statement], loop: Loop | None = None) -> bool:
         """Whether a filter that is about whole statements lets one of these through."""

@@ -243,7 +243,7 @@ def apply_forms(nest: Loop, outer: Paths, values: Values, forms: Forms) -> list[
     def formed(loop: Loop, around: Paths) -> list[Node]:
         paths = loop.enter(around)
         body = [n for c in loop.body for n in (formed(c, paths) if isinstance(c, Loop) else [c])]
-        nodes: list[Node] = [with_body(loop, body)]
+        nodes: list[Node] = [loop if tuple(body) == loop.body and not loop.merged else with_body(loop, body)]
         for form in (None, *forms.get(loop, ())):
             assert isinstance(nodes[0], Loop)
             current[loop] = nodes[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -53,6 +53,19 @@ class Site:
         level = replace(self.level, caches=self.level.problem.objective.caches(loop.enter(self.outer)))
         edges = [edge for edge in self.edges if edge.source in child.bands and edge.sink in child.bands]
         return Site(level, edges, child.bands.keys(), (*self.around, loop))
+
+    def signature(self, loop: Loop) -> Hashable:
+        """Equal for loops that differ only in names, here or at another site, and so take the same forms."""
+        statements = list(loop.bands)
+        numbers = {statement: k for k, statement in enumerate(statements)}
+
+        def tree(node: Node) -> Hashable:
+            if isinstance(node, Statement):
+                return numbers[node]
+            return node.style, node.marked, node.lineage, *node.bands.values(), *map(tree, node.body)
+
+        around = [(outer.style, *map(outer.bands.get, statements)) for outer in self.around]
+        return replace(self.level, outer=self.outer).signature(statements, self.edges), tree(loop), *around
 
     def is_built_in(self, form: Alternative) -> bool:
         return self.level.problem.session.are_built_in(form.rules)
