@@ -10,6 +10,8 @@ from __future__ import annotations
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 from eggfuse.model.statement import PARALLEL
@@ -22,6 +24,7 @@ from eggfuse.search.terms import THE_LOOP, Oracle, Subject, text
 
 _Values: TypeAlias = tuple[Any, ...]  # what a fact gives for its subject
 Row: TypeAlias = tuple[str, Subject, _Values]
+_Kind: TypeAlias = tuple[tuple[str, ...], bool]  # the sorts of a subject, and whether it has to be the root
 
 _KNOWN = "known."  # with a fact's name, the table of the subjects for which it was answered
 _CHECKS: Mapping[str, Callable[[Any, Any], bool]] = {
@@ -48,6 +51,14 @@ class _Question(NamedTuple):
     tests: tuple[_Test, ...]
     at_root: bool  # it is only about the body of the `Built` loop, and not about those inside it
     after: _Question | None  # in the same clause; it has to hold of some subject first
+
+
+class _Numbered(NamedTuple):
+    """A question, with numbers in place of its tests and of the question that it comes after."""
+
+    about: _Kind
+    tests: Sequence[int]
+    after: int | None
 
 
 def _literal(term: Expression) -> str | int | None:
@@ -91,14 +102,14 @@ class Questions:
         distinct = dict.fromkeys(q for clause in clauses for q in _questions(clause, signatures))
         numbers = {question: number for number, question in enumerate(distinct)}
         self.signatures = signatures
-        # By the sorts of a subject and whether it is the root: each question's number and tests, and `after`.
-        self.by_sorts: dict[tuple[tuple[str, ...], bool], list[tuple[int, Sequence[_Test], int | None]]] = (
-            defaultdict(list)
-        )
-        for question, number in numbers.items():
-            after = numbers[question.after] if question.after else None
-            for is_root in (True,) if question.at_root else (True, False):
-                self.by_sorts[question.sorts, is_root].append((number, question.tests, after))
+        tests = {test: k for k, test in enumerate(dict.fromkeys(t for q in distinct for t in q.tests))}
+        self.tests = list(tests)  # each once, though many clauses share it
+        self.numbered = [
+            _Numbered(
+                (q.sorts, q.at_root), [tests[t] for t in q.tests], numbers[q.after] if q.after else None
+            )
+            for q in distinct
+        ]
 
     def commands(self, rows: Iterable[Row]) -> str:
         """That put these rows into an e-graph."""
@@ -111,32 +122,32 @@ class Questions:
         return "".join([command(*row) for row in rows])
 
 
-class _Facts(dict[str, Sequence[_Values]]):
-    """The rows of each fact about one subject, worked out when they are first wanted."""
+class _Facts(dict[int, Sequence[Row]]):
+    """For the number of a test, the rows about one subject that pass it, worked out when they are wanted."""
 
-    def __init__(self, source: object, signatures: Signatures) -> None:
-        self._source, self._signatures = source, signatures
+    def __init__(self, subject: Subject, source: object, questions: Questions) -> None:
+        self._subject, self._source, self._questions = subject, source, questions
+        self._values: dict[str, Sequence[_Values]] = {}
 
-    def __missing__(self, fact: str) -> Sequence[_Values]:
-        method = getattr(self._source, fact.removeprefix(_KNOWN).replace("-", "_"), None)
+    def __missing__(self, test: int) -> Sequence[Row]:
+        fact, checks = self._questions.tests[test]
+        if (rows := self._values.get(fact)) is None:
+            rows = self._values[fact] = self._answer(fact)
+        for column, check, literal in checks:
+            rows = [row for row in rows if _CHECKS[check](row[column], literal)]
+        passing = self[test] = [(fact, self._subject, row) for row in rows] if rows else ()
+        return passing
+
+    def _answer(self, fact: str) -> Sequence[_Values]:
+        method = getattr(self._source, _method_name(fact), None)
         if method is None or fact.startswith(_KNOWN):
-            rows: Sequence[_Values] = [()] if method else []
-        else:
-            rows = rows_of(self._signatures[fact].kind, method())
-        self[fact] = rows
-        return rows
+            return [()] if method else []
+        return rows_of(self._questions.signatures[fact].kind, method())
 
-    def passing(self, tests: Sequence[_Test]) -> list[tuple[str, Sequence[_Values]]] | None:
-        """The rows that pass each test, if some do for all."""
-        found = []
-        for fact, checks in tests:
-            rows = self[fact]
-            for column, check, literal in checks:
-                rows = [row for row in rows if _CHECKS[check](row[column], literal)]
-            if not rows:
-                return None
-            found.append((fact, rows))
-        return found
+
+@cache
+def _method_name(fact: str) -> str:
+    return fact.removeprefix(_KNOWN).replace("-", "_")
 
 
 class Answers:
@@ -146,27 +157,34 @@ class Answers:
         self._questions, self._oracle = questions, oracle
         self._turns: dict[tuple[Subject, ...], tuple[Row, ...]] = {}
         self._held: set[int | None] = {None}  # the questions that have held of some subject
-        self._waiting: list[tuple[Subject, _Facts, int, Sequence[_Test], int | None]] = []
+        self._subjects: dict[_Kind, list[_Facts]] = defaultdict(list)
+        self._seen = [0] * len(questions.numbered)  # how many of its subjects each has been asked about
 
     def about(self, subjects: tuple[Subject, ...]) -> tuple[Row, ...]:
         """The rows that are needed now that these are asked about too."""
-        if subjects not in self._turns:
-            self._turns[subjects] = self._rows(subjects)
-        return self._turns[subjects]
+        if (rows := self._turns.get(subjects)) is None:
+            self._enter(subjects)
+            rows = self._turns[subjects] = self._new_rows()
+        return rows
 
-    def _rows(self, subjects: Iterable[Subject]) -> tuple[Row, ...]:
-        signatures, rows = self._questions.signatures, dict[Row, None]()
-        asked, self._waiting = self._waiting, []
+    def _enter(self, subjects: Iterable[Subject]) -> None:
+        signatures = self._questions.signatures
         for subject in subjects:
             if (source := self._oracle(subject)) is not None:
-                facts, sorts = _Facts(source, signatures), tuple([signatures[t[0]].result for t in subject])
-                own = self._questions.by_sorts[sorts, subject == (THE_LOOP,)]
-                asked += [(subject, facts, *question) for question in own]
-        for entry in sorted(asked, key=lambda entry: entry[2]):
-            subject, facts, number, tests, after = entry
-            if after not in self._held:
-                self._waiting.append(entry)
-            elif passing := facts.passing(tests):
-                self._held.add(number)
-                rows.update({(fact, subject, values): None for fact, own in passing for values in own})
-        return tuple(rows)
+                facts = _Facts(subject, source, self._questions)
+                sorts = tuple([signatures[term[0]].result for term in subject])
+                self._subjects[sorts, False].append(facts)
+                if subject == (THE_LOOP,):
+                    self._subjects[sorts, True].append(facts)
+
+    def _new_rows(self) -> tuple[Row, ...]:
+        rows: list[Row] = []
+        held, seen = self._held, self._seen
+        for number, (kind, tests, after) in enumerate(self._questions.numbered):
+            if after in held and (subjects := self._subjects.get(kind)):
+                for facts in subjects[seen[number] :]:
+                    if all(map(facts.__getitem__, tests)):
+                        held.add(number)
+                        rows += chain.from_iterable(map(facts.__getitem__, tests))
+                seen[number] = len(subjects)
+        return tuple(dict.fromkeys(rows))
