@@ -52,17 +52,20 @@ def _keeping_facts(sweep: Sweep) -> Iterator[None]:
 
 
 @exclusively()
-def run(source: Source, options: Options, *, reasons: bool = True, facts: bool = False) -> Result:
+def run(
+    source: Source, options: Options, *, reasons: bool = True, costs: bool = True, facts: bool = False
+) -> Result:
     """Without `reasons`, the report does not say why loops stayed apart, which takes time to find out.
 
-    With `facts`, it also lists what rules can ask about each loop, buffer and region.
+    Without `costs`, it predicts no times. With `facts`, it also lists what rules can ask about each loop,
+    buffer and region.
     """
     source, options = read(source, options)
     sweep, saved = Sweep(source, options), []
     sweep.session.watching, sweep.session.listing_facts = reasons and bool(sweep.remarks.accounts), facts
 
     def record(region: Region, choice: Choice) -> None:
-        sweep.remarks.record(region, choice, reasons=reasons)
+        sweep.remarks.record(region, choice, reasons=reasons, costs=costs)
         if options.save_schedule:
             saved.append(saved_region(source, sweep.replay.names[region], region, choice))
 
@@ -102,10 +105,10 @@ def _unless_it_replays(sweep: Sweep, result: Result) -> list[Remark]:
 
 
 def run_in_sequence(source: Source, passes: Sequence[Options], *, reasons: bool = True) -> Result:
-    """Each pass reads what the one before it printed."""
+    """Each pass reads what the one before it printed. Without `reasons`, the report has no costs either."""
     text, report, name = source.text, Report(source.name), source.name
     for number, options in enumerate(passes, 1):
-        result = run(Source(name, text), options, reasons=reasons)
+        result = run(Source(name, text), options, reasons=reasons, costs=reasons)
         if result.text != text:
             name = f"{source.name} (after pass {number})"
         text, report = result.text, report.then(result.report) if number > 1 else result.report

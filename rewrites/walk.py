@@ -100,7 +100,7 @@ class Walk:
         self._budget = Budget(self._reserve + PER_STATEMENT * len(program.statements))
         with self._budget.in_force():
             region = Region(self._session, self._origins, self.document, program)
-            _ = region.base.dependences
+            _ = region.base.dependences.edges
         return region
 
     def decisions(

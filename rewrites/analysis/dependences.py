@@ -140,6 +140,12 @@ def _conflicts(
     return _relate((a.shape.domain, first), (b.shape.domain, second), racy, a.order < b.order)
 
 
+def on_itself(statement: Statement) -> list[Dependence]:
+    """Between instances of one statement, through one buffer. It takes no analysis of the others."""
+    uses = (_Use(statement, buffer, slot) for buffer, slot in statement.slots if slot.written)
+    return [edge for use in uses if (edge := _dependence(use, use))]
+
+
 def _all_pairs(a: Statement, b: Statement) -> Relation | None:
     """Of statements in different nests. None unless both have loops, which they could otherwise share."""
     first, second = ((domain_of(statement.axes), _UNPLACED[1:]) for statement in (a, b))
@@ -178,25 +184,18 @@ class Overlaps:
 
 
 class Dependences:
+    """They are worked out when they are first asked for, which may raise `TooHard`."""
+
     def __init__(self, program: Program) -> None:
-        self.overlaps = Overlaps(program)
-        self.edges: list[Dependence] = []
-        self._budget = FREE_PAIRS + PAIRS_PER_STATEMENT * len(program.statements)
-        self._writers: dict[Buffer, list[_Use]] = defaultdict(list)
-        self._readers: dict[Buffer, list[_Use]] = defaultdict(list)
-        self._exits: list[Statement] = []
-        self._definers: dict[Op | Block, Statement] = {}
-        self._users: dict[Origin, dict[Statement, None]] = defaultdict(dict)
-        for top, group in groupby(program.statements, lambda statement: statement.top):
-            nest = list(group)
-            for statement in nest:
-                self._add_operands(statement, program.frees.get(top))
-            self._definers[top] = nest[-1]
-            if top in program.frees:  # it is listed last, but waits only for the users of its memory
-                continue
-            self._keep_guarded(nest)
-            if uses := [_Use(s, *slot) for s in nest for slot in s.slots]:
-                self._add_nest(uses)
+        self._program = program
+
+    @cached_property
+    def overlaps(self) -> Overlaps:
+        return Overlaps(self._program)
+
+    @cached_property
+    def edges(self) -> Sequence[Dependence]:
+        return _Scan(self._program, self.overlaps).edges
 
     @cached_property
     def leaving(self) -> dict[Statement, list[Dependence]]:
@@ -219,6 +218,30 @@ class Dependences:
             if edge.source.top is not edge.sink.top:
                 found[edge.sink.top].add(edge.source.top)
         return found
+
+
+class _Scan:
+    """One pass over the nests, which keeps for each buffer the accesses that a later one may depend on."""
+
+    def __init__(self, program: Program, overlaps: Overlaps) -> None:
+        self.overlaps = overlaps
+        self.edges: list[Dependence] = []
+        self._budget = FREE_PAIRS + PAIRS_PER_STATEMENT * len(program.statements)
+        self._writers: dict[Buffer, list[_Use]] = defaultdict(list)
+        self._readers: dict[Buffer, list[_Use]] = defaultdict(list)
+        self._exits: list[Statement] = []
+        self._definers: dict[Op | Block, Statement] = {}
+        self._users: dict[Origin, dict[Statement, None]] = defaultdict(dict)
+        for top, group in groupby(program.statements, lambda statement: statement.top):
+            nest = list(group)
+            for statement in nest:
+                self._add_operands(statement, program.frees.get(top))
+            self._definers[top] = nest[-1]
+            if top in program.frees:  # it is listed last, but waits only for the users of its memory
+                continue
+            self._keep_guarded(nest)
+            if uses := [_Use(s, *slot) for s in nest for slot in s.slots]:
+                self._add_nest(uses)
 
     def _follow(self, sources: Iterable[Statement], sink: Statement) -> None:
         self.edges += [Dependence(source, sink, None) for source in sources]
@@ -252,7 +275,9 @@ class Dependences:
                 if sink.slot.written:
                     earlier = earlier + self._readers[buffer]
                 self._budget -= len(earlier)
-                self.edges += filter(None, [_dependence(source, sink) for source in earlier])
+                for source in earlier:
+                    if edge := _dependence(source, sink):
+                        self.edges.append(edge)
         if self._budget < 0:
             raise TooDense("it has too many dependences")
         for use in uses:

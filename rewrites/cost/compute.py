@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from eggfuse.analysis.dependences import Dependence, Dependences
+from eggfuse.analysis.dependences import Dependence, Dependences, on_itself
 from eggfuse.analysis.distances import carries
 from eggfuse.cost import sizes, vectors
 from eggfuse.cost.kernel import Kernel, straight_line
@@ -113,7 +113,7 @@ class Compute:
         outside, counts = [k for k in others if k not in inner], sizes.trips(domain, self._target)
         placed = (*path, *map(Band.along, (*outside, axis)))
         known = self._by_order[statement.order]
-        carried = _carried(self._dependences.among([known]), {known: placed})
+        carried = _carried(on_itself(known), {known: placed})
         members = [(statement, (*placed, *map(Band.along, inner)))]
         kernel = Kernel(
             members, len(placed) - 1, counts[axis], carried, overlapped=_overlapped({statement: placed})

@@ -19,6 +19,13 @@ from eggfuse.ruleset.loader import built_in_sources, load
 from eggfuse.search.session import Session
 
 
+def _cycles(region: Region, choice: Choice) -> float:
+    """Predicted for one run of the region."""
+    if choice.emitted:
+        return region.cost(choice.analysis, choice.proof.plan.nodes, choice.emitted.tests).total
+    return region.cost(region.base, region.base.written).total
+
+
 class Remarks:
     def __init__(self, source: Source, session: Session, report: Report) -> None:
         self._source, self._session, self._report = source, session, report
@@ -46,28 +53,29 @@ class Remarks:
         self._report.remarks.append(reason.remark(self._source.place(op.start), "this region is left alone"))
         self._census.give_up(op)
 
-    def record(self, region: Region, choice: Choice, *, reasons: bool) -> None:
+    def record(self, region: Region, choice: Choice, *, reasons: bool, costs: bool = True) -> None:
         report, base, emitted = self._report, region.base, choice.emitted
         setting = Setting(self._source, choice.analysis.program, self._session.options)
-        before = after = region.cost(base, base.written).total
         report.remarks += self._warnings(setting, region)
         if emitted:
-            after = region.cost(choice.analysis, choice.proof.plan.nodes, emitted.tests).total
             report.loops_after -= emitted.loops_saved
             report.runtime_checks += emitted.tests > 0
             report.rules += rules_of(choice)
             report.remarks += [*dropped(setting, choice), *scalar_loops(setting, choice)]
         if (steps := choice.steps) and (loop := base.program.ops[0].parent.parent):
-            message = f"{steps.number} steps of this loop now share one sweep over their data"
-            message += f", predicted {after / steps.cost:.1f}x as fast as one by one"
             place = self._source.place(loop.start)
-            report.remarks += [Remark("applied", place, message, steps.rules)] if reasons else []
+            if reasons:
+                message = f"{steps.number} steps of this loop now share one sweep over their data"
+                message += f", predicted {_cycles(region, choice) / steps.cost:.1f}x as fast as one by one"
+                report.remarks.append(Remark("applied", place, message, steps.rules))
             self._time_loops.add(place)
             report.rules.update(steps.rules)
             report.loops_after += steps.loops + (emitted.loops_saved if emitted else 0)
-            after = steps.cost
-        report.cost_before += round(before / self._session.target.gigahertz, 1)
-        report.cost_after += round(after / self._session.target.gigahertz, 1)
+        if costs:
+            before = region.cost(base, base.written).total
+            after = steps.cost if steps else _cycles(region, choice)
+            report.cost_before += round(before / self._session.target.gigahertz, 1)
+            report.cost_after += round(after / self._session.target.gigahertz, 1)
         if self._session.watching:
             self.accounts.record(region.ledger, choice.credits(region))
         if self._session.listing_facts:

@@ -28,7 +28,12 @@ from eggfuse.search.vetoes import is_vetoed
 
 MOSTLY = 0.8  # of the instances of a region
 BRIEF_STATEMENTS = 80  # in loops; a brief search does not cut nests into more
+HUGE_REGION = 512  # statements in loops; above it, only the most promising variant is scheduled
 TILED_VARIANTS = 2  # that are also tried in tiles
+
+
+def _loop_statements(program: Program) -> int:
+    return sum(bool(statement.axes) for statement in program.statements)
 
 
 def _limits(base: Analysis) -> list[WorkLimit]:
@@ -47,12 +52,22 @@ def _is_mostly_products(base: Analysis) -> bool:
     return products > MOSTLY * sum(runs)
 
 
-def variants(base: Analysis, program: Program, analysis_of: Callable[[Program], Analysis]) -> list[Variant]:
-    """`program` is `base` read under some assumptions. A large region gets few."""
+def variants(
+    base: Analysis,
+    program: Program,
+    analysis_of: Callable[[Program], Analysis],
+    is_unbeatable: Callable[[Variant], bool] = lambda _: False,
+) -> list[Variant]:
+    """`program` is `base` read under some assumptions. A large region gets few.
+
+    No others are made if the one that only splits and drops buffers `is_unbeatable`.
+    """
     session = base.session
     survey(session, program)
     split = values.split(Offers(session), Variant(program, program))
     pruned = values.drop(Offers(session, wishes_only=not base.hot), split)
+    if base.thorough and is_unbeatable(pruned):
+        return [pruned]
     return [found for start in layouts(session, pruned) for found in _from(start, base, analysis_of)]
 
 
@@ -78,11 +93,12 @@ def _from(start: Variant, base: Analysis, analysis_of: Callable[[Program], Analy
             for limit in ([NO_EXTRA_WORK, MUCH_EXTRA_WORK] if base.thorough else [MUCH_EXTRA_WORK])
         ]
     whole = found[-1]
+    only_one = session.brief or (_loop_statements(program) > HUGE_REGION and not session.ruleset.wishes)
     if (cut := values.cut(if_hot, whole)) is not whole:
         pieces = recomputed(cut, SOME_EXTRA_WORK)
         kept = any(change.buffer in pieces.program.accessors for change in cut.of_kind("Piecewise"))
-        many = sum(bool(statement.axes) for statement in pieces.program.statements) > BRIEF_STATEMENTS
-        found += [] if session.brief and (kept or many) else [pieces]
+        many = session.brief and _loop_statements(pieces.program) > BRIEF_STATEMENTS
+        found += [] if only_one and (kept or many) else [pieces]
 
     level = analysis_of(program).outermost(base)
     distinct = {tuple([(change.term, change.statements) for change in v.changes]): v for v in found}
@@ -93,4 +109,4 @@ def _from(start: Variant, base: Analysis, analysis_of: Callable[[Program], Analy
         found.append(unpacked)
     for variant in found[:TILED_VARIANTS] if if_thorough.wanted("ComputeAt") else ():
         found += in_tiles(if_thorough, variant, analysis_of(variant.program).dependences)
-    return found[-1:] if session.brief else found
+    return found[-1:] if only_one else found

@@ -3,7 +3,10 @@
 import pytest
 
 from eggfuse import optimize, walk
+from eggfuse.analysis.sets import parse_map, relation
 from eggfuse.emit.names import FunctionNames, Names
+from eggfuse.model.affine import variable
+from eggfuse.search import plans, variants
 from support.programs import kernel, loops, optimized
 
 TANGLED = kernel("""
@@ -87,3 +90,34 @@ def test_the_search_for_a_free_name_does_not_start_over_in_each_region():
         in_function.add(Names([], in_function, ()).claim("%c"))
     assert in_function == {"%c", *(f"%c_{k}" for k in range(1, 201))}
     assert len(looked_up) < 1000
+
+
+def variants_of(program, monkeypatch):
+    """For each variant that is scheduled, whether it recomputes anything."""
+    found = []
+    with monkeypatch.context() as patch:
+        patch.setattr(plans, "variants", lambda *given: found.extend(own := variants.variants(*given)) or own)
+        optimize(program, assume_noalias=True)
+    return [bool(variant.of_kind("Recompute")) for variant in found]
+
+
+@pytest.mark.parametrize(("subscript", "tried"), [("i", [False]), ("7 - i", [False, True])])
+def test_small_code_is_recomputed_only_if_it_could_have_fewer_loops(subscript, tried, monkeypatch):
+    program = kernel(f"affine.for i in 0..8: t[i] = x[i]\naffine.for i in 0..8: y[i] = t[i] + t[{subscript}]")
+    assert variants_of(program, monkeypatch) == tried
+
+
+def test_a_huge_region_is_scheduled_once(monkeypatch):
+    program = kernel("affine.for i in 0..n: t[i] = x[i] * 2\naffine.for i in 0..n: y[i] = t[i] + 1")
+    assert variants_of(program, monkeypatch) == [False, True]
+    monkeypatch.setattr(variants, "HUGE_REGION", 1)
+    assert variants_of(program, monkeypatch) == [True]
+
+
+@pytest.mark.parametrize("size", [7, 1 << 70])
+def test_a_relation_means_what_isl_reads_it_as(size):
+    i, e, p = map(variable, ("i0", "e0", "p0"))
+    built = relation(["i0"], [(i + p) // 3 // 2 + e, None, i % 4], [i, -i + size, e, p // 2 - e])
+    spelled = f"""[p0] -> {{ [i] -> [a, b, i mod 4] :
+        0 <= i <= {size} and exists e: a = floor((i + p0) / 6) + e and 0 <= 2e <= p0 }}"""
+    assert built.is_equal(parse_map(spelled))
