@@ -19,6 +19,7 @@ from eggfuse.execution.machine import EXITS
 from eggfuse.execution.native import NativeEngine
 from eggfuse.execution.outcome import Fault, OverBudget, Undecided
 from eggfuse.execution.program import Program, closure, programs
+from eggfuse.execution.terminators import check_terminators
 from eggfuse.execution.tolerance import Tolerance, tolerance_of
 from eggfuse.execution.usage import excess
 from eggfuse.frontend.ir import FunctionForm, Module
@@ -241,6 +242,8 @@ def _verdicts(
         modules = [parse(source, *span) for source, span in zip(sources, spans, strict=True)]
         sizes = directives(sources[0], "run", *spans[0])
         if texts[0] != texts[1]:
+            for module in modules:
+                check_terminators(module)
             yield from _piece(modules, texts, sizes, libraries, noalias, native)
 
 

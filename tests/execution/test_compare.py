@@ -181,3 +181,28 @@ def test_native_crash_is_a_verdict():
       %v = arith.constant 1.0 : f32
       memref.store %v, %a[%far] : {T}"""
     assert_verdict(verify(function(APART), function(wild), native=True), "different", "crashes")
+
+
+@pytest.mark.parametrize(
+    ("candidate", "complaint"),
+    [
+        (function("return\n" + loop(move("a", "b"))), "5:1: error: `func.return` has to be the last op"),
+        (
+            function(loop("affine.yield\n" + move("a", "b"))),
+            "6:1: error: `affine.yield` has to be the last op",
+        ),
+        (
+            function(loop(move("a", "b") + "func.return\n")),
+            "`func.return` cannot end a block of `affine.for`",
+        ),
+        (function(loop(move("a", "b") + "affine.yield %c0 : index\n")), "passes on 1 values, not 0"),
+        (
+            function(loop(move("a", "b"))).replace("return", ""),
+            "a block of this `func.func` has no terminator",
+        ),
+    ],
+    ids=["after return", "after yield", "another op's", "too many values", "none"],
+)
+def test_a_block_that_ends_wrongly_is_bad_input(candidate, complaint):
+    with pytest.raises(InputError, match=complaint):
+        verify(function(loop(move("a", "b"))), candidate)
