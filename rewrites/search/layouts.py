@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from eggfuse.frontend.ir import AccessForm
 from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Change, Variant
 from eggfuse.model.program import Program
 from eggfuse.model.statement import Statement
 from eggfuse.search.buffers import Offers, place_of
 from eggfuse.search.names import BufferFacts
-from eggfuse.search.preconditions import why_no_temporary
+from eggfuse.search.preconditions import why_no_allocation, why_no_temporary
 from eggfuse.search.session import Session
 from eggfuse.search.terms import Alternative, Term
 from eggfuse.variants import staging
 from eggfuse.variants.layout import laid_out
-from eggfuse.variants.packing import is_overwritten
 
 MOST_PADDING = 1 << 16
 
@@ -31,11 +31,19 @@ def _immovable(program: Program, buffer: Buffer, accessors: Sequence[Statement])
     """Why these accesses cannot go to new memory."""
     accesses = [access for statement in accessors for access in statement.accesses_to(buffer)]
     if program.device:
-        return "device code cannot allocate"
-    if any(None in access.pattern.index for access in accesses):
-        return f"a subscript on {buffer.name} is not affine, or an op takes all of it"
+        return why_no_allocation(program)
+    for access in (access for access in accesses if not access.plain):
+        form = access.op.form
+        if not isinstance(form, AccessForm):
+            return f"`{access.op.name}` takes all of {buffer.name}"
+        if None in access.pattern.index:
+            return f"a subscript on {buffer.name} is not affine"
+        if access.op.attributes:
+            return f"an op on {buffer.name} has attributes"
+        if form.type == buffer.element:
+            return f"an op on {buffer.name} runs under a condition, or in a loop, that cannot be followed"
     if any(access.type != buffer.element for access in accesses):
-        return f"an op on {buffer.name} has attributes, or takes more than one element"
+        return f"an op on {buffer.name} takes more than one element"
     return ""
 
 
@@ -104,12 +112,16 @@ def _stage_obstacle(
 ) -> str:
     readers = [statement for statement in body if buffer in statement.buffers]
     written = {other for statement in nest for other, slot in statement.slots if slot.written} - {buffer}
-    if is_overwritten(program, body, buffer) or any(program.assumptions.overlap(b, buffer) for b in written):
-        return f"that loop writes {buffer.name}, or its nest writes memory that may overlap it"
+    if any(access.write for statement in readers for access in statement.accesses_to(buffer)):
+        return f"that loop writes {buffer.name}"
     if any(statement.may_not_return() for statement in nest):
         return "its nest holds an op that may not return"
-    if any(not s.shape.domain.exact or any(a.header.extreme for a in s.axes) for s in readers):
-        return "a loop has a run-time step, or a bound that could overflow"
+    if overlapping := sorted(other.name for other in written if program.assumptions.overlap(other, buffer)):
+        return f"its nest writes {overlapping[0]}, which may overlap {buffer.name}"
+    if any(not statement.shape.domain.exact for statement in readers):
+        return "a loop has a run-time step"
+    if any(axis.header.extreme for statement in readers for axis in statement.axes):
+        return "a loop has a bound that could overflow"
     if why := _immovable(program, buffer, readers):
         return why
     if any(access.memref not in s.uses() for s in readers for access in s.accesses_to(buffer)):

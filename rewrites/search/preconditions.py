@@ -45,12 +45,20 @@ def why_no_temporary(program: Program, buffer: Buffer) -> str:
     return f"{buffer.name} is not a temporary, since {why}"
 
 
+def why_no_allocation(program: Program) -> str:
+    """For device code. Loops over a buffer in another memory space count as that."""
+    spaced = (buffer.name for buffer in program.accessors if buffer.origin.type and buffer.origin.type.space)
+    if name := next(spaced, None):
+        return f"{name} is in a memory space, so these loops are taken for device code, which cannot allocate"
+    return "device code cannot allocate"
+
+
 def lacking(program: Program, buffer: Buffer, kind: str) -> str:
     """Why a term, whose constructor is `kind`, had nothing to work on."""
     if kind in _OF_TEMPORARIES and (why := why_no_temporary(program, buffer)):
         return why
     if program.device and kind in ("Pack", "Panels", "Stage", "Share"):
-        return "device code cannot allocate"
+        return why_no_allocation(program)
     return f"`{kind}` needs {(_OF_TEMPORARIES | _OF_ANY_BUFFER)[kind].format(buffer.name)}"
 
 

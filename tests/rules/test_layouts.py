@@ -84,7 +84,7 @@ class TestStage:
     def test_operands_that_may_overlap_are_staged_behind_a_check(self):
         program = kernel(PRODUCT.format("affine.for", n=6), noalias=False)
         assert shapes(granted(program, wish("%b", stage("j")))) == ["6xf32"]
-        with pytest.raises(InputError, match="may overlap it"):
+        with pytest.raises(InputError, match="its nest writes %c, which may overlap %b"):
             optimize(program, rules=[wish("%b", stage("j"))], runtime_checks=False)
 
     def test_each_thread_has_a_copy_of_its_own(self):
@@ -158,6 +158,16 @@ affine.for i in 0..5:
   %v = memref.cast %x : type(x) to type(v)
   affine.for j in 0..6: y[i, j] = v[j, i]
 """
+BRANCHING = """
+affine.for i in 0..5:
+  affine.for j in 0..6:
+    %v = affine.load %z[%j] : type(z)
+    %nan = arith.cmpf uno, %v, %v : f32
+    scf.if %nan {
+    y[i, j] = x[j, i]
+    }
+z[5] = 0
+"""
 LAST_INDICES = f"scf.for i in {2**63 - 8}..{2**63 - 4}, j in 0..6: y[j] += x[j]"
 
 
@@ -167,6 +177,8 @@ LAST_INDICES = f"scf.for i in {2**63 - 8}..{2**63 - 4}, j in 0..6: y[j] += x[j]"
         (product(), "%c", stage("j"), "that loop writes %c"),
         (product(), "%b", stage("q"), "needs a loop with that index in which %b is read"),
         (CALLING, "%x", stage("i"), "may not return"),
+        (CALLING.replace("{llvm.noalias}", ""), "%x", stage("i"), "may not return"),
+        (kernel(BRANCHING), "%x", stage("i"), "runs under a condition"),
         (kernel("scf.for i in 0..4, j in 0..n: y[i, j] = x[j // 2]"), "%x", stage("i"), "no bound"),
         (product(), "%b", "(Transpose b)", "%b is not a temporary, since the function does not allocate it"),
         (kernel(MIRROR), "%t", "(Permute b (Dim 2 (Rest)))", "has no dimension 2"),
@@ -174,8 +186,8 @@ LAST_INDICES = f"scf.for i in {2**63 - 8}..{2**63 - 4}, j in 0..6: y[j] += x[j]"
         (kernel(MIRROR), "%t", "(Pad b 0 -1)", "padding is not between"),
         (kernel(ON_DEVICE + COLUMNS), "%x", stage("i"), "device code cannot allocate"),
         (kernel(ON_DEVICE + MIRROR), "%t", "(Transpose b)", "device code cannot allocate"),
-        (kernel(COLUMNS, x="6x5xf32, 1"), "%x", stage("i"), "device code cannot allocate"),
-        (kernel(MIRROR, t="4x6xf32, 1"), "%t", "(Transpose b)", "device code cannot allocate"),
+        (kernel(COLUMNS, x="6x5xf32, 1"), "%x", stage("i"), "%x is in a memory space"),
+        (kernel(MIRROR, t="4x6xf32, 1"), "%t", "(Transpose b)", "%t is in a memory space"),
         (kernel(OUTSIDE_LOOPS, t="2xf32, 1"), "%t", "(Pad b 0 1)", "would lose its memory space"),
         (kernel(MORE_ROWS, t="4x6xf32", v="?x6xf32"), "%t", "(Transpose b)", "beyond its shape"),
         (kernel(CAST_INSIDE, x="6x5xf32", v="?x5xf32"), "%x", stage("i"), "a memref that its nest makes"),
