@@ -22,7 +22,7 @@ from eggfuse.ruleset.typecheck import Scope, is_name, refuse_unsupported, sugges
 from eggfuse.ruleset.vocabulary import Vocabulary
 
 BUILT_IN = (
-    *("schema", "prelude", "ops", "attributes"),
+    *("schema", "decisions", "prelude", "ops", "attributes"),
     *("fuse", "align", "reorder", "shape", "vector", "storage", "versions", "threads"),
 )
 MOST_RULES = 250
@@ -135,6 +135,7 @@ class _Loader:
             commands |= {
                 "datatype": vocabulary.datatype,
                 "facts": vocabulary.facts,
+                "decision": vocabulary.decision,
                 "function": vocabulary.function,
             }
         signature = self.ruleset.signatures.get(form.head)

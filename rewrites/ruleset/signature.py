@@ -40,6 +40,7 @@ class Signature(NamedTuple):
     stages: tuple[str, ...] = ()  # in which the program answers it, if it is a fact
     subject: tuple[str, ...] = ()  # the sorts of the first arguments, which a fact is asked about
     definition: Definition | None = None
+    decisions: frozenset[tuple[str, ...]] = frozenset()  # the lines of `decisions.egg` that list it
 
 
 Signatures: TypeAlias = Mapping[str, Signature]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
 from eggfuse.ruleset.signature import VERBS, Signatures
@@ -74,6 +75,28 @@ def _listed(stages: Sequence[str]) -> str:
     return " or ".join(f"`{stage}`" for stage in stages if stage != "Triple") or "`Seq`"
 
 
+def _needed(premise: Expression) -> Iterator[Form]:
+    """The calls in it, but for those in an `or`, which may do without any one of them."""
+    if isinstance(premise, Form) and premise.head != "or":
+        yield premise
+        yield from (call for argument in premise.arguments for call in _needed(argument))
+
+
+def _refuse_mixing(premises: Sequence[Expression], made: Sequence[Form], signatures: Signatures) -> None:
+    """For facts that are worked out for one decision, beside the facts or terms of another."""
+    asked = [call for premise in premises for call in _needed(premise)]
+    own = [(c, signatures[c.head]) for c in (*asked, *made) if c.head in signatures]
+    facts = [(call, signature) for call, signature in own if signature.decisions and signature.subject]
+    for (fact, first), (call, second) in product(facts, own):
+        if second.decisions and first.decisions.isdisjoint(second.decisions):
+            terms = [
+                name for names in sorted(first.decisions) for name in names if not signatures[name].subject
+            ]
+            served = " or ".join(f"`{name}`" for name in dict.fromkeys(terms))
+            why = f"`{_spelled(fact)}` is worked out for {served}, and does not go with `{_spelled(call)}`"
+            raise mistake(call, f"this rule never applies: {why}")
+
+
 def stages_of(
     premises: Sequence[Expression], actions: Sequence[Expression], signatures: Signatures
 ) -> tuple[str, ...]:
@@ -113,4 +136,5 @@ def stages_of(
             where = f"`{_spelled(call)}` is made in the {_listed(allowed)} stage"
             raise mistake(call, f"{where}, and this rule runs in {_listed(stages)}")
         stages = tuple(stage for stage in stages if stage in allowed)
+    _refuse_mixing(premises, made, signatures)
     return stages

@@ -15,21 +15,10 @@ from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
 from eggfuse.ruleset.signature import PRIMITIVE, VERBS, Signature
 from eggfuse.ruleset.typecheck import CONNECTIVES, is_name
 
-_DECLARATIONS = ("datatype", "facts", "function", "relation", "define")
-_RESERVED = {
-    "min",
-    "max",
-    "union",
-    "let",
-    "rule",
-    "rewrite",
-    "attribute",
-    "op",
-    "cost",
-    "relation",
-    "ruleset",
-}
-_KEYWORDS = (*VERBS, *CONNECTIVES, "define", "facts")  # that a user's name may hide
+_DECLARATIONS = ("datatype", "facts", "decision", "function", "relation", "define")
+_COMMANDS = ("let", "rule", "rewrite", "attribute", "op", "cost", "relation", "ruleset")
+_RESERVED = ("min", "max", "union", *_COMMANDS)
+_KEYWORDS = (*VERBS, *CONNECTIVES, "define", "facts", "decision")  # that a user's name may hide
 _SUFFIX = ".own"  # no name that an author can write has a dot
 
 
@@ -111,6 +100,12 @@ class Vocabulary:
         subject, *stages = form.arguments
         assert isinstance(subject, Form)
         self._section = tuple(map(str, stages)), tuple(map(str, subject.items))
+
+    def decision(self, form: Form) -> None:
+        names = tuple(map(str, form.arguments))
+        for name in names:
+            known = self._signatures[name]
+            self._signatures[name] = known._replace(decisions=known.decisions | {names})
 
     def function(self, form: Form) -> None:
         name, parameters, result = form.arguments

@@ -42,6 +42,13 @@ def ruled(program, rules, **more):
         ("(rule ((Loop k x)) ((hot x)))", "(hot", "only the program can state"),
         ("(rule ((Loop k x) (perfect x)) ((forbid x)))", "(perfect", "belongs to the `Built` stage"),
         ("(rule ((Built k x) (Stored b)) ((forbid x)))", "(Stored", "never matches"),
+        (
+            "(rewrite (Stored b) (Drop b) :when ((unread b) (wraps b)))",
+            "(wraps",
+            "`unread` is worked out for",
+        ),
+        ("(rewrite (Stored b) (Split b) :when ((not (unread b))))", "(Split", "does not go with `Split`"),
+        ("(rewrite (Always r) (IfEqual r) :when ((host r) (one-sweep r)))", "(one", "never applies"),
         ("(rule ((Built k (Join x y))) ((forbid x)))", "(Join", "never matches"),
         ("(rule ((Seq a (Seq b (Seq c (Loop k x))))) ((forbid x)))", "(Seq a", "two or three loops"),
         ("(rule ((Seq (Loop k x) (Loop k x))) ((forbid x)))", "(Seq", "its own name"),
