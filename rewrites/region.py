@@ -59,6 +59,12 @@ class Choice(NamedTuple):
     saved_steps: int = 1  # that such a schedule asks for
     steps: Steps | None = None  # printed in place of `emitted`
 
+    @property
+    def edit(self) -> Edit | None:
+        """None if it is the input."""
+        printed = self.steps or self.emitted
+        return printed.edit if printed else None
+
     def credits(self, region: Region) -> Iterator[tuple[str, Sequence[Op]]]:
         """Each rule whose term is in it, with what that stands for."""
         yield from credits(self.proof.plan, region.ledger)
@@ -82,10 +88,6 @@ class Region:
         self.unprintable: list[str] = []
         self.analysis_of = cache(self.base.variant)
         self._session, self._origins, self._document = session, origins, document
-
-    @property
-    def baseline(self) -> Baseline:
-        return Baseline(self.base.program, self.base.dependences, self._origins.table)
 
     @property
     def first_loop(self) -> Op:
@@ -205,9 +207,11 @@ class Region:
                 at_stake += instances
         return at_stake > AT_STAKE * total
 
-    def printed(self, proof: Proof) -> Emitted | None:
-        session = self._session
-        return emit(proof, self.baseline, self._document, session.options, session.target)
+    def printed(self, proof: Proof, document: Document | None = None) -> Emitted | None:
+        """For its own document, or for another of the same module."""
+        session, base = self._session, self.base
+        baseline = Baseline(base.program, base.dependences, self._origins.table)
+        return emit(proof, baseline, document or self._document, session.options, session.target)
 
     def _realize(self, proposal: Proposal) -> Choice | None:
         """Prove and print it, or else record why not."""

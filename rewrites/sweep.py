@@ -85,10 +85,11 @@ class Sweep:
             for region, best in walk.decisions(self.replay.choice):
                 first = self.session.options.pick == 1
                 choice = with_steps(region, best, walk.document, range(start, end)) if first else best
+                self.replay.check_steps(region, choice)
                 requirements.settle(choice.credits(region), region.ledger, choice.refusals)
                 yield walk.document, region, choice
-                if printed := choice.steps or choice.emitted:
-                    walk.document.apply(printed.edit, region.base.program.ops[0].parent)
+                if choice.edit:
+                    walk.document.apply(choice.edit, region.base.program.ops[0].parent)
             for op, reason_text in walk.given_up:
                 self.remarks.given_up(op, reason_text)
         self.replay.close()

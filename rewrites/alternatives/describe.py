@@ -57,7 +57,7 @@ def _alternative(ranking: RegionRanking, candidate: Priced) -> Alternative:
         dict(sorted(rules_of(choice).items())),
         candidate.change.name if candidate.change else None,
         bool(choice.emitted and choice.emitted.tests),
-        choice.emitted is None,
+        choice.edit is None,
         tuple(tree for tree in trees if isinstance(tree, LoopTree)),
         dependence_graph(ranking, plan),
     )

@@ -1,7 +1,8 @@
 """The numbered schedules of a whole file, which `explore` lists and `opt --pick` prints.
 
 Schedule 1 is the sweep's own. Each further one moves every region on to its next candidate, and a region
-that has no more stays at its last. The input is one more schedule, and comes after all that are no slower.
+that has no more stays at its last. The input is one more schedule, and comes after all that are no slower,
+unless it misses a `require`.
 """
 
 from __future__ import annotations
@@ -10,10 +11,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from eggfuse.alternatives.fingerprints import Nests
-from eggfuse.alternatives.ranking import Priced, as_input, priced, ranked
+from eggfuse.alternatives.ranking import Priced, as_input, priced, ranked, requirements_met
 from eggfuse.alternatives.side_searches import SideSearches
 from eggfuse.emit.document import Document
-from eggfuse.emit.region import emit
 from eggfuse.frontend.source import InputError
 from eggfuse.model.statement import Statement
 from eggfuse.region import Choice, Region
@@ -47,22 +47,27 @@ class Numbering:
         self._sweep = sweep
         self.rankings: list[RegionRanking] = []
         searches = SideSearches(sweep.session)
+        required: list[Choice] = []  # those that meet a requirement which the input misses
         for document, region, best in sweep.decisions():
-            nests = Nests(region.base)
-            found = ranked(searches, region, nests, best)
-            written = priced(region, nests, as_input(region)) if best.emitted else found[0]
+            nests, saved = Nests(region.base), sweep.replay.is_required(region)
+            found = [priced(region, nests, best)] if saved else ranked(searches, region, nests, best)
+            written = priced(region, nests, as_input(region)) if best.edit else found[0]
+            if best.edit and (
+                saved or requirements_met(region, best) - requirements_met(region, written.choice)
+            ):
+                required.append(best)
             self.rankings.append(RegionRanking(document, region, nests, found, written))
         depth = max((len(ranking.candidates) for ranking in self.rankings), default=1)
         first, *others = (
             [ranking.candidates[min(k, len(ranking.candidates) - 1)] for ranking in self.rankings]
             for k in range(depth)
         )
-        if any(best.choice.emitted for best in first):
+        if any(choice.steps for choice in required):  # only the first schedule fuses steps
+            others = []
+        if not required and any(best.choice.edit for best in first):
             others.append([ranking.written for ranking in self.rankings])
-        self.schedules = [
-            first,
-            *sorted(others, key=self._hot_cycles),
-        ]  # each has a candidate for each ranking
+        # Each has a candidate for each ranking.
+        self.schedules = [first, *sorted(others, key=self._hot_cycles)]
 
     def _hot_cycles(self, schedule: list[Priced]) -> float:
         return sum(c.cost.total for r, c in zip(self.rankings, schedule, strict=True) if r.region.base.hot)
@@ -76,18 +81,14 @@ class Numbering:
                 f"{self._sweep.source.name}: error: cannot pick schedule {number}: "
                 f"`eggfuse explore` finds {there} for this file"
             )
-        session, choices = self._sweep.session, []
+        if number == 1:
+            return Composed(self._sweep.text({}), [(r.region, r.candidates[0].choice) for r in self.rankings])
+        choices = []
         documents = {old: Document(old.module) for old in dict.fromkeys(r.document for r in self.rankings)}
         for ranking, picked in zip(self.rankings, self.schedules[number - 1], strict=True):
-            choice, document, program = (
-                picked.choice,
-                documents[ranking.document],
-                ranking.region.base.program,
-            )
-            emitted = choice.emitted and emit(
-                choice.proof, ranking.region.baseline, document, session.options, session.target
-            )
+            choice, document, region = picked.choice, documents[ranking.document], ranking.region
+            emitted = choice.emitted and region.printed(choice.proof, document)
             if emitted:
-                document.apply(emitted.edit, program.ops[0].parent)
-            choices.append((ranking.region, choice._replace(emitted=emitted)))
+                document.apply(emitted.edit, region.base.program.ops[0].parent)
+            choices.append((region, choice._replace(emitted=emitted, steps=None)))
         return Composed(self._sweep.text(documents), choices)

@@ -17,6 +17,7 @@ from eggfuse.frontend.ir import FunctionForm
 from eggfuse.model.plan import Plan, Variant
 from eggfuse.model.schedule import loops_in
 from eggfuse.region import Choice, Region
+from eggfuse.ruleset.signature import Wish
 from eggfuse.search.levels import Trace
 
 MOST = 12  # rewritten schedules of one region
@@ -44,15 +45,25 @@ class Priced:
     change: RuleChange | None = None  # under which the search found it
 
 
+def requirements_met(region: Region, choice: Choice) -> set[str]:
+    """The rules with a `require` that have a part in it."""
+    wishes = region.base.session.ruleset.wishes
+    return {rule for rule, _ in choice.credits(region) if wishes.get(rule) is Wish.REQUIRE}
+
+
 def ranked(searches: SideSearches, region: Region, nests: Nests, best: Choice) -> list[Priced]:
-    """`best`, then others that are neither like it nor like the input, cheapest first."""
+    """`best`, then others that are neither like it nor like the input, cheapest first.
+
+    They all meet the requirements that `best` meets.
+    """
+    required = requirements_met(region, best)
 
     def search(limits: SearchLimits, change: RuleChange | None) -> list[Priced]:
         found = []
         with searches.under(region, change), suppress(TooHard):
             rewritten = (choice for choice in region.choices(limits.width) if choice.emitted)
             for choice in islice(rewritten, limits.proved):
-                if _interchangeable(region, best, choice):
+                if _interchangeable(region, best, choice) and required <= requirements_met(region, choice):
                     found.append(priced(region, nests, choice, change))
         return found
 

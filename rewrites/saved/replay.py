@@ -13,6 +13,7 @@ from eggfuse.check.memory import Unbounded
 from eggfuse.check.proof import prove
 from eggfuse.check.violation import Violation
 from eggfuse.emit.code import Unprintable
+from eggfuse.emit.unrolling import MOST_STEPS
 from eggfuse.frontend.source import InputError, Source
 from eggfuse.model.plan import Variant
 from eggfuse.model.schedule import Loop, top_of
@@ -99,7 +100,8 @@ class Replay:
     def __init__(self, session: Session, source: Source, report: Report) -> None:
         self.names: WeakKeyDictionary[Region, tuple[str, int]] = WeakKeyDictionary()
         self._source, self._report = source, report
-        self._waiting = dict(session.ruleset.schedules)
+        self._schedules = session.ruleset.schedules
+        self._waiting = dict(self._schedules)
         self._counts = Counter[str]()
         self._errors: list[InputError] = []
 
@@ -112,9 +114,29 @@ class Replay:
         try:
             return _replayed(region, rule)
         except Mismatch as mismatch:
-            place = self._source.place((mismatch.op or region.first_loop).start)
-            self._complain(rule, mismatch, f"this schedule does not fit the loops at {place}")
+            self._does_not_fit(region, mismatch)
             return None
+
+    def is_required(self, region: Region) -> bool:
+        """Whether it may have no other schedule than its saved one."""
+        rule = self._schedules.get(self.names[region])
+        return rule is not None and rule.form.head == "require"
+
+    def check_steps(self, region: Region, choice: Choice) -> None:
+        """Once the steps that a saved schedule asks for have been tried."""
+        if choice.saved_steps != 1 and not choice.steps:
+            items = self._schedules[self.names[region]].form.arguments
+            form = next(item for item in items if isinstance(item, Form) and item.head == "Steps")
+            why = (
+                f"it needs from 1 to {MOST_STEPS} steps that become one nest, no `--pick`, "
+                "and an `scf.for` that counts up by one, has no attribute and passes on a new memref"
+            )
+            self._does_not_fit(region, Mismatch(form, f"{form} is not possible there: {why}"))
+
+    def _does_not_fit(self, region: Region, mismatch: Mismatch) -> None:
+        place = self._source.place((mismatch.op or region.first_loop).start)
+        rule = self._schedules[self.names[region]]
+        self._complain(rule, mismatch, f"this schedule does not fit the loops at {place}")
 
     def close(self) -> None:
         """Raises `InputError` for the required schedules that did not fit."""

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from eggfuse import InputError, Source, optimize
+from eggfuse import InputError, Source, explore, optimize
 from eggfuse.commands.main import main
 from support.manual import page
 from support.programs import assert_same, kernel, loops, optimized
@@ -226,3 +226,15 @@ def test_a_wish_about_storage_that_has_nothing_to_work_on(term):
     program = kernel("affine.for i in 0..8: y[i] = 1")
     rules = [rule_file(f"(rule ((= s (Stored b))) ((prefer s ({term}))))")]
     assert optimize(program, rules=rules).text == program
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_no_schedule_that_can_be_picked_misses_a_requirement(saved):
+    wish = rules(J_FIRST.format("require"))
+    wish = rules(optimize(ROWS, rules=wish, save_schedule=True).schedule) if saved else wish
+    found = explore(ROWS, rules=wish, top=20)
+    assert all(order(schedule.text).startswith("j") for schedule in found.schedules)
+    assert found.with_input[-1].text == ROWS
+    with pytest.raises(InputError, match="cannot pick"):
+        optimize(ROWS, rules=wish, pick=found.available + 1)
+    assert ROWS in [s.text for s in explore(ROWS, rules=rules(J_FIRST.format("prefer")), top=20).schedules]

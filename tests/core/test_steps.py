@@ -2,7 +2,7 @@
 
 import pytest
 
-from eggfuse import InputError, optimize
+from eggfuse import InputError, explore, optimize
 from support.programs import optimized
 from support.rules import rule_file
 from support.steps import CPU, NORMALIZE, RELEASE, time_loop
@@ -10,6 +10,13 @@ from support.steps import CPU, NORMALIZE, RELEASE, time_loop
 
 def wish(count=4, verb="require"):
     return [rule_file(f'(rule ((= v (Always r))) (({verb} v (Steps r {count}))) :name "together")')]
+
+
+def frees(program, type):
+    lines = optimized(program, rules=wish(), disabled_rules=["contract", "slide-window"]).text.splitlines()
+    found = [line for line in lines if "memref.dealloc" in line and type in line]
+    assert found
+    return found
 
 
 @pytest.mark.parametrize("steps", [0, 1, 3, 6, 7, None])
@@ -56,6 +63,27 @@ def test_the_terminator_keeps_its_location():
     assert optimized(program, rules=wish()).text.count('loc("end")') == 1
 
 
+def test_a_free_that_is_written_out_keeps_its_location():
+    program = time_loop(4, rows=7).replace("%base : memref<f32>", '%base : memref<f32> loc("free")')
+    assert all(line.endswith('loc("free")') for line in frees(program, "memref<7x64xf32>"))
+    assert len(frees(program, "memref<f32>")) == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("%base : memref<f32>", "%base {mine} : memref<f32>"),
+        ("memref<f32>\n    }", "memref<f32>\n    } {mine}"),
+        ("index, index\n", "index, index {mine}\n"),
+    ],
+    ids=["free", "branch", "base"],
+)
+def test_an_attribute_on_the_way_to_a_free_is_in_every_step_or_the_steps_stay_apart(old, new):
+    program = time_loop(4, rows=7).replace(old, new)
+    text, report = optimized(program, rules=wish(verb="prefer"))
+    assert text.count("{mine}") == (4 if "together" in report.rules else 1)
+
+
 def test_line_ends_stay():
     program = time_loop(5, rows=7)
     text = optimized("\ufeff" + program.replace("\n", "\r\n"), rules=wish()).text
@@ -88,6 +116,21 @@ def test_a_saved_schedule_replays_with_its_steps_and_without():
     without = rule_file(result.schedule.replace("(Steps 4)", ""))
     expected = optimize(program, target=CPU, disabled_rules=["fuse-steps"]).text
     assert optimize(program, target=CPU, rules=[without]).text == expected
+
+
+@pytest.mark.parametrize(("loop", "count"), [({"by": 2}, 4), ({"then": NORMALIZE}, 4), ({}, 65), ({}, 0)])
+def test_saved_steps_that_cannot_be_fused_are_an_error_or_a_warning(loop, count):
+    program, schedule = time_loop(4, rows=7, **loop), f'(require (Region "@run" 1) (Steps {count}))'
+    with pytest.raises(InputError, match=rf"1:28: error: .*\(Steps {count}\) is not possible there"):
+        optimize(program, rules=[rule_file(schedule)])
+    [warning] = optimize(program, rules=[rule_file(schedule.replace("require", "prefer"))]).report.warnings
+    assert "is not possible there" in warning.message
+
+
+def test_explore_lists_required_steps_and_nothing_without_them():
+    program = time_loop(4, rows=7)
+    [schedule] = explore(program, rules=wish()).schedules
+    assert schedule.text == optimize(program, rules=wish()).text and not schedule.as_written
 
 
 def test_steps_with_a_barrier_between_them_stay_apart():
