@@ -38,7 +38,8 @@ def _loop_statements(program: Program) -> int:
 
 def _limits(base: Analysis) -> list[WorkLimit]:
     if not base.thorough:
-        return [NO_EXTRA_WORK if base.session.brief else ONLY_COPIES]
+        # Vector code of our own would store and load each value that fusion leaves in a row of scratch.
+        return [NO_EXTRA_WORK if base.session.brief or base.target.vectors else ONLY_COPIES]
     return [NO_EXTRA_WORK, SOME_EXTRA_WORK, MUCH_EXTRA_WORK] if base.hot else [NO_EXTRA_WORK]
 
 
