@@ -28,19 +28,7 @@ SPLIT_MARKER = "// -----"
 BARE_NAMES = {name: f"func.{name}" for name in ("func", "return", "call", "call_indirect", "constant")}
 BARE_NAMES |= {name: f"builtin.{name}" for name in ("module", "unrealized_conversion_cast")}
 # Within the ops of any other dialect, ops may be named without it.
-QUALIFYING = {
-    "builtin",
-    "func",
-    "scf",
-    "affine",
-    "gpu",
-    "linalg",
-    "memref",
-    "tensor",
-    "vector",
-    "llvm",
-    "omp",
-}
+QUALIFYING = frozenset("builtin func scf affine gpu linalg memref tensor vector llvm omp".split())  # noqa: SIM905
 
 # The generic form of these writes their last region even when there is none.
 OPTIONAL_REGION = {"scf.if": 2, "affine.if": 2, "func.func": 1}

@@ -47,6 +47,11 @@ def memref_of(shape: Sequence[int | None], element: Type, space: str = "") -> Ty
     return parse_type(f"memref<{extents}{element.text}{space and ', '}{space}>")
 
 
+def scalar_of(type: Type) -> Type:
+    """The element type of a vector, and any other type itself."""
+    return type.element if type.kind == "vector" and type.element else type
+
+
 def with_element(type: Type, element: Type) -> Type:
     """A vector or tensor of the same shape, or `element` itself in place of a scalar."""
     if type.kind not in ("vector", "tensor") or type.element is None:

@@ -2,36 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 from eggfuse.alternatives.listing import Listing, Schedule
 from eggfuse.execution.backend import Backend
-from eggfuse.execution.timing import Build, time_programs
+from eggfuse.execution.timing import Build, Progress, time_programs
 
-# Told what is being done, how many steps are behind, and how many there are.
-Progress = Callable[[str, int, int], None]
 _Listing = TypeVar("_Listing", bound=Listing)
-
-
-class _Builds(Mapping[str, Build]):
-    """Each is compiled when it is taken, and they are timed once the last has been."""
-
-    def __init__(self, texts: Mapping[str, str], progress: Progress) -> None:
-        self._texts, self._progress = texts, progress
-
-    def __getitem__(self, name: str) -> Build:
-        return Build(self._texts[name])
-
-    def __len__(self) -> int:
-        return len(self._texts)
-
-    def __iter__(self) -> Iterator[str]:
-        for done, name in enumerate(self._texts):
-            self._progress("compiling", done, len(self) + 1)
-            yield name
-        self._progress("timing", len(self), len(self) + 1)
 
 
 def measured(
@@ -42,8 +20,8 @@ def measured(
     def name(schedule: Schedule) -> str:
         return found.source.name + ("" if schedule.as_written else f", schedule {schedule.number}")
 
-    texts = {name(schedule): schedule.text for schedule in (found.written, *found.schedules)}
-    seconds, failures = time_programs(_Builds(texts, progress), backend=backend)
+    builds = {name(schedule): Build(schedule.text) for schedule in (found.written, *found.schedules)}
+    seconds, failures = time_programs(builds, backend=backend, progress=progress)
 
     def timed(schedule: Schedule) -> Schedule:
         return replace(schedule, seconds=seconds.get(name(schedule)), failure=failures.get(name(schedule)))

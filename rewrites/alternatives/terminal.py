@@ -17,7 +17,7 @@ from eggfuse.alternatives.wording import counted, duration, speedup
 from eggfuse.ruleset.sexpr import printable
 
 if TYPE_CHECKING:
-    from eggfuse.alternatives.measure import Progress
+    from eggfuse.execution.timing import Progress
 
 MOST_REGIONS = 8
 STYLES = {"branch": "dim", "loop": "bold", "trips": "dim", "mark": "magenta", "code": "cyan"}

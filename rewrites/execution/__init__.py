@@ -1,1 +1,1 @@
-"""Comparing two programs by running them."""
+"""Running programs, to compare or to time them."""

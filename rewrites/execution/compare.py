@@ -12,10 +12,10 @@ from typing import Literal, TypeAlias
 
 from eggfuse.execution import toolchain, trials
 from eggfuse.execution.difference import first_difference
-from eggfuse.execution.embedded import BUDGET, EmbeddedEngine
+from eggfuse.execution.embedded.engine import BUDGET, EmbeddedEngine
+from eggfuse.execution.embedded.machine import EXITS
 from eggfuse.execution.flags import DIRECTED, flags_of
 from eggfuse.execution.inputs import Call, Sizes, directives
-from eggfuse.execution.machine import EXITS
 from eggfuse.execution.native import NativeEngine
 from eggfuse.execution.outcome import Fault, OverBudget, Undecided
 from eggfuse.execution.program import Program, closure, programs

@@ -48,7 +48,7 @@ def span(shape: Sequence[int], strides: Sequence[int]) -> int:
 
 
 @dataclass(frozen=True)
-class Buffer:
+class Descriptor:
     """A memref, and where it lies."""
 
     element: Element
@@ -59,7 +59,7 @@ class Buffer:
     pointer: int = 0  # in bytes from the start of the pool
 
     @staticmethod
-    def of(type: Type, extents: Iterator[int]) -> Buffer:
+    def of(type: Type, extents: Iterator[int]) -> Descriptor:
         """Dynamic strides leave gaps, which shows up code that takes the memref to be contiguous."""
         if type.shape is None:
             raise Undecided(f"no data of type {type.text} can be made")
@@ -74,7 +74,7 @@ class Buffer:
         if min(*strides, type.offset or 0, 0) < 0:
             raise Undecided(f"no data of type {type.text} can be made")
         offset = DYNAMIC_OFFSET if type.offset is None else type.offset
-        return Buffer(element_of(type), shape, tuple(strides), offset)
+        return Descriptor(element_of(type), shape, tuple(strides), offset)
 
     @property
     def span(self) -> int:
@@ -103,7 +103,7 @@ class Overlap(NamedTuple):
 
 @dataclass(frozen=True)
 class Call:
-    arguments: tuple[Buffer | Scalar, ...]
+    arguments: tuple[Descriptor | Scalar, ...]
     overlap: Overlap | None = None
     signed: bool = False  # whether float data may be negative
     contended: bool = False  # whether other threads change shared memory at each barrier and atomic
@@ -114,15 +114,15 @@ class Call:
         dims, ints = cycle(sizes.dims), cycle(sizes.ints)
         return Call(
             tuple(
-                replace(Buffer.of(type, dims), pool=position)
+                replace(Descriptor.of(type, dims), pool=position)
                 if type.kind == "memref"
                 else Scalar(element_of(type), next(ints) if element_of(type).bits else 0)
                 for position, type in enumerate(parameters)
             )
         )
 
-    def buffers(self) -> dict[int, Buffer]:
-        return {k: argument for k, argument in enumerate(self.arguments) if isinstance(argument, Buffer)}
+    def buffers(self) -> dict[int, Descriptor]:
+        return {k: argument for k, argument in enumerate(self.arguments) if isinstance(argument, Descriptor)}
 
     def overlapped(self, overlap: Overlap) -> Call:
         buffers = self.buffers()
@@ -155,7 +155,7 @@ class Call:
         scalars = {}
         for position, argument in enumerate(self.arguments):
             element = argument.element
-            if isinstance(argument, Buffer):
+            if isinstance(argument, Descriptor):
                 drawn = draw(element, argument.offset + argument.span)
                 pools[argument.pool][argument.pointer : argument.end] = drawn.view(np.int8)
             else:

@@ -18,7 +18,7 @@ import numpy as np
 from eggfuse.execution import toolchain
 from eggfuse.execution.difference import equal
 from eggfuse.execution.elements import element_of
-from eggfuse.execution.inputs import Buffer, Call
+from eggfuse.execution.inputs import Call, Descriptor
 from eggfuse.execution.outcome import Array, Fault, Observed, Outcome, OverBudget, Undecided
 from eggfuse.execution.program import Program
 from eggfuse.frontend.ir import Type
@@ -86,7 +86,7 @@ def _c_type(type: Type) -> Any:
     return np.ctypeslib.as_ctypes_type(element_of(type).dtype)
 
 
-def _read(buffer: Buffer) -> Array:
+def _read(buffer: Descriptor) -> Array:
     """A copy of a memref whose `pointer` is an address."""
     memory = memoryview((ctypes.c_char * (buffer.end - buffer.start)).from_address(buffer.start))
     strides = [stride * buffer.element.size for stride in buffer.strides]
@@ -144,7 +144,7 @@ class Invocation:
             return element.decode(np.array(value, element.dtype))
         _, pointer, offset, *rest = value
         rank = len(rest) // 2
-        return _read(Buffer(element, tuple(rest[:rank]), tuple(rest[rank:]), offset, pointer=pointer))
+        return _read(Descriptor(element, tuple(rest[:rank]), tuple(rest[rank:]), offset, pointer=pointer))
 
     def outcome(self, variables: Iterable[str]) -> Outcome:
         for k, fenced in self.fenced.items():
@@ -156,7 +156,7 @@ class Invocation:
         for symbol in variables:
             type = self.program.globals[symbol].type
             address = ctypes.addressof(ctypes.c_char.in_dll(self.library, symbol))
-            arrays[f"global @{symbol}"] = _read(replace(Buffer.of(type, iter(())), pointer=address))
+            arrays[f"global @{symbol}"] = _read(replace(Descriptor.of(type, iter(())), pointer=address))
         return Outcome({name: Observed(a, np.ones(a.shape, bool)) for name, a in arrays.items()})
 
     def free_results(self) -> None:

@@ -7,7 +7,7 @@ import fcntl
 import math
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -29,6 +29,9 @@ POLLY = ("-mllvm", "-polly")
 TOLERANCE = 1e-4  # vector and scalar libm round differently, and versions vectorize differently
 SLOWEST = 20  # times the reference, and a second; a version that takes longer is left out
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # of glibc's mallopt
+
+# Told what is being done, how many steps are behind, and how many there are.
+Progress = Callable[[str, int, int], None]
 
 
 class Build(NamedTuple):
@@ -125,7 +128,11 @@ class Stopwatch:
 
 
 def time_programs(
-    builds: Mapping[str, Build], sizes: Sizes | None = None, rounds: int = 7, backend: Backend | None = None
+    builds: Mapping[str, Build],
+    sizes: Sizes | None = None,
+    rounds: int = 7,
+    backend: Backend | None = None,
+    progress: Progress = lambda *_: None,
 ) -> Timings:
     """The others must give the results of the first build. If that cannot run, it is an `InputError`."""
     reference = next(iter(builds))
@@ -135,12 +142,14 @@ def time_programs(
         watch = Stopwatch(
             Source(reference, builds[reference].text), Path(folder), backend or Backend(), sizes
         )
-        for name, build in builds.items():
+        for done, (name, build) in enumerate(builds.items()):
+            progress("compiling", done, len(builds) + 1)
             try:
                 libraries[name] = watch.build(build)
             except (Fault, Undecided) as failure:
                 if name == reference:
                     raise InputError(f"{name}: error: cannot time @{watch.symbol}: {failure}") from None
                 failures[name] = str(failure)
+        progress("timing", len(builds), len(builds) + 1)
         samples = watch.race(list(libraries.values()), rounds)
     return Timings(dict(zip(libraries, map(median, samples), strict=True)), failures)

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from eggfuse.execution.program import Program, closure
-from eggfuse.execution.writer import scalar_of
 from eggfuse.frontend.ir import AccessForm, Op, SymbolForm, Value
+from eggfuse.frontend.types import scalar_of
 from eggfuse.lift.origins import may_be_memref
 from eggfuse.model.reductions import liberties
 

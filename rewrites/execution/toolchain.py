@@ -113,13 +113,7 @@ def link(ir: str, library: Path, flags: Sequence[str]) -> None:
     folder = Path(path_of("mlir-opt")).resolve().parent.parent / "lib"
     names = ("libmlir_c_runner_utils.*", "libmlir_float16_utils.*")
     runtime = [str(path) for name in names for path in sorted(folder.glob(name))[:1]]
-    common = [
-        "-shared",
-        "-fPIC",
-        "-w",
-        "-ffp-contract=off",
-        "-Wl,-Bsymbolic,--as-needed",
-        f"-Wl,-rpath,{folder}",
-    ]
+    linker = ["-Wl,-Bsymbolic,--as-needed", f"-Wl,-rpath,{folder}"]
+    common = ["-shared", "-fPIC", "-w", "-ffp-contract=off", *linker]
     inputs = ["-x", "ir", "-", "-x", "none", *runtime]
     run_tool("clang", [*common, *inputs, *flags, "-lm", "-o", str(library)], ir)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from eggfuse.execution import arithmetic
+from eggfuse.execution.embedded import arithmetic
 from support.engines import assert_engines_agree, outcomes
 
 STRUCTURES = Path(__file__).with_name("structures.mlir").read_text()

@@ -38,7 +38,7 @@ def test_recipes_run_cleanly(recipe):
 
 def test_a_recipe_shrinks_to_the_step_that_matters():
     found = find(recipes, lambda recipe: "cf.cond_br" in recipe.program())
-    assert ([name for name, _ in found.steps], found.size, found.spice) == (["new block"], 1, 0)
+    assert ([name for name, _ in found.steps], found.size, found.oddity) == (["new block"], 1, 0)
 
 
 def test_large_programs_run_cleanly():

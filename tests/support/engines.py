@@ -1,7 +1,7 @@
 """Running a program on the engines of `eggfuse verify`."""
 
 from eggfuse.execution.difference import first_difference
-from eggfuse.execution.embedded import BUDGET, EmbeddedEngine
+from eggfuse.execution.embedded.engine import BUDGET, EmbeddedEngine
 from eggfuse.execution.inputs import Call, Sizes, directives
 from eggfuse.execution.native import NativeEngine
 from eggfuse.execution.program import programs

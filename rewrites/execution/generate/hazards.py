@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from eggfuse.execution.draft import INTEGERS, LARGEST, RECURSIVE_CALL, Draft, Extent, Loop, Memref
-from eggfuse.execution.draft_accesses import load, store
-from eggfuse.execution.draft_expressions import expression, recent
-from eggfuse.execution.draft_loops import Span, nest, spans_of
-from eggfuse.execution.draft_memrefs import argument, temporary
-from eggfuse.execution.draft_nests import copy, fill, maps_under, pointwise, temporary_from
+from eggfuse.execution.generate.accesses import load, store
+from eggfuse.execution.generate.draft import INTEGERS, LARGEST, RECURSIVE_CALL, Draft, Extent, Loop, Memref
+from eggfuse.execution.generate.expressions import expression, recent
+from eggfuse.execution.generate.loops import Span, nest, spans_of
+from eggfuse.execution.generate.memrefs import argument, temporary
+from eggfuse.execution.generate.nests import copy, fill, maps_under, pointwise, temporary_from
 
 WORKGROUP = "#gpu.address_space<workgroup>"
 

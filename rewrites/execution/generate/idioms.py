@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from eggfuse.execution.draft import RUNS, Draft, Extent, Loop, Memref, Root
-from eggfuse.execution.draft_accesses import load, store
-from eggfuse.execution.draft_expressions import combine, expression, recent
-from eggfuse.execution.draft_loops import Span, nest, spans_of
-from eggfuse.execution.draft_memrefs import allocation, argument, temporary, window
-from eggfuse.execution.draft_nests import copy, fill, fold, map_nest, maps_under, pointwise, temporary_from
+from eggfuse.execution.generate.accesses import load, store
+from eggfuse.execution.generate.draft import RUNS, Draft, Extent, Loop, Memref, Root
+from eggfuse.execution.generate.expressions import combine, expression, recent
+from eggfuse.execution.generate.loops import Span, nest, spans_of
+from eggfuse.execution.generate.memrefs import allocation, argument, temporary, window
+from eggfuse.execution.generate.nests import copy, fill, fold, map_nest, maps_under, pointwise, temporary_from
 
 
 def _index_op(draft: Draft, name: str, left: str, right: str) -> str:

@@ -7,12 +7,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from eggfuse.execution.draft import Draft, Extent, Loop
+from eggfuse.execution.generate.draft import Draft, Extent, Loop
 
 SEQUENTIAL = {"affine.for": 3.0, "scf.for": 1.0}
 PARALLEL = {"scf.parallel": 3.0, "affine.parallel": 1.0, "scf.forall": 0.5}
 PROCESSORS = ("block_x", "block_y", "thread_x", "thread_y")
-KNOB_STEP = 0  # stands for a step of `%k`
+RUN_TIME_STEP = 0  # stands for the argument `%k`
 
 
 class Span(NamedTuple):
@@ -39,14 +39,14 @@ def span_over(draft: Draft, extent: Extent) -> Span:
     elif not extent.symbol and draft.unusual(0.08):
         span = Span(Extent(min(extent.plus, draft.random.choice((extent.plus // 2, extent.plus // 2, 1, 0)))))
     if draft.unusual(0.08):
-        span = span._replace(step=draft.random.choice((2, 3, KNOB_STEP)))
+        span = span._replace(step=draft.random.choice((2, 3, RUN_TIME_STEP)))
     if draft.unusual(0.08):
         span = span._replace(band=draft.random.choice(((None, 0), (None, 1), (-1, 2), (0, 4))))
     return span
 
 
 def pick_kind(draft: Draft, parallel: bool = True) -> str:
-    if not draft.spice:
+    if not draft.oddity:
         return draft.random.choice(("affine.for", "scf.parallel")) if parallel else "affine.for"
     return draft.weighted(PARALLEL if parallel and draft.chance(0.4) else SEQUENTIAL)
 
@@ -88,7 +88,7 @@ def _scf_bounds(draft: Draft, span: Span) -> list[str]:
         if distance is not None:
             edge = draft.define(f"arith.addi {draft.loops[-1].name}, {draft.index(distance)} : index")
             bounds[side] = draft.define(f"arith.{('maxsi', 'minsi')[side]} {bounds[side]}, {edge} : index")
-    return [*bounds, "%k" if span.step == KNOB_STEP else draft.index(span.step)]
+    return [*bounds, "%k" if span.step == RUN_TIME_STEP else draft.index(span.step)]
 
 
 def _attributes(draft: Draft, kind: str, rank: int) -> str:
@@ -129,7 +129,7 @@ def _reduce(draft: Draft, contributions: Sequence[str], types: str) -> list[str]
 def loop(draft: Draft, kind: str, spans: Sequence[Span], inits: Sequence[str] = ()) -> Iterator[Carried]:
     """One loop op. An affine kind gives way to its scf counterpart where the bounds are not affine."""
     spans = [span if draft.loops else span._replace(band=None) for span in spans]
-    if any(span.step == KNOB_STEP or (span.band and not draft.loops[-1].affine) for span in spans):
+    if any(span.step == RUN_TIME_STEP or (span.band and not draft.loops[-1].affine) for span in spans):
         kind = kind.replace("affine", "scf")
     if inits and kind == "scf.forall":
         kind = "scf.parallel"

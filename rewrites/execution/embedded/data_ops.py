@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from eggfuse.execution import arithmetic, literals
+from eggfuse.execution import literals
 from eggfuse.execution.elements import element_of
+from eggfuse.execution.embedded import arithmetic
+from eggfuse.execution.embedded.writer import Writer, form_of, lane_count, packed, type_of
 from eggfuse.execution.flags import flags_of
 from eggfuse.execution.outcome import Undecided
-from eggfuse.execution.writer import Writer, form_of, lane_count, packed, scalar_of, type_of
 from eggfuse.frontend.ir import (
     AccessForm,
     Application,
@@ -22,6 +23,7 @@ from eggfuse.frontend.ir import (
     Type,
     Value,
 )
+from eggfuse.frontend.types import scalar_of
 
 
 def _constant(out: Writer, op: Op) -> None:

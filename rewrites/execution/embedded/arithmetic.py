@@ -104,29 +104,9 @@ INEXACT = {
     "complex.sqrt": "np.sqrt({a})",
 }
 # These call the C library, as compiled code does.
-LIBM = {
-    f"math.{name}": name
-    for group in (
-        (
-            "acos",
-            "acosh",
-            "asin",
-            "asinh",
-            "atan",
-            "atan2",
-            "atanh",
-            "cos",
-            "cosh",
-            "sin",
-            "sinh",
-            "tan",
-            "tanh",
-        ),
-        ("cbrt", "erf", "erfc", "exp", "exp2", "expm1", "log", "log10", "log1p", "log2"),
-        ("ceil", "copysign", "floor", "fma", "round", "trunc"),
-    )
-    for name in group
-} | {
+_SAME_NAME = """acos acosh asin asinh atan atan2 atanh cos cosh sin sinh tan tanh cbrt erf erfc exp exp2
+    expm1 log log10 log1p log2 ceil copysign floor fma round trunc"""
+LIBM = {f"math.{name}": name for name in _SAME_NAME.split()} | {
     "math.powf": "pow",
     "math.fpowi": "pow",
     "math.roundeven": "rint",

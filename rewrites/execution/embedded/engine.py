@@ -1,4 +1,4 @@
-"""The embedded engine: runs a function as Python, with exact arithmetic and checked memory."""
+"""Running a function as Python, with exact arithmetic and checked memory."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from eggfuse.execution import memory
 from eggfuse.execution.elements import BYTE, element_of
-from eggfuse.execution.inputs import Buffer, Call
-from eggfuse.execution.machine import MOST_HANDOVERS, Machine
-from eggfuse.execution.memory import View
+from eggfuse.execution.embedded import memory
+from eggfuse.execution.embedded.control_ops import origin, translate
+from eggfuse.execution.embedded.machine import MOST_HANDOVERS, Machine
+from eggfuse.execution.embedded.memory import View
+from eggfuse.execution.embedded.writer import shape_of
+from eggfuse.execution.inputs import Call, Descriptor
 from eggfuse.execution.outcome import Exit, Fault, Observed, Outcome, OverBudget, Undecided
 from eggfuse.execution.program import Program
-from eggfuse.execution.translate import origin, translate
-from eggfuse.execution.writer import scalar_of, shape_of
+from eggfuse.frontend.types import scalar_of
 
 BUDGET = 50_000_000  # steps, each about one scalar op
 STEPS_PER_INPUT = 4
@@ -33,7 +34,7 @@ def _arguments(machine: Machine, call: Call) -> list[Any]:
         for pool, element in elements.items()
     }
 
-    def view(buffer: Buffer) -> View:
+    def view(buffer: Descriptor) -> View:
         allocation, element = allocations[buffer.pool], buffer.element
         if allocation.element != element:
             whole = memory.punned(allocation, buffer.pointer, element, ())
@@ -44,7 +45,7 @@ def _arguments(machine: Machine, call: Call) -> list[Any]:
         )
 
     return [
-        view(argument) if isinstance(argument, Buffer) else argument.element.cells(scalars[position])[0]
+        view(argument) if isinstance(argument, Descriptor) else argument.element.cells(scalars[position])[0]
         for position, argument in enumerate(call.arguments)
     ]
 

@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from eggfuse.execution.memory import View
+from eggfuse.execution.embedded.memory import View
 
 T = TypeVar("T")
 

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from math import prod
 
-from eggfuse.execution.draft import Draft, Extent, Loop, Memref
-from eggfuse.execution.draft_accesses import (
+from eggfuse.execution.generate.accesses import (
     SCALAR,
     Access,
     Lanes,
@@ -18,7 +17,8 @@ from eggfuse.execution.draft_accesses import (
     store,
     writable,
 )
-from eggfuse.execution.draft_expressions import (
+from eggfuse.execution.generate.draft import Draft, Extent, Loop, Memref
+from eggfuse.execution.generate.expressions import (
     accumulate,
     branch_on,
     combine,
@@ -26,8 +26,8 @@ from eggfuse.execution.draft_expressions import (
     operand_from,
     recent,
 )
-from eggfuse.execution.draft_loops import PARALLEL, Span, loop, nest, pick_kind, span_over, spans_of
-from eggfuse.execution.draft_memrefs import external, temporary, view, window
+from eggfuse.execution.generate.loops import PARALLEL, Span, loop, nest, pick_kind, span_over, spans_of
+from eggfuse.execution.generate.memrefs import external, temporary, view, window
 
 PRODUCT_ELEMENTS = 2000  # the largest matrix that is multiplied by another
 

@@ -7,8 +7,8 @@ from itertools import permutations
 from math import prod
 from typing import NamedTuple
 
-from eggfuse.execution.draft import Draft, Extent, Loop, Memref
-from eggfuse.execution.draft_memrefs import argument
+from eggfuse.execution.generate.draft import Draft, Extent, Loop, Memref
+from eggfuse.execution.generate.memrefs import argument
 
 READ_ONLY = "read only"  # a claim; the other kind is the one `Access` by which a root is written
 TABLE_VALUES = 4  # integer data is below this
@@ -73,18 +73,18 @@ def _subscripts(draft: Draft, loop: Loop | None, extent: Extent) -> dict[Subscri
     options = {Subscript(()): 0.02, Subscript((), extent.shifted(-1)): 0.02}
     if loop is None:
         return options
-    once, spice = ((1, loop),), draft.spice
+    once, oddity = ((1, loop),), draft.oddity
     options |= {
         Subscript(once, Extent(k)): weight for k, weight in ((0, 8), (1, 3), (-1, 3), (2, 1), (-2, 1))
     }
     options[mirrored(loop, extent)] = 0.6
-    options |= {Subscript(((2, loop),), Extent(k)): 3 * spice for k in (0, 1)}
-    options[Subscript(once, operator="floordiv", divisor=2)] = 0.3 * spice
-    options[Subscript(once, operator="mod", divisor=3)] = 0.15 * spice
-    options[Subscript(once, operator="lookup", divisor=TABLE_VALUES)] = 0.15 * spice
+    options |= {Subscript(((2, loop),), Extent(k)): 3 * oddity for k in (0, 1)}
+    options[Subscript(once, operator="floordiv", divisor=2)] = 0.3 * oddity
+    options[Subscript(once, operator="mod", divisor=3)] = 0.15 * oddity
+    options[Subscript(once, operator="lookup", divisor=TABLE_VALUES)] = 0.15 * oddity
     for other in draft.loops:
         if other is not loop:
-            options |= {Subscript(((k, loop), (1, other))): 2 * spice for k in (1, 2)}
+            options |= {Subscript(((k, loop), (1, other))): 2 * oddity for k in (1, 2)}
     return options
 
 

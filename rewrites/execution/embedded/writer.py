@@ -12,10 +12,11 @@ from contextlib import contextmanager
 from math import prod
 from typing import Any, TypeVar
 
-from eggfuse.execution import arithmetic
+from eggfuse.execution.embedded import arithmetic
 from eggfuse.execution.outcome import Undecided
 from eggfuse.execution.program import Program
 from eggfuse.frontend.ir import Application, Binary, Dim, Expr, Op, Type, Value
+from eggfuse.frontend.types import scalar_of
 
 F = TypeVar("F")
 
@@ -38,10 +39,6 @@ def type_of(value: Value) -> Type:
     if value.type is None:
         raise Undecided(f"the type of {value.name} is not known")
     return value.type
-
-
-def scalar_of(type: Type) -> Type:
-    return type.element if type.kind == "vector" and type.element else type
 
 
 def shape_of(type: Type) -> tuple[int, ...]:

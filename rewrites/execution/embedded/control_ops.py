@@ -14,13 +14,13 @@ from math import inf, nan, prod
 from traceback import walk_tb
 from typing import Any
 
-from eggfuse.execution import arithmetic, memory
 from eggfuse.execution.elements import HELD_AS, INDEX_BITS, wrap
+from eggfuse.execution.embedded import arithmetic, memory
+from eggfuse.execution.embedded.data_ops import DATA_OPS, combined
+from eggfuse.execution.embedded.vector_ops import VECTOR_OPS
+from eggfuse.execution.embedded.writer import Writer, form_of, packed, type_of
 from eggfuse.execution.outcome import Exit, Fault, Undecided
 from eggfuse.execution.program import Program
-from eggfuse.execution.translate_data import DATA_OPS, combined
-from eggfuse.execution.translate_vectors import VECTOR_OPS
-from eggfuse.execution.writer import Writer, form_of, packed, type_of
 from eggfuse.frontend.ir import AccessForm, Application, Block, ConditionForm, Dim, LoopForm, Op, Range, Value
 
 FILE_NAME = "<translated>"
@@ -193,10 +193,8 @@ def _loop(out: Writer, op: Op) -> int:
         out.defined.add(bounds.index)
     indices, enclosing = [bounds.index for bounds in form.ranges], out.parallel
     if op.name in PARALLEL_LOOPS:
-        header, out.parallel = (
-            f"for {out.names_of(indices)} in m.races.iterate(product{packed(ranges)})",
-            True,
-        )
+        header = f"for {out.names_of(indices)} in m.races.iterate(product{packed(ranges)})"
+        out.parallel = True
     else:
         header = f"for {out.name(indices[0])} in r0"
     trips = [None if form.unsigned else _constant_trips(out, bounds) for bounds in form.ranges]

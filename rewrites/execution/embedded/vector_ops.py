@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from eggfuse.execution import memory
 from eggfuse.execution.elements import wrap
-from eggfuse.execution.memory import View
+from eggfuse.execution.embedded import memory
+from eggfuse.execution.embedded.memory import View
+from eggfuse.execution.embedded.writer import Writer, form_of, lane_count, packed, shape_of, type_of
 from eggfuse.execution.outcome import Fault, Undecided
-from eggfuse.execution.writer import Writer, form_of, lane_count, packed, scalar_of, shape_of, type_of
 from eggfuse.frontend.ir import AccessForm, ConstantForm, Op, Value
+from eggfuse.frontend.types import scalar_of
 
 COMBINERS = {"and": "andi", "or": "ori", "xor": "xori"}
 

@@ -114,7 +114,7 @@ class Draft:
     random: Random
     size: int
     large: bool
-    spice: float  # scales the chance of everything unusual
+    oddity: float  # scales the chance of everything unusual
     element: str
     prefix: str  # of the names of values
     parameters: list[str] = field(default_factory=list)
@@ -136,7 +136,7 @@ class Draft:
         return self.random.random() > 1 - probability
 
     def unusual(self, probability: float) -> bool:
-        return self.chance(probability * self.spice)
+        return self.chance(probability * self.oddity)
 
     def weighted(self, weights: Mapping[T, float]) -> T:
         options = [option for option, weight in weights.items() if weight > 0]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from eggfuse.execution.draft import Draft, Extent, Loop, Memref
-from eggfuse.execution.draft_accesses import (
+from eggfuse.execution.generate.accesses import (
     SCALAR,
     Lanes,
     load,
     readable,
 )
+from eggfuse.execution.generate.draft import Draft, Extent, Loop, Memref
 
 FLOAT_OPS = {"addf": 4.0, "mulf": 3.0, "subf": 3.0, "maximumf": 0.5, "divf": 0.5}
 INTEGER_OPS = {"addi": 4.0, "muli": 2.0, "subi": 3.0, "maxsi": 0.5, "xori": 0.5}

@@ -7,13 +7,14 @@ from itertools import combinations
 from math import prod
 from typing import Any
 
-from eggfuse.execution import literals, memory
+from eggfuse.execution import literals
 from eggfuse.execution.elements import Element, element_of
-from eggfuse.execution.inputs import Buffer
-from eggfuse.execution.memory import Allocation, View
+from eggfuse.execution.embedded import memory
+from eggfuse.execution.embedded.memory import Allocation, View
+from eggfuse.execution.embedded.races import Races
+from eggfuse.execution.inputs import Descriptor
 from eggfuse.execution.outcome import Exit, Fault, Observed, OverBudget, Undecided
 from eggfuse.execution.program import Program
-from eggfuse.execution.races import Races
 from eggfuse.execution.usage import Usage
 from eggfuse.frontend.ir import Type
 
@@ -79,7 +80,7 @@ class Machine:
     def allocate(self, type: Type, extents: Sequence[int], kind: str) -> View:
         if min(extents, default=0) < 0:
             raise Fault(f"allocates with the negative extent {min(extents)}")
-        buffer = Buffer.of(type, iter(extents))
+        buffer = Descriptor.of(type, iter(extents))
         self.spend((buffer.offset + buffer.span) // CELLS_PER_STEP)
         allocation = self.place([None] * (buffer.offset + buffer.span), buffer.element, kind, bool(extents))
         view = View(allocation, buffer.element, allocation.cells, buffer.shape, buffer.strides, buffer.offset)

@@ -1,4 +1,4 @@
-"""Random programs to test a loop optimizer on.
+"""Whole random programs, from a seed or from a recipe.
 
 Each has one public function. At the sizes on its `// run:` lines and with distinct arguments, it stays in
 bounds, has no race and reads no uninitialised memory.
@@ -10,36 +10,36 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
-from eggfuse.execution import draft_hazards, draft_idioms
-from eggfuse.execution.draft import INTEGERS, RECURSIVE_CALL, RUNS, Draft, Extent, Memref
-from eggfuse.execution.draft_expressions import recent
-from eggfuse.execution.draft_memrefs import ARENA_TYPE, NOALIAS, argument
-from eggfuse.execution.draft_nests import any_nests, copy, map_nest
+from eggfuse.execution.generate import hazards, idioms
+from eggfuse.execution.generate.draft import INTEGERS, RECURSIVE_CALL, RUNS, Draft, Extent, Memref
+from eggfuse.execution.generate.expressions import recent
+from eggfuse.execution.generate.memrefs import ARENA_TYPE, NOALIAS, argument
+from eggfuse.execution.generate.nests import any_nests, copy, map_nest
 
 MOST_NESTS = 7
-SPICES = (0.3, 0.6, 1, 1.5)
+ODDITIES = (0.3, 0.6, 1, 1.5)
 LARGE_SHARE = 0.03  # of recipes
 # The plainest come first, which is where Hypothesis shrinks to.
 STEPS: dict[str, Callable[[Draft, Memref], None]] = {
     "map": map_nest,
     "any": lambda draft, _: any_nests(draft, draft.random.randint(1, 2)),
-    "integer counters": draft_idioms.integer_counters,
-    "computed subscripts": draft_idioms.computed_subscripts,
-    "flat subscripts": draft_idioms.flat_subscripts,
-    "broadcast": draft_idioms.broadcast,
-    "repeated branch": draft_idioms.repeated_branch,
-    "carried memrefs": draft_idioms.carried_memrefs,
-    "pieces": draft_idioms.pieces,
-    "dead code": draft_idioms.dead_code,
-    "barrier": draft_hazards.barrier,
-    "critical section": draft_hazards.critical_section,
-    "guard": draft_hazards.guard,
-    "recursion": draft_hazards.recursion,
-    "memory space": draft_hazards.memory_space,
-    "extreme bounds": draft_hazards.extreme_bounds,
-    "new block": draft_hazards.new_block,
-    "same bytes": draft_hazards.same_bytes,
-    "series": draft_hazards.series,
+    "integer counters": idioms.integer_counters,
+    "computed subscripts": idioms.computed_subscripts,
+    "flat subscripts": idioms.flat_subscripts,
+    "broadcast": idioms.broadcast,
+    "repeated branch": idioms.repeated_branch,
+    "carried memrefs": idioms.carried_memrefs,
+    "pieces": idioms.pieces,
+    "dead code": idioms.dead_code,
+    "barrier": hazards.barrier,
+    "critical section": hazards.critical_section,
+    "guard": hazards.guard,
+    "recursion": hazards.recursion,
+    "memory space": hazards.memory_space,
+    "extreme bounds": hazards.extreme_bounds,
+    "new block": hazards.new_block,
+    "same bytes": hazards.same_bytes,
+    "series": hazards.series,
 }
 
 
@@ -67,7 +67,7 @@ def _publish(draft: Draft) -> dict[str, str]:
     latest: dict[object, Memref] = {memref.root: memref for memref in draft.memrefs}
     for memref in latest.values():
         if memref.root.unread and memref.root.kind not in ("argument", "global"):
-            if memref in draft.owned and (not draft.spice or draft.size == 1 or draft.chance(0.5)):
+            if memref in draft.owned and (not draft.oddity or draft.size == 1 or draft.chance(0.5)):
                 draft.owned.remove(memref)
                 results[memref.name] = memref.type
             else:
@@ -88,9 +88,9 @@ def _run_lines(draft: Draft, integers: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _start(random: Random, size: int, large: bool, spice: float) -> Draft:
-    element = random.choice(("f32", "f32", "f64", "i32")) if spice else "f32"
-    draft = Draft(random, size, large, spice, element, prefix=random.choice(("v", "", "t", "cst")))
+def _start(random: Random, size: int, large: bool, oddity: float) -> Draft:
+    element = random.choice(("f32", "f32", "f64", "i32")) if oddity else "f32"
+    draft = Draft(random, size, large, oddity, element, prefix=random.choice(("v", "", "t", "cst")))
     draft.memrefs.append(argument(draft, _first_shape(draft)))
     return draft
 
@@ -118,7 +118,7 @@ def generate(random: Random, size: int = 6, *, plain: bool = False, large: bool 
     `plain` keeps to pointwise, offset and reversed nests of `affine.for` and `scf.parallel` on static
     `llvm.noalias` arguments. `large` takes extents from 20 to 70, where tiling and jamming pay.
     """
-    draft = _start(random, size, large, 0 if plain else random.choice(SPICES))
+    draft = _start(random, size, large, 0 if plain else random.choice(ODDITIES))
     if size == 1:
         for _ in range(2):
             map_nest(draft, recent(draft))
@@ -134,7 +134,7 @@ class Recipe(NamedTuple):
     steps: Sequence[tuple[str, int]]  # each a key of `STEPS`
     seed: int = 0  # for the first argument and the element type
     size: int = 1
-    spice: float = 0  # scales the chance of everything unusual within a step
+    oddity: float = 0  # scales the chance of everything unusual within a step
     large: bool = False
 
     @staticmethod
@@ -144,10 +144,10 @@ class Recipe(NamedTuple):
         ]
         steps = [(name, random.getrandbits(32)) for name in names]
         size, large = random.randint(1, 6), random.random() < LARGE_SHARE
-        return Recipe(steps, random.getrandbits(32), size, random.choice(SPICES), large)
+        return Recipe(steps, random.getrandbits(32), size, random.choice(ODDITIES), large)
 
     def program(self) -> str:
-        draft = _start(Random(self.seed), self.size, self.large, self.spice)
+        draft = _start(Random(self.seed), self.size, self.large, self.oddity)
         for name, seed in self.steps:
             draft.random = Random(seed)
             STEPS[name](draft, recent(draft))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from math import prod
 
-from eggfuse.execution.draft import ELEMENT_BYTES, Draft, Extent, Memref, Root, dense_strides
+from eggfuse.execution.generate.draft import ELEMENT_BYTES, Draft, Extent, Memref, Root, dense_strides
 
 ARENA_TYPE = "memref<ARENAxi8>"  # its size is known only when the program is complete
 NOALIAS = " {llvm.noalias}"

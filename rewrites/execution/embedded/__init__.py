@@ -1,0 +1,1 @@
+"""The embedded engine: an interpreter that translates each function to Python."""
