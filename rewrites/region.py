@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -110,33 +110,32 @@ class Region:
             yield self.as_written()
 
     def _proved(self, count: int) -> Iterator[Choice]:
-        """A rule that the checker catches is retired or barred, and the search starts again without it.
+        """If the parts of a distributed nest would pass on too many values, all nests are kept whole."""
+        try:
+            yield from self._searched(count, whole_nests=False)
+        except Unbounded:
+            yield from self._searched(count, whole_nests=True)
 
-        It also starts again, and keeps nests whole, if parts of one would pass on too many values.
-        """
-        base, session = self.base, self._session
-        while True:
+    def _searched(self, count: int, *, whole_nests: bool) -> Iterator[Choice]:
+        """When the checker catches a rule, that is retired or barred, and the search starts again."""
+        session, trusted = self._session, None
+        while trusted != self._trusted():
             session.ledger, trusted = self.ledger, self._trusted()
-            for proposal in self._proposals(base, count):
+            for proposal in self._proposals(self._undistributed() if whole_nests else self.base, count):
                 session.ledger = self.ledger  # other regions may have been searched meanwhile
-                try:
-                    choice = self._realize(proposal)
-                except Unbounded as reason:
-                    self.unprintable.append(str(reason))
-                    if base is self.base:
-                        break
-                    continue
-                if choice:
+                if choice := self._realize(proposal, must_fit=not whole_nests):
                     yield choice
                 elif self._trusted() != trusted:
                     break
             else:
                 return
-            if self._trusted() == trusted or base is not self.base:
-                makers = (
-                    name for name, rule in session.ruleset.rules.items() if "Distribute" in rule.makes()
-                )
-                base = replace(self.base, session=session.fork(makers))
+
+    def _undistributed(self) -> Analysis:
+        rules = self._session.ruleset.rules
+        return self._without(name for name, rule in rules.items() if "Distribute" in rule.makes())
+
+    def _without(self, rules: Iterable[str]) -> Analysis:
+        return replace(self.base, session=self._session.fork(rules))
 
     def _trusted(self) -> object:
         """It changes whenever a rule is retired or barred."""
@@ -213,13 +212,18 @@ class Region:
         baseline = Baseline(base.program, base.dependences, self._origins.table)
         return emit(proof, baseline, document or self._document, session.options, session.target)
 
-    def _realize(self, proposal: Proposal) -> Choice | None:
-        """Prove and print it, or else record why not."""
+    def _realize(self, proposal: Proposal, *, must_fit: bool) -> Choice | None:
+        """Prove and print it, or else record why not. With `must_fit`, it may also raise `Unbounded`."""
         session = self._session
         try:
             proof = _proof(self.base, proposal)
         except Violation as violation:
             self._reject(violation)
+            return None
+        except Unbounded as reason:
+            self.unprintable.append(str(reason))
+            if must_fit:
+                raise
             return None
         try:
             emitted = self.printed(proof)
@@ -248,7 +252,7 @@ class Region:
         if blamed is None or session.are_built_in([blamed]):
             for rule in session.ruleset.rules.values():
                 if rule.wish is not None and not rule.built_in:
-                    base = replace(self.base, session=session.fork([rule.name]))
+                    base = self._without([rule.name])
                     with suppress(Violation, Unbounded):
                         _proof(base, self._proposals(base, 1)[0])
                         return rule.name
