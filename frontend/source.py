@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +46,19 @@ class Source:
             return Source(str(path), decode(Path(path).read_bytes()))
         except OSError as error:
             raise InputError(f"{path}:1:1: error: cannot read the file: {error.strerror}") from None
+
+    @staticmethod
+    def of(name: str, text: str) -> Source:
+        """Of a caller's text, which loses its byte order mark as a file's does."""
+        return Source(name, text.removeprefix("\ufeff"))
+
+    def spliced(self, pieces: Iterable[tuple[int, int, str]]) -> str:
+        """The text with each piece in place of the span from its start to its end. They come in order."""
+        texts, done = [], 0
+        for start, end, text in pieces:
+            texts += [self.text[done:start], text]
+            done = end
+        return "".join(texts) + self.text[done:]
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -39,10 +39,7 @@ def _granted(text: str, name: str) -> str:
 
 def relaxed(source: Source, marker: bool | str = False) -> Source:
     """Every op keeps its line."""
-    texts, done = [], 0
-    for start, end in split(source, marker):
-        for op in parse(source, start, end).walk():
-            if _FLOAT_OP.fullmatch(op.name):
-                texts += [source.text[done : op.start], _granted(source.text[op.start : op.end], op.name)]
-                done = op.end
-    return Source(source.name, "".join(texts) + source.text[done:])
+    ops = (op for span in split(source, marker) for op in parse(source, *span).walk())
+    floats = (op for op in ops if _FLOAT_OP.fullmatch(op.name))
+    pieces = ((op.start, op.end, _granted(source.text[op.start : op.end], op.name)) for op in floats)
+    return Source(source.name, source.spliced(pieces))

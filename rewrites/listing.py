@@ -27,6 +27,10 @@ _STYLES = {
 Piece = tuple[str, str]  # text, and its role
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def located(
     sources: Mapping[str, Source], place: Place, label: str, message: str, tags: str = ""
 ) -> Iterator[Piece]:

@@ -117,7 +117,7 @@ def run_in_sequence(source: Source, passes: Sequence[Options], *, reasons: bool 
 
 def optimize(text: str, *, filename: str = "<input>", **settings: Unpack[Settings]) -> Result:
     """What `eggfuse opt` does. Raises `InputError` for bad MLIR or a bad rule file."""
-    return run(Source(filename, text.removeprefix("\ufeff")), options_from(settings))
+    return run(Source.of(filename, text), options_from(settings))
 
 
 def explain(
@@ -127,4 +127,4 @@ def explain(
 
     With `facts`, it also lists what rules can ask about each loop.
     """
-    return run(Source(filename, text.removeprefix("\ufeff")), options_from(settings), facts=facts).report
+    return run(Source.of(filename, text), options_from(settings), facts=facts).report

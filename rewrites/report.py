@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from eggfuse.frontend.source import Place, Source
-from eggfuse.listing import Piece, coloured, html, located
+from eggfuse.listing import Piece, coloured, counted, html, located
 from eggfuse.ruleset.sexpr import printable
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Report:
         """One line: what changed."""
         parts = ["nothing changed"]
         if self.rules:
-            parts = [f"{self.loops_before} loop{'s' * (self.loops_before != 1)} -> {self.loops_after}"]
+            parts = [f"{counted(self.loops_before, 'loop')} -> {self.loops_after}"]
             if 0 < self.cost_after * 1.05 <= self.cost_before:
                 parts.append(f"predicted {self.cost_before / self.cost_after:.1f}x faster")
             if self.runtime_checks:

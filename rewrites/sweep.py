@@ -97,8 +97,5 @@ class Sweep:
 
     def text(self, instead: Mapping[Document, Document]) -> str:
         """The whole file, with other edits in some of its documents."""
-        texts, done = [], 0
-        for document, (start, end) in self._spans.items():
-            texts += [self.source.text[done:start], instead.get(document, document).render(start, end)]
-            done = end
-        return "".join(texts) + self.source.text[done:]
+        spans = self._spans.items()
+        return self.source.spliced((*span, instead.get(own, own).render(*span)) for own, span in spans)

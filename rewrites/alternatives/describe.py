@@ -13,25 +13,23 @@ from eggfuse.alternatives.numbering import RegionRanking
 from eggfuse.alternatives.ranking import Priced
 from eggfuse.cost.sizes import expected
 from eggfuse.cost.target import Target
-from eggfuse.frontend.ir import FunctionForm
-from eggfuse.lift.origins import ancestors
 from eggfuse.model.memory import Buffer, size_in_bytes
 from eggfuse.model.plan import Plan
 from eggfuse.model.schedule import Loop, Node
 from eggfuse.model.statement import COPY, Statement
 from eggfuse.remarks.applied import arrays, rules_of
+from eggfuse.saved.names import function_of
 
 
-def region_listing(ranking: RegionRanking, candidates: Iterable[Priced]) -> RegionListing:
+def region_listing(ranking: RegionRanking, schedules: Iterable[Priced]) -> RegionListing:
     program, source = ranking.region.base.program, ranking.document.module.source
     tops = [statement.top for statement in program.statements if statement.axes]
-    function = next((op.form for op in ancestors(tops[0]) if isinstance(op.form, FunctionForm)), None)
     return RegionListing(
-        f"@{function.symbol.removeprefix('@')}" if function else "the top level",
+        function_of(program) or "the top level",
         source.place(min(op.start for op in tops)).line,
         source.place(max(op.end for op in tops) - 1).line,
         _alternative(ranking, ranking.written),
-        tuple(_alternative(ranking, candidate) for candidate in candidates),
+        tuple(_alternative(ranking, schedule) for schedule in schedules),
         egraph(ranking),
     )
 
@@ -42,8 +40,8 @@ def breakdown(compute: float, traffic: Iterable[float], checks: float, total: fl
     return Breakdown(total, compute, levels, checks, max(round(compute + sum(levels) + checks - total, 1), 0))
 
 
-def _alternative(ranking: RegionRanking, candidate: Priced) -> Alternative:
-    choice, cost, target = candidate.choice, candidate.cost, ranking.region.base.time.target
+def _alternative(ranking: RegionRanking, schedule: Priced) -> Alternative:
+    choice, cost, target = schedule.choice, schedule.cost, ranking.region.base.time.target
     plan, rate = choice.proof.plan, target.gigahertz
     trees = _Trees(ranking, plan).of([node for node in plan.nodes if isinstance(node, Loop)])
     return Alternative(
@@ -55,7 +53,7 @@ def _alternative(ranking: RegionRanking, candidate: Priced) -> Alternative:
         ),
         _temporary_bytes(plan, target),
         dict(sorted(rules_of(choice).items())),
-        candidate.change.name if candidate.change else None,
+        schedule.change.name if schedule.change else None,
         bool(choice.emitted and choice.emitted.tests),
         choice.edit is None,
         tuple(tree for tree in trees if isinstance(tree, LoopTree)),

@@ -47,7 +47,7 @@ def run(source: Source, options: Options, top: int) -> Exploration:
         for ranking, column in zip(numbering.rankings, zip(*rows, strict=True), strict=True):
             used = list(dict.fromkeys(column))
             regions.append(region_listing(ranking, used))
-            columns.append([used.index(candidate) for candidate in column])
+            columns.append(list(map(used.index, column)))
     choices = [tuple(column[k] for column in columns) for k in range(len(rows))]
     parts = [[region.alternatives[k] for region, k in zip(regions, row, strict=True)] for row in choices]
     schedules = [
@@ -90,7 +90,7 @@ def explore(
     if top < 1:
         raise ValueError("`top` must be at least 1")
     options = options_from(settings)
-    found = run(Source(filename, text.removeprefix("\ufeff")), options, top)
+    found = run(Source.of(filename, text), options, top)
     if not measure:
         return found
 

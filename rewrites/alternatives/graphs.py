@@ -63,7 +63,7 @@ def dependence_graph(ranking: RegionRanking, plan: Plan) -> DependenceGraph:
 
 def egraph(ranking: RegionRanking) -> EGraph:
     """Of the search that found the best schedule. Classes and nodes that it uses are the last to be cut."""
-    choice, base = ranking.candidates[0].choice, ranking.region.base
+    choice, base = ranking.schedules[0].choice, ranking.region.base
     extracted = {frozenset(n.bands): n for n in choice.proof.plan.nodes if isinstance(n, Loop)}
     offered: dict[frozenset[Statement], list[Candidate]] = defaultdict(list)
     for group in choice.trace.classes:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from eggfuse.alternatives.listing import Alternative, Code, LoopTree
-from eggfuse.alternatives.wording import counted, source_lines
+from eggfuse.alternatives.wording import source_lines
+from eggfuse.listing import counted
 
 AS_WRITTEN = "as written"
 MOST_MARKS = 3

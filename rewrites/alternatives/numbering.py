@@ -1,6 +1,6 @@
 """The numbered schedules of a whole file, which `explore` lists and `opt --pick` prints.
 
-Schedule 1 is the sweep's own. Each further one moves every region on to its next candidate, and a region
+Schedule 1 is the sweep's own. Each further one moves every region on to its next schedule, and a region
 that has no more stays at its last. The input is one more schedule, and comes after all that are no slower,
 unless it misses a `require`.
 """
@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from eggfuse.alternatives.fingerprints import Nests
-from eggfuse.alternatives.ranking import Priced, as_input, priced, ranked, requirements_met
+from eggfuse.alternatives.ranking import Priced, priced, ranked, requirements_met
 from eggfuse.alternatives.side_searches import SideSearches
 from eggfuse.emit.document import Document
 from eggfuse.frontend.source import InputError
@@ -26,7 +26,7 @@ class RegionRanking(NamedTuple):
     document: Document
     region: Region
     nests: Nests
-    candidates: list[Priced]
+    schedules: list[Priced]
     written: Priced
 
     def line(self, statement: Statement) -> int:
@@ -51,22 +51,22 @@ class Numbering:
         for document, region, best in sweep.decisions():
             nests, saved = Nests(region.base), sweep.replay.is_required(region)
             found = [priced(region, nests, best)] if saved else ranked(searches, region, nests, best)
-            written = priced(region, nests, as_input(region)) if best.edit else found[0]
+            written = priced(region, nests, region.as_written()) if best.edit else found[0]
             if best.edit and (
                 saved or requirements_met(region, best) - requirements_met(region, written.choice)
             ):
                 required.append(best)
             self.rankings.append(RegionRanking(document, region, nests, found, written))
-        depth = max((len(ranking.candidates) for ranking in self.rankings), default=1)
+        depth = max((len(ranking.schedules) for ranking in self.rankings), default=1)
         first, *others = (
-            [ranking.candidates[min(k, len(ranking.candidates) - 1)] for ranking in self.rankings]
+            [ranking.schedules[min(k, len(ranking.schedules) - 1)] for ranking in self.rankings]
             for k in range(depth)
         )
         if any(choice.steps for choice in required):  # only the first schedule fuses steps
             others = []
         if not required and any(best.choice.edit for best in first):
             others.append([ranking.written for ranking in self.rankings])
-        # Each has a candidate for each ranking.
+        # Each has one schedule of each region.
         self.schedules = [first, *sorted(others, key=self._hot_cycles)]
 
     def _hot_cycles(self, schedule: list[Priced]) -> float:
@@ -82,7 +82,7 @@ class Numbering:
                 f"`eggfuse explore` finds {there} for this file"
             )
         if number == 1:
-            return Composed(self._sweep.text({}), [(r.region, r.candidates[0].choice) for r in self.rankings])
+            return Composed(self._sweep.text({}), [(r.region, r.schedules[0].choice) for r in self.rankings])
         choices = []
         documents = {old: Document(old.module) for old in dict.fromkeys(r.document for r in self.rankings)}
         for ranking, picked in zip(self.rankings, self.schedules[number - 1], strict=True):

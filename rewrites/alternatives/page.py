@@ -5,6 +5,7 @@ from __future__ import annotations
 from eggfuse.alternatives import drawings, widgets, wording
 from eggfuse.alternatives.listing import Alternative, EGraph, Listing, Schedule
 from eggfuse.alternatives.markup import Content, Markup, join, tag
+from eggfuse.listing import counted
 
 MOST_REGIONS = 8
 MOST_LOOPS = 64  # in a row, in a tree
@@ -45,7 +46,7 @@ def _region_picker(found: Listing, regions: list[int]) -> Markup:
     return tag(
         "nav",
         (tag("button", found.regions[k].title, data_pick="region", value=k) for k in regions),
-        tag("span.soft", f"and {wording.counted(hidden, 'lighter region')}") if hidden else None,
+        tag("span.soft", f"and {counted(hidden, 'lighter region')}") if hidden else None,
     )
 
 

@@ -11,14 +11,11 @@ from typing import NamedTuple
 from eggfuse.alternatives.fingerprints import Fingerprint, Nests, fingerprint, shaping_rules
 from eggfuse.alternatives.side_searches import BIASES, RuleChange, SideSearches, textbook
 from eggfuse.analysis.effort import TooHard
-from eggfuse.check.proof import Proof
 from eggfuse.cost.objectives import Cost
 from eggfuse.frontend.ir import FunctionForm
-from eggfuse.model.plan import Plan, Variant
 from eggfuse.model.schedule import loops_in
 from eggfuse.region import Choice, Region
 from eggfuse.ruleset.signature import Wish
-from eggfuse.search.levels import Trace
 
 MOST = 12  # rewritten schedules of one region
 ENOUGH = 4  # besides the best; short of it, the search is biased and mere regroupings are listed too
@@ -68,7 +65,7 @@ def ranked(searches: SideSearches, region: Region, nests: Nests, best: Choice) -
         return found
 
     limits = THOROUGH if region.base.thorough else QUICK
-    first, written = (priced(region, nests, choice) for choice in (best, as_input(region)))
+    first, written = (priced(region, nests, choice) for choice in (best, region.as_written()))
     found, spent = search(limits, None), searches.solved(None)
     omissions = [
         RuleChange(f"without {rule}", frozenset([rule])) for rule in shaping_rules(best.proof.plan, nests)
@@ -87,12 +84,6 @@ def ranked(searches: SideSearches, region: Region, nests: Nests, best: Choice) -
     room = MOST - 1 - sum(other.fingerprint.outline in kept for other in others)
     dropped = [other for other in others if other.fingerprint.outline not in kept][max(room, 0) :]
     return [first, *(other for other in others if other not in dropped)]
-
-
-def as_input(region: Region) -> Choice:
-    program = region.base.program
-    plan = Plan(Variant(program, program), region.base.written, {}, frozenset(program.ops))
-    return Choice(Proof(plan, {}, ()), region.base, None, Trace())
 
 
 def priced(region: Region, nests: Nests, choice: Choice, change: RuleChange | None = None) -> Priced:

@@ -22,9 +22,12 @@ class RuleChange(NamedTuple):
     omitted: frozenset[str] = frozenset()
     added: tuple[str, ...] = ()
 
+    def sources(self) -> list[Source]:
+        folder = files("eggfuse.alternatives")
+        return [Source(name, folder.joinpath(name).read_text("utf-8")) for name in self.added]
+
     def ruleset(self, session: Session) -> RuleSet:
-        folder, own = files("eggfuse.alternatives"), session.options.rules
-        added = [Source(name, folder.joinpath(name).read_text("utf-8")) for name in self.added]
+        own, added = session.options.rules, self.sources()
         active = session.ruleset.rules.keys() - self.omitted
         return without(load((*own, *added)), frozenset(load(own).rules.keys() - active))
 

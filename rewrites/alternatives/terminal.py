@@ -13,7 +13,8 @@ from rich.text import Text
 
 from eggfuse.alternatives import wording
 from eggfuse.alternatives.listing import Listing, Schedule
-from eggfuse.alternatives.wording import counted, duration, speedup
+from eggfuse.alternatives.wording import duration, speedup
+from eggfuse.listing import counted
 from eggfuse.ruleset.sexpr import printable
 
 if TYPE_CHECKING:

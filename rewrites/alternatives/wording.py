@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, TypeAlias
 
 from eggfuse.alternatives.listing import Alternative, Breakdown, Code, Listing, LoopTree
+from eggfuse.listing import counted
 
 MOST_NAMED = 6  # source lines in one list
 MOST_SIBLINGS = 10
@@ -31,10 +32,6 @@ def size(count: int) -> str:
 
 def speedup(before: float | None, after: float | None) -> str:
     return f"{before / after:.2f}x" if before and after else "-"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def headline(found: Listing) -> str:

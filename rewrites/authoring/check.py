@@ -11,22 +11,23 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from eggfuse.authoring.shrink import shrink
-from eggfuse.authoring.trial import Bench, Failure
+from eggfuse.authoring.trial import Failure, Trials
 from eggfuse.execution.compare import verify
 from eggfuse.execution.generate import generate
 from eggfuse.frontend.source import Place, Source
+from eggfuse.listing import counted
 from eggfuse.lock import exclusively
 from eggfuse.optimizer import run
 from eggfuse.options import Options, options_from
 from eggfuse.ruleset import sexpr
 from eggfuse.ruleset.loader import load
 from eggfuse.ruleset.rule import Rule
-from eggfuse.ruleset.sexpr import Atom, Expression, Form, printable
+from eggfuse.ruleset.sexpr import Atom, Expression, printable
 
 SPECIMENS = Path(__file__).with_name("specimens.mlir").read_text().split("// -----")
 PROGRAMS = 96
-PLAINEST = 48  # of them
-RIVALS = 3  # failing programs that are shrunk for each rule; the smallest result is kept
+PLAINEST = 48  # generated programs that are tried before the specimens
+MOST_SHRUNK = 3  # failing programs that are shrunk for each rule; the smallest result is kept
 
 
 class Finding(NamedTuple):
@@ -54,10 +55,10 @@ class RuleCheck:
 
     def __str__(self) -> str:
         verdict = "no counterexample found" if self.passed else "FAILED"
-        rules = f"{len(self.rules)} rule{'s' * (len(self.rules) != 1)}"
+        rules = counted(len(self.rules), "rule")
         shown = [finding for finding in self.findings if finding.counterexample]
         lines = [str(finding) for finding in self.findings if not finding.counterexample]
-        lines.append(f"{rules} tried on {self.programs} program{'s' * (self.programs != 1)}: {verdict}")
+        lines.append(f"{rules} tried on {counted(self.programs, 'program')}: {verdict}")
         examples = "\n// -----\n\n".join(f"// {finding}\n{finding.counterexample}" for finding in shown)
         return examples + "\n".join(f"// {line}" if shown else line for line in lines)
 
@@ -121,17 +122,14 @@ def _try_example(example: Source, file: Source, options: Options) -> Iterator[Fi
         yield Finding("warning", place, message)
 
 
-def _never_fired(rule: Rule, bench: Bench) -> Iterator[Finding]:
+def _never_fired(rule: Rule, trials: Trials) -> Iterator[Finding]:
     advice = "put an input that it should match beside the file, as NAME.mlir"
-    if not rule.premises and rule.name not in bench.policies_used:
+    if not rule.premises and rule.name not in trials.policies_used:
         message = f"policy `{rule.name}` never fired: no program had its attribute on a loop that changed"
         yield Finding("warning", _place(rule.form), message, rule.name)
-    elif (passed := bench.progress[rule.name]) < len(rule.premises):
-        premise = rule.premises[passed]
-        unnamed = str(premise).startswith("(= _ ")
-        shown = premise.arguments[1] if isinstance(premise, Form) and unnamed else premise
-        message = f"rule `{rule.name}` never fired: no program got past {shown}; {advice}"
-        yield Finding("warning", _place(premise), message, rule.name)
+    elif (passed := trials.progress[rule.name]) < len(rule.premises):
+        message = f"rule `{rule.name}` never fired: no program got past {rule.spelled(passed)}; {advice}"
+        yield Finding("warning", _place(rule.premises[passed]), message, rule.name)
 
 
 class _Case(NamedTuple):
@@ -142,14 +140,14 @@ class _Case(NamedTuple):
 
 def _counterexample(rule: Rule, found: Sequence[_Case]) -> Finding:
     """For the first way in which the rule went wrong, which is on the plainest program."""
-    failure, bench = found[0].failure, Bench(found[0].options, [rule.name])
+    failure, trials = found[0].failure, Trials(found[0].options, [rule.name])
 
     def fails(text: str) -> bool:
-        return failure in bench.failures(Source("<counterexample>", text), [rule.name])
+        return failure in trials.failures(Source("<counterexample>", text), [rule.name])
 
-    rivals = sorted((case.program.text for case in found if case.failure == failure), key=len)[:RIVALS]
-    text = min((shrink(text, fails) for text in rivals), key=len).strip() + "\n"
-    message = f"rule `{rule.name}` {failure.deed}, on this program:"
+    shortest = sorted((case.program.text for case in found if case.failure == failure), key=len)[:MOST_SHRUNK]
+    text = min((shrink(text, fails) for text in shortest), key=len).strip() + "\n"
+    message = f"rule `{rule.name}` {failure.message}, on this program:"
     return Finding("error", _place(rule.form), message, rule.name, text)
 
 
@@ -162,7 +160,7 @@ def check_rules(files: Sequence[str | Path | Source] = (), *, programs: int = PR
     options = options_from({"rules": files})
     everything = load(options.rules).rules
     rules = {n: rule for n, rule in everything.items() if not files or rule.form.source in options.rules}
-    result, bench = RuleCheck(list(rules)), Bench(options, rules.keys())
+    result, trials = RuleCheck(list(rules)), Trials(options, rules.keys())
     examples = []
     for given, file in dict(zip(files, options.rules, strict=True)).items():
         result.findings += _trusted(file, rules)
@@ -177,24 +175,24 @@ def check_rules(files: Sequence[str | Path | Source] = (), *, programs: int = PR
     names = [name for name, rule in rules.items() if rule.premises]
 
     def attempt(program: Source, favoured: Sequence[str]) -> None:
-        for failure in dict.fromkeys(bench.failures(program, favoured)):
-            failing.setdefault(failure.rule, []).append(_Case(failure, program, bench.options))
+        for failure in dict.fromkeys(trials.failures(program, favoured)):
+            failing.setdefault(failure.rule, []).append(_Case(failure, program, trials.options))
 
     for program in (*examples, *_programs(programs if names else 0)):
         # Among many rules each is favoured in turn, or else they would only compete as usual.
         favoured = names[result.programs % 4 :: 4] if len(names) > 4 else names
         result.programs += 1
         attempt(program, favoured)
-        if failing and all(len(failing.get(name, ())) >= RIVALS for name in names):
+        if failing and all(len(failing.get(name, ())) >= MOST_SHRUNK for name in names):
             break
     for machine in _machines():
-        bench.options = replace(machine, rules=options.rules)
-        idle = [name for name in names if bench.progress[name] < len(rules[name].premises)]
+        trials.options = replace(machine, rules=options.rules)
+        idle = [name for name in names if trials.progress[name] < len(rules[name].premises)]
         for program in (*examples, *(Source("<generated>", text) for text in SPECIMENS)) if idle else ():
             attempt(program, idle)
     for name, rule in rules.items():
         if name in failing:
             result.findings.append(_counterexample(rule, failing[name]))
         else:
-            result.findings += _never_fired(rule, bench)
+            result.findings += _never_fired(rule, trials)
     return result

@@ -25,7 +25,7 @@ FAVOUR = -90  # percent, on the cost of what a rule on trial makes
 
 class Failure(NamedTuple):
     rule: str
-    deed: str  # completes "the rule ..."
+    message: str  # completes "the rule ..."
 
 
 class _WatchedSession(Session):
@@ -47,7 +47,7 @@ class _WatchedSession(Session):
         return outcome._replace(alternatives=tuple(alternatives))
 
 
-class Bench:
+class Trials:
     """Keeps count, over all programs, of how far each rule has come."""
 
     def __init__(self, options: Options, names: Collection[str]) -> None:
@@ -68,5 +68,5 @@ class Bench:
                 for rejection in region.rejections
                 if rejection.rule
             ]
-            found += [Failure(rule, deed) for rule, _, deed in session.faults]
+            found += [Failure(rule, message) for rule, _, message in session.faults]
             yield from (failure for failure in found if failure.rule in self.names)

@@ -27,7 +27,7 @@ _WRITTEN_AS = {
     ("memref.subview",): r"memref\.subview\b|tensor\.\w+_slice\b",
 }
 _OPERATORS = {"+": "addi", "*": "muli", "floordiv": "floordivsi", "ceildiv": "ceildivsi"}
-_PLACE = re.compile(r'"(out of bounds at \d+)"')
+_MARK = re.compile(r'"(access \d+)"')  # the message by which a check is found again
 _SIMPLIFY = (
     "lower-affine,scf-forall-to-parallel,resolve-shaped-type-result-dims",
     "canonicalize,int-range-optimizations,canonicalize,cse",
@@ -86,11 +86,8 @@ class _Check:
 
 
 def _with_checks(loops: Source, messages: Mapping[Op, str]) -> Source:
-    texts, done = [], 0
-    for op, message in messages.items():
-        texts += [loops.text[done : op.start], _Check(op).text(message)]
-        done = op.start
-    return Source(loops.name, "".join(texts) + loops.text[done:])
+    checks = ((op.start, op.start, _Check(op).text(message)) for op, message in messages.items())
+    return Source(loops.name, loops.spliced(checks))
 
 
 def checked_ops(program: Source) -> set[str]:
@@ -100,35 +97,35 @@ def checked_ops(program: Source) -> set[str]:
     }
 
 
-def with_bounds_checks(
-    loops: Source, names: Collection[str], signatures: Sequence[Signature], table: OpTable
-) -> tuple[Source, str]:
-    """The program with the checks that have to stay in it, and a module with the guards, if it needs any."""
-    places = {op: f"out of bounds at {op.start}" for op in parse(loops).walk() if op.name in names}
-    if not places:
-        return loops, ""
-    # With every call inlined, and without the checks that are sure to hold.
-    entries = with_entries(_with_checks(loops, places), signatures, STAGE)
-    copy = Source(loops.name, run_passes(Source(loops.name, entries), _SIMPLIFY))
-    module, texts, done = parse(copy), [], 0
-    staying: set[str] = set()
+def _guards(copy: Source, signatures: Sequence[Signature], table: OpTable) -> tuple[str, set[str]]:
+    """Each guard cut down to the assertions that can run first, and the marks of the checks that cannot."""
+    module, bodies, others = parse(copy), [], set[str]()
     guarded = {entry_name(k, STAGE): signature for k, signature in enumerate(signatures)}
     for function, name in ((op, op.form.symbol) for op in module.walk() if isinstance(op.form, FunctionForm)):
         assertions = [op for op in function.walk() if op.name == "cf.assert"]
         if name in guarded:
-            guard = Slice(module, function, table, guarded[name])
+            guard, blocks = Slice(module, function, table, guarded[name]), function.regions[0]
             assertions = [op for op in assertions if not guard.take(op)]
-            body = function.regions[0]
-            texts += [copy.text[done : body[0].ops[0].start], guard.text(), "func.return"]
-            done = body[-1].ops[-1].end
-        staying.update(place for op in assertions for place in _PLACE.findall(copy.text, op.start, op.end))
+            bodies.append((blocks[0].ops[0].start, blocks[-1].ops[-1].end, f"{guard.text()}func.return"))
+        others.update(mark for op in assertions for mark in _MARK.findall(copy.text, op.start, op.end))
+    return copy.spliced(bodies), others
+
+
+def with_bounds_checks(
+    loops: Source, names: Collection[str], signatures: Sequence[Signature], table: OpTable
+) -> tuple[Source, str]:
+    """The program with the checks that have to stay in it, and a module with the guards, if it needs any."""
+    ops = {f"access {op.start}": op for op in parse(loops).walk() if op.name in names}
+    if not ops:
+        return loops, ""
 
     def message(op: Op) -> str:
         return f"the {op.name} on line {loops.place(op.start).line} of the loops is out of bounds"
 
-    messages = {place: message(op) for op, place in places.items()}
-    guards, checks = _PLACE.subn(lambda place: f'"{messages[place[1]]}"', "".join(texts) + copy.text[done:])
-    return (
-        _with_checks(loops, {op: message(op) for op, place in places.items() if place in staying}),
-        run_passes(Source(loops.name, guards), ["symbol-dce"]) if checks else "",
-    )
+    # A copy with every call inlined, and without the checks that are sure to hold.
+    marked = with_entries(_with_checks(loops, {op: mark for mark, op in ops.items()}), signatures, STAGE)
+    copy = Source(loops.name, run_passes(Source(loops.name, marked), _SIMPLIFY))
+    guards, staying = _guards(copy, signatures, table)
+    guards, checks = _MARK.subn(lambda mark: f'"{message(ops[mark[1]])}"', guards)
+    checked = _with_checks(loops, {op: message(op) for mark, op in ops.items() if mark in staying})
+    return checked, run_passes(Source(loops.name, guards), ["symbol-dce"]) if checks else ""

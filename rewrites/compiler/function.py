@@ -18,6 +18,7 @@ from eggfuse.compiler.signature import Operand, Signature, c_name, must_not_over
 from eggfuse.execution.outcome import Array
 from eggfuse.fingerprint import fingerprint
 from eggfuse.frontend.source import Source
+from eggfuse.listing import counted
 from eggfuse.lock import exclusively
 from eggfuse.lowering import stablehlo
 from eggfuse.machines import host_figures
@@ -101,9 +102,7 @@ class Function:
         name, wanted = self.signature.name, len(self._parameters)
         if len(values) != wanted:
             hint = "; JAX leaves out unused ones, unless `keep_unused=True`" * (len(values) > wanted)
-            raise TypeError(
-                f"{self.signature} takes {wanted} argument{'s' * (wanted != 1)}, not {len(values)}{hint}"
-            )
+            raise TypeError(f"{self.signature} takes {counted(wanted, 'argument')}, not {len(values)}{hint}")
         passed: list[object] = []
         arrays: dict[int, Array] = {}  # which also keeps them alive
         for k, parameter in enumerate(self._parameters):
@@ -137,7 +136,7 @@ def compile(
     """
     if not isinstance(text, str):
         raise TypeError(f"expected MLIR text, not a {type(text).__name__}; pass its `as_text()` or its `str`")
-    source, options = Source(filename, text.removeprefix("\ufeff")), options_from(settings)
+    source, options = Source.of(filename, text), options_from(settings)
 
     def make() -> bytes:
         from eggfuse.compiler.library import build

@@ -262,8 +262,7 @@ def verify(
     """
     named = {"original": original, "candidate": candidate}
     sources = [
-        Source(f"<{name}>", text.removeprefix("\ufeff")) if isinstance(text, str) else text
-        for name, text in named.items()
+        Source.of(f"<{name}>", text) if isinstance(text, str) else text for name, text in named.items()
     ]
     verdicts = []
     with TemporaryDirectory(prefix="eggfuse-") as folder:

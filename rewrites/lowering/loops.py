@@ -105,10 +105,9 @@ def lowered_name(source: Source) -> str:
 
 def lowered(source: Source, marker: bool | str = False) -> Source:
     """Each piece between markers is lowered on its own."""
-    texts, done = [], 0
+    pieces = []
     for start, end in split(source, marker):
         above = "\n" * source.text.count("\n", 0, start)  # so that errors have the line that it has
         if linalg := to_linalg(Source(source.name, above + source.text[start:end])):
-            texts += [source.text[done:start], to_loops(linalg)]
-            done = end
-    return Source(lowered_name(source), "".join(texts) + source.text[done:]) if texts else source
+            pieces.append((start, end, to_loops(linalg)))
+    return Source(lowered_name(source), source.spliced(pieces)) if pieces else source

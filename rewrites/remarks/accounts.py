@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from eggfuse.frontend.ir import Op
 from eggfuse.frontend.source import Source
 from eggfuse.lift.origins import ancestors
+from eggfuse.listing import counted
 from eggfuse.report import Note, Remark
 from eggfuse.ruleset.loader import RuleSet
 from eggfuse.ruleset.rule import Rule
@@ -18,7 +19,7 @@ _APPLIED, _MATCHES = "it is applied here", "it matches here"
 
 
 def _times(count: int) -> str:
-    return f"in {count} place{'s' * (count != 1)}"
+    return f"in {counted(count, 'place')}"
 
 
 class Accounts:

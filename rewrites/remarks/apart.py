@@ -24,7 +24,7 @@ from eggfuse.remarks.neighbours import (
     representatives,
     unstripped,
 )
-from eggfuse.remarks.reason import Reason, Setting, deed, duration, noun
+from eggfuse.remarks.reason import Reason, Reporter, duration, last_store, noun
 from eggfuse.report import Note, Remark
 from eggfuse.ruleset.loader import RuleSet
 from eggfuse.search.built import BuiltFacts
@@ -59,16 +59,16 @@ class MissedRemarks:
         self._session.ledger = Ledger(region.first_loop, barred=region.ledger.barred)
         if enabled:
             enabled.ledger = self._session.ledger
-        self._setting = Setting(source, choice.analysis.program, self._session.options)
+        self._reporter = Reporter(source, choice.analysis.program, self._session.options)
         self._work = FREE_WORK + WORK_PER_STATEMENT * len(choice.analysis.program.statements)
         self._skipped: list[Op] = []
 
     def remarks(self) -> Iterator[Remark]:
-        base, setting = self._region.base, self._setting
+        base, reporter = self._region.base, self._reporter
         level = self._choice.analysis.outermost(base)
         level, nodes = _with_session(level, self._session), self._choice.proof.plan.nodes
         yield from self._level(level, nodes)
-        start = setting.place(self._region.first_loop)
+        start = reporter.place(self._region.first_loop)
         for clause in dict.fromkeys(self._region.unprintable):
             yield Reason("unprintable", clause).remark(start, "a cheaper schedule could not be printed")
         if self._skipped:
@@ -76,7 +76,7 @@ class MissedRemarks:
             subject = (
                 f"{len(self._skipped)} more pairs of loops from here on stay apart, and are not explained"
             )
-            yield reason.remark(setting.place(self._skipped[0]), subject)
+            yield reason.remark(reporter.place(self._skipped[0]), subject)
 
     def _level(self, level: Level, nodes: Sequence[Node], where: str = "") -> Iterator[Remark]:
         groups = grouped([sorted(statements_of(node), key=lambda s: s.order) for node in nodes], level.edges)
@@ -105,7 +105,7 @@ class MissedRemarks:
             self._work -= len(first.statements) + len(second.statements)
             try:
                 if obstacle := graph.detour(first, second)[0]:
-                    reason = in_between(self._setting, graph, first, second, obstacle)
+                    reason = in_between(self._reporter, graph, first, second, obstacle)
                 else:
                     for group in (group for group in (first, second) if group not in oriented):
                         _offer_again(level, group)
@@ -115,10 +115,12 @@ class MissedRemarks:
                 reason = Reason("effort", str(failure))
             earlier, later = representatives(first, second, reason.culprits)
             if earlier is not later:  # otherwise it was distributed
-                subject = f"not fused with {noun(earlier)} on line {self._setting.place(earlier).line}{where}"
+                subject = (
+                    f"not fused with {noun(earlier)} on line {self._reporter.place(earlier).line}{where}"
+                )
                 parts = [_part(own, group, loops) for own, group in ((earlier, first), (later, second))]
-                notes = [self._setting.note(op, "of its loop, this part is meant") for op in parts if op]
-                yield reason.noting(*notes).remark(self._setting.place(later), subject)
+                notes = [self._reporter.note(op, "of its loop, this part is meant") for op in parts if op]
+                yield reason.noting(*notes).remark(self._reporter.place(later), subject)
 
     def _refusal(self, level: Level, first: Group, second: Group, graph: Graph) -> Reason:
         crossing = graph.between(first, second)
@@ -129,10 +131,10 @@ class MissedRemarks:
             reason = self._not_chosen(level, first, second, both)
             return reason if related or reason.cause != "cost" else UNRELATED
         offer = sequence(level, (first, second), crossing)
-        outcome = saturate_sequence(level, (first, second), offer, probe=True)
-        if veto := self._veto(outcome, "Join"):
+        saturation = saturate_sequence(level, (first, second), offer, probe=True)
+        if veto := self._veto(saturation, "Join"):
             return veto
-        found = [s for s in stops(self._session.ruleset, outcome.progress) if _is_about_chosen(s)]
+        found = [s for s in stops(self._session.ruleset, saturation.progress) if _is_about_chosen(s)]
         own = [stop for stop in found if not stop.rule.built_in and stop.applicable]
         reason = self._by_guard(offer, [stop for stop in found if "Join" in stop.rule.makes()])
         if self._enabled and (both := fuse(_with_session(level, self._enabled), (first, second), crossing)):
@@ -146,9 +148,9 @@ class MissedRemarks:
 
     def _by_guard(self, offer: Offer, found: Sequence[Stop]) -> Reason:
         """The rule that came closest on the loops as they stand, or on shifted or scaled copies of them."""
-        pair, setting = offer.pair(_AS_CHOSEN), self._setting
+        pair, reporter = offer.pair(_AS_CHOSEN), self._reporter
         if pair and not pair.lined_up():
-            return crosswise(setting, pair)
+            return crosswise(reporter, pair)
         plain = [stop for stop in found if stop.bodies == _AS_CHOSEN]
         if not plain:
             return Reason("guard", "no rule matches these two loops")
@@ -156,18 +158,18 @@ class MissedRemarks:
         moved = [other for other in found if other.rule is stop.rule and other.passed > stop.passed]
         furthest = max(moved, key=lambda other: other.passed, default=stop)
         if furthest.fact != "ranges-meet" or furthest is stop:
-            return not_fused(setting, furthest, offer.pair(furthest.bodies))
-        reason = not_fused(setting, stop, pair)
+            return not_fused(reporter, furthest, offer.pair(furthest.bodies))
+        reason = not_fused(reporter, stop, pair)
         if pair and reason.cause == "dependence" and (lag := pair.lag()):
             note = f"a delay of {lag} iterations keeps the order, but leaves too few iterations to share"
-            return reason.noting(setting.note(pair.y.axes[0].op, note)) if pair.y.trips() else reason
+            return reason.noting(reporter.note(pair.y.axes[0].op, note)) if pair.y.trips() else reason
         return reason
 
-    def _veto(self, outcome: Saturation, constructor: str) -> Reason | None:
+    def _veto(self, saturation: Saturation, constructor: str) -> Reason | None:
         def makes(alternative: Alternative) -> bool:
             return any(part[0] == constructor for part in subterms(alternative.term))
 
-        for name in (a.forbidden_by for a in outcome.alternatives if a.forbidden_by and makes(a)):
+        for name in (a.forbidden_by for a in saturation.alternatives if a.forbidden_by and makes(a)):
             note = _definition(self._region.base.session.ruleset, name, "the rule is here")
             return Reason("veto", f"rule `{name}` forbids it", f"pass --disable-rule {name}", note, (name,))
         return None
@@ -226,26 +228,26 @@ class MissedRemarks:
         if any(axis.op is inner for axis in loop.axes()):
             return
         facts = BuiltFacts(level, loop, loop.enter(level.outer), group.edges)
-        outcome = self._session.ask(("Built", loop.kind, THE_LOOP), facts, probe=True)
-        found = [s for s in stops(self._session.ruleset, outcome.progress) if "Merge" in s.rule.makes()]
-        if any(alternative.term[0] == "Merged" for alternative in outcome.alternatives):
+        saturation = self._session.ask(("Built", loop.kind, THE_LOOP), facts, probe=True)
+        found = [s for s in stops(self._session.ruleset, saturation.progress) if "Merge" in s.rule.makes()]
+        if any(alternative.term[0] == "Merged" for alternative in saturation.alternatives):
             clause = "it is legal, but the inner loop is unrolled or cut into strips instead"
             styled = any(
                 child.unrolled or child.peeled or unstripped(child) != child.bands for child in children
             )
-            reason = self._veto(outcome, "Merged") or (
+            reason = self._veto(saturation, "Merged") or (
                 Reason("cost", clause) if styled else self._passed_over("it is legal")
             )
         elif found:
             closest = max(found, key=lambda stop: stop.closeness)
-            reason = not_merged(self._setting, closest, loop, children[0], facts)
+            reason = not_merged(self._reporter, closest, loop, children[0], facts)
         elif self._enabled:
             merging = [name for name, rule in self._enabled.ruleset.rules.items() if "Merge" in rule.makes()]
             reason = self._disabled(merging, self._enabled.ruleset)
         else:
             reason = Reason("guard", "no rule matches these two loops")
-        subject = f"not merged into the parallel loop on line {self._setting.place(outer).line}"
-        yield reason.remark(self._setting.place(inner), subject)
+        subject = f"not merged into the parallel loop on line {self._reporter.place(outer).line}"
+        yield reason.remark(self._reporter.place(inner), subject)
 
     def _enclosed(self, groups: Sequence[Group]) -> Iterator[Remark]:
         """Ops that stand for loops, or hold some, and share a buffer with a loop outside."""
@@ -259,11 +261,11 @@ class MissedRemarks:
                 reason = Reason("region", "loops do not move into or out of its regions")
                 if isinstance(op.form, StructuredForm):
                     reason = Reason("kind", "it is not written as loops", "add `--lower`")
-                line = self._setting.place(users[shared[0]].statements[0].op).line
+                line = self._reporter.place(users[shared[0]].statements[0].op).line
                 subject = (
                     f"`{op.name}` is not fused with the loop on line {line}, which uses {shared[0].name}"
                 )
-                yield reason.remark(self._setting.place(op), subject)
+                yield reason.remark(self._reporter.place(op), subject)
 
 
 def _definition(ruleset: RuleSet, name: str, message: str) -> tuple[Note, ...]:
@@ -284,7 +286,7 @@ def _part(loop: Op, group: Group, loops: Sequence[Group]) -> Op | None:
 
     if len(loops) > ALL_PAIRS or not any(runs(other) for other in loops if other is not group):
         return None
-    return deed(runs(group)[0])
+    return last_store(runs(group)[0])
 
 
 def _offer_again(level: Level, group: Group) -> None:

@@ -12,7 +12,7 @@ from eggfuse.model.plan import Plan, Variant
 from eggfuse.model.program import Assumptions
 from eggfuse.model.schedule import Loop, Node, as_written, loops_in, statements_of, top_of
 from eggfuse.region import Choice, Region
-from eggfuse.remarks.reason import Setting, deed
+from eggfuse.remarks.reason import Reporter, last_store
 from eggfuse.report import Remark
 
 MOST_NOTES = 8
@@ -61,11 +61,11 @@ def rules_of(choice: Choice) -> Counter[str]:
     return rules
 
 
-def dropped(setting: Setting, choice: Choice) -> Iterator[Remark]:
+def dropped(reporter: Reporter, choice: Choice) -> Iterator[Remark]:
     for op, key, transformation, action, rule in choice.proof.decisions:
         if action == "drop":
             message = f"attribute `{key}` is dropped, as its policy for `{transformation}` says"
-            yield Remark("applied", setting.place(op), message, (rule,), "attribute")
+            yield Remark("applied", reporter.place(op), message, (rule,), "attribute")
 
 
 def is_over_strips(variant: Variant, loop: Loop) -> bool:
@@ -125,7 +125,7 @@ def _shrinkage(shrunk: Collection[Buffer], nest: Loop) -> str:
     return f"; smaller storage for {', '.join(names[:MOST_NOTES])}{more}"
 
 
-def _storage(setting: Setting, plan: Plan) -> Iterator[Remark]:
+def _storage(reporter: Reporter, plan: Plan) -> Iterator[Remark]:
     for change in plan.variant.changes:
         op, name = change.statements[0].op, change.buffer.name
         message = _STORAGE.get(change.term[0], "").format(name, *change.term[2:])
@@ -134,17 +134,17 @@ def _storage(setting: Setting, plan: Plan) -> Iterator[Remark]:
             how = "cut into the panels of" if change.term[0] == "Panels" else "transposed into"
             message = f"{name} is read here with a stride, so it is first {how} {copy}"
         readers = list(dict.fromkeys(reader.op for reader in change.readers))[:MOST_NOTES]
-        notes = tuple(setting.note(reader, "recomputed here") for reader in readers)
+        notes = tuple(reporter.note(reader, "recomputed here") for reader in readers)
         if message:
-            yield Remark("applied", setting.place(op), message, change.rules, notes=notes)
+            yield Remark("applied", reporter.place(op), message, change.rules, notes=notes)
     for (first, *others), rules in plan.allocations:
         for buffer in others:
-            place = setting.place(plan.program.accessors[buffer][0].op)
+            place = reporter.place(plan.program.accessors[buffer][0].op)
             message = f"{buffer.name} takes over the memory of {first.name}"
             yield Remark("applied", place, message, tuple(dict.fromkeys(rules)))
 
 
-def _nests(setting: Setting, region: Region, choice: Choice, emitted: Emitted) -> Iterator[Remark]:
+def _nests(reporter: Reporter, region: Region, choice: Choice, emitted: Emitted) -> Iterator[Remark]:
     plan = choice.proof.plan
     nests = [node for node in plan.nodes if isinstance(node, Loop) and top_of(node) not in plan.untouched]
     own = {nest: [part for s in nest.bands for part in s.parts if not part.added] for nest in nests}
@@ -171,15 +171,15 @@ def _nests(setting: Setting, region: Region, choice: Choice, emitted: Emitted) -
         rules = [*(rule for change in tiles for rule in change.rules), *_rules_in(plan, emitted, nest)]
         rules += plan.program.rules if _is_released(nest) else ()
         rules += [rule for s in nest.bands for axis in s.axes for rule in policies.get(axis.op, ())]
-        notes = tuple(setting.note(op, "fused from here") for op in others[:MOST_NOTES])
-        moved = dict.fromkeys(deed(statement) for statement in nest.bands if nests_of[statement.op] > 1)
+        notes = tuple(reporter.note(op, "fused from here") for op in others[:MOST_NOTES])
+        moved = dict.fromkeys(last_store(statement) for statement in nest.bands if nests_of[statement.op] > 1)
         notes += tuple(
-            setting.note(op, "this statement runs in that loop") for op in list(moved)[:MOST_NOTES]
+            reporter.note(op, "this statement runs in that loop") for op in list(moved)[:MOST_NOTES]
         )
-        yield Remark("applied", setting.place(first), message, tuple(dict.fromkeys(rules)), notes=notes)
+        yield Remark("applied", reporter.place(first), message, tuple(dict.fromkeys(rules)), notes=notes)
 
 
-def _runtime_check(setting: Setting, region: Region, assumed: Assumptions, emitted: Emitted) -> Remark:
+def _runtime_check(reporter: Reporter, region: Region, assumed: Assumptions, emitted: Emitted) -> Remark:
     facts, remedy = [], ""
     if assumed.distinct:
         facts.append("memrefs do not overlap")
@@ -189,14 +189,14 @@ def _runtime_check(setting: Setting, region: Region, assumed: Assumptions, emitt
     if assumed.chosen:
         facts.append("no subscript is broadcast")
     message = f"a runtime check takes the new loops if {' and '.join(facts)}, and otherwise the old"
-    place = setting.source.place(max(region.first_loop.start, emitted.edit.start))
+    place = reporter.source.place(max(region.first_loop.start, emitted.edit.start))
     return Remark("applied", place, message, assumed.rules, remedy=remedy)
 
 
-def applied(setting: Setting, region: Region, choice: Choice) -> Iterator[Remark]:
+def applied(reporter: Reporter, region: Region, choice: Choice) -> Iterator[Remark]:
     plan, emitted = choice.proof.plan, choice.emitted
     assert emitted is not None
-    yield from _storage(setting, plan)
-    yield from _nests(setting, region, choice, emitted)
+    yield from _storage(reporter, plan)
+    yield from _nests(reporter, region, choice, emitted)
     if emitted.tests:
-        yield _runtime_check(setting, region, plan.program.assumptions, emitted)
+        yield _runtime_check(reporter, region, plan.program.assumptions, emitted)

@@ -17,7 +17,7 @@ from eggfuse.model.affine import Affine, constant
 from eggfuse.model.memory import MAY_NOT_RETURN, Access, Pattern, Provenance
 from eggfuse.model.schedule import Paths
 from eggfuse.model.statement import Domain, Statement
-from eggfuse.remarks.reason import Reason, Setting, describe, noun
+from eggfuse.remarks.reason import Reason, Reporter, describe, noun
 from eggfuse.search.graph import Graph, Group
 
 LONGEST_CHAIN = 6  # steps of a detour that are traced
@@ -63,16 +63,16 @@ def _accesses(edge: Dependence, pair: Witness | None) -> tuple[Access, Access, t
     return *conflicts[0], ()
 
 
-def _iteration(setting: Setting, statement: Statement, counters: Sequence[int]) -> str:
+def _iteration(reporter: Reporter, statement: Statement, counters: Sequence[int]) -> str:
     known: dict[str, Affine] = {f"i{k}": constant(value) for k, value in enumerate(counters)}
     indices = [
-        f"{axis.name} = {setting.spell(axis.header.start.substitute(known) + axis.header.step * counter)}"
+        f"{axis.name} = {reporter.spell(axis.header.start.substitute(known) + axis.header.step * counter)}"
         for axis, counter in zip(statement.axes, counters, strict=True)
     ]
     return ", ".join(indices)
 
 
-def _deed(access: Access, element: Sequence[int] = ()) -> str:
+def _effect(access: Access, element: Sequence[int] = ()) -> str:
     """Such as "writes %a[3]"."""
     if access.buffer.origin.provenance is Provenance.EXIT:
         return "may never return"
@@ -85,11 +85,11 @@ def _deed(access: Access, element: Sequence[int] = ()) -> str:
         if element and None not in access.buffer.extents[:1] and not access.buffer.cell
         else ""
     )
-    deed = f"{verb}s" if access.pattern.certain else f"may {verb}"
-    return f"{deed} {'' if exact or subscripts else 'any element of '}{access.buffer.name}{subscripts}"
+    does = f"{verb}s" if access.pattern.certain else f"may {verb}"
+    return f"{does} {'' if exact or subscripts else 'any element of '}{access.buffer.name}{subscripts}"
 
 
-def _guard(op: Op) -> Reason:
+def _may_not_return(op: Op) -> Reason:
     return Reason("dependence", f"{noun(op)} may never return, and what follows may rely on that")
 
 
@@ -97,12 +97,12 @@ def _exit(statement: Statement) -> Access:
     return next(access for access in statement.accesses if access.buffer.origin.provenance in MAY_NOT_RETURN)
 
 
-def _doubt(setting: Setting, first: Access, second: Access) -> Reason | None:
+def _doubt(reporter: Reporter, first: Access, second: Access) -> Reason | None:
     """Why the two are only taken to conflict, if they are not known to."""
     for access in (first, second):
         op = access.op
         if access.buffer.origin.provenance is Provenance.EXIT:
-            return _guard(op)
+            return _may_not_return(op)
         if isinstance(op.form, SymbolForm):
             if access.buffer.origin.provenance in MAY_NOT_RETURN:
                 clause = (
@@ -114,7 +114,7 @@ def _doubt(setting: Setting, first: Access, second: Access) -> Reason | None:
             )
             return Reason("call", clause, "inline the function, so that its subscripts can be seen")
         if access.buffer.origin.provenance in MAY_NOT_RETURN:
-            if setting.ops[op.name].known:
+            if reporter.ops[op.name].known:
                 return Reason("unknown-op", f"`{op.name}` has effects that no memory access may cross")
             return Reason(
                 "unknown-op", f"`{op.name}` is not described, and may touch any memory", describe(op)
@@ -132,9 +132,9 @@ def _doubt(setting: Setting, first: Access, second: Access) -> Reason | None:
     remedy = "if they never do, mark arguments {llvm.noalias} or pass --assume-noalias"
     if any(origin.provenance is Provenance.UNKNOWN for origin in origins):
         remedy = "if they never do, pass both through `memref.distinct_objects`"
-    if not setting.options.runtime_checks:
+    if not reporter.options.runtime_checks:
         clause += ", and runtime checks are turned off"
-    elif setting.program.device:
+    elif reporter.program.device:
         clause += ", and device code gets no runtime check"
     return Reason("aliasing", clause, remedy)
 
@@ -151,7 +151,7 @@ def _surest(edges: Iterable[Dependence]) -> list[Dependence]:
 
 
 def broken(
-    setting: Setting, edges: Sequence[Dependence], paths: Paths, clause: str, *, parallel: bool
+    reporter: Reporter, edges: Sequence[Dependence], paths: Paths, clause: str, *, parallel: bool
 ) -> Reason | None:
     """For a dependence that the last loop of `paths` runs backward or, if `parallel`, carries.
 
@@ -162,35 +162,35 @@ def broken(
         if edge.relation is None or not (least < 0 or (parallel and most > 0)):
             continue
         if edge.buffers is None:
-            return _guard(_exit(edge.source).op)._replace(culprits=(edge.source, edge.sink))
+            return _may_not_return(_exit(edge.source).op)._replace(culprits=(edge.source, edge.sink))
         relation = edge.relation
         if parallel and relation.ordered is not relation.pairs:
             relation = replace(relation, pairs=relation.ordered)
         pair = witness(relation, paths[edge.source], paths[edge.sink], least < 0)
         first, second, element = _accesses(edge, pair)
-        reason = _doubt(setting, first, second)
-        deeds = _deed(first, element), _deed(second, element)
+        reason = _doubt(reporter, first, second)
+        effects = _effect(first, element), _effect(second, element)
         vague = None in first.pattern.index + second.pattern.index
         # Iterations are named only if they are known to run, and to meet.
         exact = not vague and edge.source.shape.domain.exact and edge.sink.shape.domain.exact
         if pair is None or edge.aliased or not exact or first.buffer.origin.provenance in MAY_NOT_RETURN:
-            deeds = _deed(first), _deed(second)
-            notes = f"this {deeds[0]}", f"then this {deeds[1]}"
+            effects = _effect(first), _effect(second)
+            notes = f"this {effects[0]}", f"then this {effects[1]}"
         else:
             notes = (
-                f"iteration {_iteration(setting, edge.source, pair.source)} {deeds[0]}",
-                f"then iteration {_iteration(setting, edge.sink, pair.sink)} {deeds[1]}",
+                f"iteration {_iteration(reporter, edge.source, pair.source)} {effects[0]}",
+                f"then iteration {_iteration(reporter, edge.sink, pair.sink)} {effects[1]}",
             )
         if not (exact and first.pattern.certain and second.pattern.certain):
             clause = clause.replace("would", "could")
         remedy = "make the subscripts affine; as it is, they could be any element" if vague else ""
         reason = reason or Reason("dependence", clause.format(first.buffer.name), remedy)
         reason = reason._replace(culprits=(edge.source, edge.sink))
-        return reason.noting(setting.note(first.op, notes[0]), setting.note(second.op, notes[1]))
+        return reason.noting(reporter.note(first.op, notes[0]), reporter.note(second.op, notes[1]))
     return None
 
 
-def in_between(setting: Setting, graph: Graph, first: Group, second: Group, obstacle: Group) -> Reason:
+def in_between(reporter: Reporter, graph: Graph, first: Group, second: Group, obstacle: Group) -> Reason:
     """`obstacle` waits for `first`, and `second` waits for it."""
     if not graph.between(obstacle, second):
         return Reason("effort", "too much code lies between them to find out whether it can be moved")
@@ -207,18 +207,18 @@ def in_between(setting: Setting, graph: Graph, first: Group, second: Group, obst
             values = sorted(value.name for value in edge.sink.uses() if value.owner is edge.source.top)
             if not values and edge.source.may_not_return():
                 access = _exit(edge.source)
-                doubts.append(_doubt(setting, access, access) or _guard(access.op))
-            wait = f"has to wait for line {setting.place(edge.source.op).line}"
+                doubts.append(_doubt(reporter, access, access) or _may_not_return(access.op))
+            wait = f"has to wait for line {reporter.place(edge.source.op).line}"
             notes.append(
-                setting.note(edge.sink.op, f"this uses {', '.join(values)}" if values else f"this {wait}")
+                reporter.note(edge.sink.op, f"this uses {', '.join(values)}" if values else f"this {wait}")
             )
         else:
             earlier_access, access, _ = _accesses(edge, None)
-            doubts += filter(None, [_doubt(setting, earlier_access, access)])
+            doubts += filter(None, [_doubt(reporter, earlier_access, access)])
             if not access.buffer.cell:
-                line = setting.place(earlier_access.op).line
+                line = reporter.place(earlier_access.op).line
                 notes.append(
-                    setting.note(access.op, f"this {_deed(access)}, and has to wait for line {line}")
+                    reporter.note(access.op, f"this {_effect(access)}, and has to wait for line {line}")
                 )
     start = hops[0]
     between = next(group for group in chain if start.sink in group.statements)
@@ -230,7 +230,7 @@ def in_between(setting: Setting, graph: Graph, first: Group, second: Group, obst
         op = start.sink.axes[between.loops[0].bands[start.sink].axis].op
     else:
         op = _accesses(start, None)[1].op if start.buffers else start.sink.op
-    clause = f"{noun(op)} on line {setting.place(op).line} has to run between them"
+    clause = f"{noun(op)} on line {reporter.place(op).line} has to run between them"
     if not doubts:
         return reason._replace(clause=clause)
     cause, why, remedy, *_ = doubts[0]

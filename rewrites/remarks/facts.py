@@ -9,7 +9,7 @@ from itertools import pairwise
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.model.schedule import Loop, Node, statements_of
 from eggfuse.region import Region
-from eggfuse.remarks.reason import Setting
+from eggfuse.remarks.reason import Reporter
 from eggfuse.report import Remark
 from eggfuse.search.built import BuiltFacts
 from eggfuse.search.facts import PairFacts
@@ -20,20 +20,20 @@ from eggfuse.search.session import Level
 from eggfuse.search.spelling import spelled, spelled_facts
 
 
-def facts_of(setting: Setting, region: Region) -> Iterator[Remark]:
+def facts_of(reporter: Reporter, region: Region) -> Iterator[Remark]:
     base, ledger, first = region.base, region.ledger, region.first_loop
     signatures = base.session.ruleset.signatures
     general = [*map(spelled, whereabouts(first)), *ledger.facts[""]]
-    yield Remark("facts", setting.place(first), "of the region r: " + " ".join(general))
+    yield Remark("facts", reporter.place(first), "of the region r: " + " ".join(general))
     for buffer in (buffer for buffer in base.program.accessors if not buffer.cell and buffer.element):
         op = buffer.origin.allocation or first
         stored = ledger.facts[buffer.name]
         rows = dict.fromkeys([*spelled_facts(signatures, BufferFacts(buffer), b="Buffer"), *stored])
-        yield Remark("facts", setting.place(op), f"of the buffer b, {buffer.name}: " + " ".join(rows))
-    yield from _level(setting, base.outermost(base), base.written)
+        yield Remark("facts", reporter.place(op), f"of the buffer b, {buffer.name}: " + " ".join(rows))
+    yield from _level(reporter, base.outermost(base), base.written)
 
 
-def _level(setting: Setting, level: Level, nodes: Sequence[Node]) -> Iterator[Remark]:
+def _level(reporter: Reporter, level: Level, nodes: Sequence[Node]) -> Iterator[Remark]:
     signatures = level.problem.session.ruleset.signatures
     groups = grouped([list(statements_of(node)) for node in nodes], level.edges)
     loops = [(node, group.edges) for node, group in zip(nodes, groups, strict=True) if isinstance(node, Loop)]
@@ -41,13 +41,13 @@ def _level(setting: Setting, level: Level, nodes: Sequence[Node]) -> Iterator[Re
     for (loop, edges), body in zip(loops, bodies, strict=True):
         rows = " ".join(spelled_facts(signatures, body, x="Body"))
         subject = f'of the "{loop.kind}" loop x over {body.axes[0].name}'
-        yield Remark("facts", setting.place(body.axes[0].op), f"{subject}: {rows}")
-        yield from _level(setting, inside(level, loop.kind, body.paths, edges), loop.body)
+        yield Remark("facts", reporter.place(body.axes[0].op), f"{subject}: {rows}")
+        yield from _level(reporter, inside(level, loop.kind, body.paths, edges), loop.body)
     leaving: dict[object, list[Dependence]] = defaultdict(list)
     for edge in level.edges:
         leaving[edge.source].append(edge)
     for x, y in pairwise(bodies):
         crossing = [edge for statement in x.bands for edge in leaving[statement] if edge.sink in y.bands]
         rows = " ".join(spelled_facts(signatures, PairFacts(x, y, crossing), x="Body", y="Body"))
-        subject = f"of the loop x on line {setting.place(x.axes[0].op).line}, and this loop y"
-        yield Remark("facts", setting.place(y.axes[0].op), f"{subject}: {rows}")
+        subject = f"of the loop x on line {reporter.place(x.axes[0].op).line}, and this loop y"
+        yield Remark("facts", reporter.place(y.axes[0].op), f"{subject}: {rows}")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from eggfuse.model.schedule import Loop
 from eggfuse.model.statement import PARALLEL, Axis
 from eggfuse.remarks.conflicts import broken
-from eggfuse.remarks.reason import Reason, Setting
+from eggfuse.remarks.reason import Reason, Reporter
 from eggfuse.report import Note
 from eggfuse.ruleset.loader import RuleSet
 from eggfuse.ruleset.policies import Conflict
@@ -76,11 +76,11 @@ def _question(ruleset: RuleSet, rule: Rule, passed: int) -> tuple[str, tuple[int
     return "", ()
 
 
-def _by_policy(setting: Setting, conflict: Conflict, axes: Iterable[Axis]) -> Reason:
+def _by_policy(reporter: Reporter, conflict: Conflict, axes: Iterable[Axis]) -> Reason:
     key, how = conflict.key, conflict.transformation
     values = {axis.op: dict(axis.header.attributes).get(key) for axis in axes}
     notes = [
-        setting.note(
+        reporter.note(
             op, f"this has no `{key}`" if value is None else f"this has `{key}{value and ' = '}{value}`"
         )
         for op, value in values.items()
@@ -97,15 +97,15 @@ def _by_policy(setting: Setting, conflict: Conflict, axes: Iterable[Axis]) -> Re
     )
 
 
-def _spans(setting: Setting, pair: PairFacts) -> tuple[Note, ...]:
+def _spans(reporter: Reporter, pair: PairFacts) -> tuple[Note, ...]:
     def span(body: BodyFacts) -> Note:
         header = body.axes[0].header
         first, last = (
-            setting.spell(header.start + side[0] * header.step) for side in (header.lower, header.upper)
+            reporter.spell(header.start + side[0] * header.step) for side in (header.lower, header.upper)
         )
-        step = setting.spell(header.stride) if header.stride else str(header.step)
+        step = reporter.spell(header.stride) if header.stride else str(header.step)
         steps = "" if step == "1" else f" in steps of {step}"
-        return setting.note(body.axes[0].op, f"{body.axes[0].name} runs from {first} to {last}{steps}")
+        return reporter.note(body.axes[0].op, f"{body.axes[0].name} runs from {first} to {last}{steps}")
 
     return span(pair.x), span(pair.y)
 
@@ -131,41 +131,41 @@ def _rigid(axis: Axis, conflict: Conflict | None) -> Reason:
     return Reason("attribute", "a loop of several dimensions that has attributes has to keep its ranges")
 
 
-def _order(setting: Setting, pair: PairFacts) -> Reason | None:
+def _order(reporter: Reporter, pair: PairFacts) -> Reason | None:
     reason = broken(
-        setting, pair.edges, pair.paths, "fusing would reverse a dependence on {}", parallel=False
+        reporter, pair.edges, pair.paths, "fusing would reverse a dependence on {}", parallel=False
     )
-    return reason and _without_delay(setting, pair, reason)
+    return reason and _without_delay(reporter, pair, reason)
 
 
-def _lockstep(setting: Setting, pair: PairFacts) -> Reason | None:
+def _lockstep(reporter: Reporter, pair: PairFacts) -> Reason | None:
     clause = "different iterations of the fused parallel loop would race on {}"
-    reason = broken(setting, pair.edges, pair.paths, clause, parallel=True)
-    return reason and _without_delay(setting, pair, reason)
+    reason = broken(reporter, pair.edges, pair.paths, clause, parallel=True)
+    return reason and _without_delay(reporter, pair, reason)
 
 
-def crosswise(setting: Setting, pair: PairFacts) -> Reason:
+def crosswise(reporter: Reporter, pair: PairFacts) -> Reason:
     """For a pair that is not put to the rules, as one of them has its loops in a new order."""
-    reason = (_lockstep if {pair.x.kind, pair.y.kind} & PARALLEL else _order)(setting, pair)
+    reason = (_lockstep if {pair.x.kind, pair.y.kind} & PARALLEL else _order)(reporter, pair)
     return reason or Reason("order", "in the order chosen for their loops, they walk different dimensions")
 
 
-def _without_delay(setting: Setting, pair: PairFacts, reason: Reason) -> Reason:
+def _without_delay(reporter: Reporter, pair: PairFacts, reason: Reason) -> Reason:
     """With what stands in the way of the usual way out."""
     if reason.cause == "dependence" and pair.opposed():
         remedy = "they walk the buffer in opposite directions; reverse one of them, by hand or with a rule"
         return reason._replace(remedy=reason.remedy or remedy)
     if reason.cause == "dependence" and pair.lag() and (obstacle := pair.y.obstacle("shift")):
         rigid = _rigid(*obstacle)
-        note = setting.note(obstacle[0].op, f"this cannot be delayed: {rigid.clause}")
+        note = reporter.note(obstacle[0].op, f"this cannot be delayed: {rigid.clause}")
         return reason._replace(remedy=reason.remedy or rigid.remedy).noting(note)
     return reason
 
 
-def _attributes(setting: Setting, pair: PairFacts) -> Reason | None:
+def _attributes(reporter: Reporter, pair: PairFacts) -> Reason | None:
     axes = pair.x.axes + pair.y.axes
     if conflict := pair.attribute_conflict():
-        return _by_policy(setting, conflict, axes)
+        return _by_policy(reporter, conflict, axes)
     if len({axis.header.tied for axis in axes}) > 1:
         clause = (
             "they differ in their dimensions, which a loop with attributes or results has to keep in one op"
@@ -175,10 +175,10 @@ def _attributes(setting: Setting, pair: PairFacts) -> Reason | None:
         clause = (
             "their annotation may claim that iterations are independent, and fusing would make that untrue"
         )
-        found = broken(setting, pair.edges, pair.paths, "", parallel=True)
+        found = broken(reporter, pair.edges, pair.paths, "", parallel=True)
         return Reason("attribute", clause, "remove the annotation", found.notes if found else ())
     if obstacle := pair.x.obstacle("shift") or pair.y.obstacle("shift"):
-        rigid, notes = _rigid(*obstacle), _spans(setting, pair)
+        rigid, notes = _rigid(*obstacle), _spans(reporter, pair)
         if pair.x.ranges == pair.y.ranges and obstacle[0].header.tied[1]:
             clause = "their other dimensions differ or depend on each other"
             return rigid._replace(clause=f"{clause}, and {rigid.clause}")
@@ -186,14 +186,14 @@ def _attributes(setting: Setting, pair: PairFacts) -> Reason | None:
     return None
 
 
-def _ranges(setting: Setting, pair: PairFacts) -> Reason:
+def _ranges(reporter: Reporter, pair: PairFacts) -> Reason:
     if pair.x.trips() is not None and pair.y.trips() is not None:
-        return Reason("range", "too few of their iterations would overlap", notes=_spans(setting, pair))
+        return Reason("range", "too few of their iterations would overlap", notes=_spans(reporter, pair))
     remedy = "if the bounds are equal, compute them from the same value"
-    return Reason("range", "their bounds do not differ by constants", remedy, _spans(setting, pair))
+    return Reason("range", "their bounds do not differ by constants", remedy, _spans(reporter, pair))
 
 
-def _kinds(_: Setting, pair: PairFacts) -> Reason:
+def _kinds(_: Reporter, pair: PairFacts) -> Reason:
     headers = [axis.header for axis in pair.x.axes + pair.y.axes]
     why = "affine ops in one of them need an affine loop"
     if any(header.reduces or header.attributes for header in headers):
@@ -203,7 +203,7 @@ def _kinds(_: Setting, pair: PairFacts) -> Reason:
 
 
 UNRELATED = Reason("unrelated", "they share no data, so there is nothing to gain")
-_OF_A_PAIR: Mapping[str, Callable[[Setting, PairFacts], Reason | None]] = {
+_OF_A_PAIR: Mapping[str, Callable[[Reporter, PairFacts], Reason | None]] = {
     "lag": _order,
     "lockstep": _lockstep,
     "attributes-agree": _attributes,
@@ -214,14 +214,14 @@ _OF_A_PAIR: Mapping[str, Callable[[Setting, PairFacts], Reason | None]] = {
 }
 
 
-def not_fused(setting: Setting, stop: Stop, pair: PairFacts | None) -> Reason:
+def not_fused(reporter: Reporter, stop: Stop, pair: PairFacts | None) -> Reason:
     reason = None
     if pair and stop.about == (0, 1) and stop.fact in _OF_A_PAIR and _is_lacking(stop, pair):
-        reason = _OF_A_PAIR[stop.fact](setting, pair)
+        reason = _OF_A_PAIR[stop.fact](reporter, pair)
     elif pair and len(stop.about) == 1 and stop.fact in ("race-free", "independent"):
         body = (pair.x, pair.y)[stop.about[0]]
         clause = "the fused loop would be parallel, but one of them carries a dependence on {}"
-        reason = broken(setting, body.edges, body.paths, clause, parallel=True)
+        reason = broken(reporter, body.edges, body.paths, clause, parallel=True)
     return reason if reason is UNRELATED else stop.credited(reason)
 
 
@@ -230,7 +230,7 @@ def _is_lacking(stop: Stop, pair: PairFacts) -> bool:
     return stop.fact != "common-kind" or pair.common_kind() is None
 
 
-def not_merged(setting: Setting, stop: Stop, outer: Loop, inner: Loop, facts: BodyFacts) -> Reason:
+def not_merged(reporter: Reporter, stop: Stop, outer: Loop, inner: Loop, facts: BodyFacts) -> Reason:
     reason, axes = None, outer.axes() + inner.axes()
     if stop.fact == "perfect" and inner.kind != outer.kind:
         reason = Reason(
@@ -245,5 +245,5 @@ def not_merged(setting: Setting, stop: Stop, outer: Loop, inner: Loop, facts: Bo
         reason = Reason("kind", "a parallel reduction has to keep its dimensions")
     elif stop.fact == "attributes-merge":
         conflict = facts.policies.conflict("merge", [axis.header.attributes for axis in axes])
-        reason = _by_policy(setting, conflict, axes) if conflict else None
+        reason = _by_policy(reporter, conflict, axes) if conflict else None
     return stop.credited(reason)

@@ -34,8 +34,8 @@ class Reason(NamedTuple):
         return Remark("missed", place, message, self.rules, self.cause, self.guard, self.remedy, self.notes)
 
 
-class Setting(NamedTuple):
-    """What it takes to speak of a program in its author's terms."""
+class Reporter(NamedTuple):
+    """Gives places, notes and expressions in the terms of the program's author."""
 
     source: Source
     program: Program
@@ -63,8 +63,8 @@ class Setting(NamedTuple):
         return re.sub(r"\b[pit]\d+\b", name, str(expression)).replace("+ -", "- ")
 
 
-def deed(statement: Statement) -> Op:
-    """The op that tells it from the other statements of its loop: its last store."""
+def last_store(statement: Statement) -> Op:
+    """It tells the statement from the others of its loop."""
     return next((access.op for access in reversed(statement.accesses) if access.write), statement.op)
 
 

@@ -11,9 +11,9 @@ from eggfuse.lowering.needs import needs_lowering
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.accounts import Accounts
 from eggfuse.remarks.applied import applied, dropped, rules_of
-from eggfuse.remarks.reason import Reason, Setting
+from eggfuse.remarks.reason import Reason, Reporter
 from eggfuse.remarks.scalar import scalar_loops
-from eggfuse.remarks.unlifted import UnliftedLoops, last_word
+from eggfuse.remarks.unlifted import UnliftedLoops, first_loop_remark
 from eggfuse.report import Remark, Report
 from eggfuse.ruleset.loader import built_in_sources, load
 from eggfuse.search.session import Session
@@ -31,7 +31,7 @@ class Remarks:
         self._source, self._session, self._report = source, session, report
         self._modules: list[Module] = []
         self._time_loops: set[Place] = set()  # whose steps are fused
-        self._census = UnliftedLoops(source, session.ruleset.ops)
+        self._unlifted = UnliftedLoops(source, session.ruleset.ops)
         self.accounts = Accounts(session.ruleset, source)
         everything = load(session.options.rules)
         complete = everything.rules.keys() == session.ruleset.rules.keys()
@@ -51,17 +51,17 @@ class Remarks:
             "effort", clause, "simplify its `mod` and `floordiv` subscripts, or make its nests shallower"
         )
         self._report.remarks.append(reason.remark(self._source.place(op.start), "this region is left alone"))
-        self._census.give_up(op)
+        self._unlifted.give_up(op)
 
     def record(self, region: Region, choice: Choice, *, reasons: bool, costs: bool = True) -> None:
         report, base, emitted = self._report, region.base, choice.emitted
-        setting = Setting(self._source, choice.analysis.program, self._session.options)
-        report.remarks += self._warnings(setting, region)
+        reporter = Reporter(self._source, choice.analysis.program, self._session.options)
+        report.remarks += self._warnings(reporter, region)
         if emitted:
             report.loops_after -= emitted.loops_saved
             report.runtime_checks += emitted.tests > 0
             report.rules += rules_of(choice)
-            report.remarks += [*dropped(setting, choice), *scalar_loops(setting, choice)]
+            report.remarks += [*dropped(reporter, choice), *scalar_loops(reporter, choice)]
         if (steps := choice.steps) and (loop := base.program.ops[0].parent.parent):
             place = self._source.place(loop.start)
             if reasons:
@@ -81,12 +81,12 @@ class Remarks:
         if self._session.listing_facts:
             from eggfuse.remarks.facts import facts_of
 
-            report.facts += sorted(facts_of(setting, region), key=lambda remark: remark.place)
+            report.facts += sorted(facts_of(reporter, region), key=lambda remark: remark.place)
         if reasons:
             from eggfuse.remarks.apart import MissedRemarks
 
-            self._census.enter(base.program)
-            report.remarks += applied(setting, region, choice) if emitted else ()
+            self._unlifted.enter(base.program)
+            report.remarks += applied(reporter, region, choice) if emitted else ()
             if not choice.replayed:
                 report.remarks += MissedRemarks(region, choice, self._source, self._enabled).remarks()
 
@@ -96,7 +96,7 @@ class Remarks:
         if reasons:
             report.remarks += [remark for module in self._modules for remark in self._unread(module)]
             if not report.remarks:
-                report.remarks += filter(None, map(last_word, self._modules))
+                report.remarks += filter(None, map(first_loop_remark, self._modules))
             report.accounts += self.accounts.remarks(self._session.ruleset)
             files = (*built_in_sources(), *self._session.options.rules, self._source)
             report.sources = {source.name: source for source in files}
@@ -105,7 +105,9 @@ class Remarks:
 
     def _unread(self, module: Module) -> list[Remark]:
         """About the loops that were in no region."""
-        remarks = [remark for remark in self._census.remarks(module) if remark.place not in self._time_loops]
+        remarks = [
+            remark for remark in self._unlifted.remarks(module) if remark.place not in self._time_loops
+        ]
         if not (job := self._session.options.only):
             return remarks
         loops = [op for op in module.walk() if isinstance(op.form, LoopForm)]
@@ -115,18 +117,18 @@ class Remarks:
             reason.remark(r.place, "this loop is left alone") if r.place in others else r for r in remarks
         ]
 
-    def _warnings(self, setting: Setting, region: Region) -> Iterator[Remark]:
+    def _warnings(self, reporter: Reporter, region: Region) -> Iterator[Remark]:
         retired = "the rule is not used in the rest of this file"
         remedy = "run `eggfuse rules check` on its file"
         for rejection in region.rejections:
-            place, deed = setting.place(rejection.violation.op), rejection.violation.message
+            place, clause = reporter.place(rejection.violation.op), rejection.violation.message
             if rule := rejection.rule:
-                message = f"rule `{rule}` proposed a schedule that {deed}; {retired}"
+                message = f"rule `{rule}` proposed a schedule that {clause}; {retired}"
                 yield Remark("warning", place, message, (rule,), "unsound", remedy=remedy)
             else:
-                message = f"the search proposed a schedule that {deed}; it was dropped"
+                message = f"the search proposed a schedule that {clause}; it was dropped"
                 yield Remark("warning", place, message, cause="unsound")
         while self._session.faults:
-            rule, cause, deed = self._session.faults.pop(0)
-            message = f"rule `{rule}` {deed}; {retired}"
-            yield Remark("warning", setting.place(region.first_loop), message, (rule,), cause, remedy=remedy)
+            rule, cause, clause = self._session.faults.pop(0)
+            message = f"rule `{rule}` {clause}; {retired}"
+            yield Remark("warning", reporter.place(region.first_loop), message, (rule,), cause, remedy=remedy)

@@ -36,7 +36,7 @@ def _hides_loops(op: Op) -> bool:
     return any(_is_loop(each) or _hides_loops(each) for each in inner)
 
 
-def last_word(module: Module) -> Remark | None:
+def first_loop_remark(module: Module) -> Remark | None:
     """Why the first loop of a file stays as it is, where nothing else has been said."""
     op = next((op for op in module.walk() if op.regions and _LOOP_NAME.search(op.name)), None)
     if op is None:

@@ -8,7 +8,7 @@ from eggfuse.ruleset.sexpr import Expression, Form, mistake
 from eggfuse.ruleset.typecheck import suggestion
 
 
-def string_of(expression: Expression, what: str) -> str:
+def string_of(expression: Expression, what: str = "a name") -> str:
     if isinstance(expression, Form) or expression.string is None:
         raise mistake(expression, f"expected {what} in double quotes")
     return expression.string

@@ -34,7 +34,7 @@ class RuleSet:
     signatures: dict[str, Signature] = field(default_factory=dict)
     rules: dict[str, Rule] = field(default_factory=dict)
     rows: list[Form] = field(default_factory=list)
-    ops: OpTable = field(default_factory=lambda: OpTable({}))
+    ops: OpTable = field(default_factory=OpTable)
     declared_policies: list[tuple[str, str, Policy]] = field(default_factory=list)
     op_costs: dict[str, tuple[float, ...]] = field(default_factory=dict)
     schedules: dict[tuple[str, int], Rule] = field(default_factory=dict)  # saved, by function and region

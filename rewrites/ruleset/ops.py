@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 FLAGS = frozenset(
@@ -37,9 +36,6 @@ UNKNOWN = Behaviour(known=False)
 
 class OpTable(dict[str, Behaviour]):
     """Indexed by op name; gives `UNKNOWN` for an op that nobody described."""
-
-    def __init__(self, declared: Mapping[str, Behaviour]) -> None:
-        super().__init__(declared)
 
     def __missing__(self, name: str) -> Behaviour:
         self[name] = self.get(name.partition(".")[0] + ".*", UNKNOWN)

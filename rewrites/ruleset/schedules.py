@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from itertools import takewhile
 
 from eggfuse.model.statement import KINDS
+from eggfuse.ruleset.arguments import string_of
 from eggfuse.ruleset.sexpr import Atom, Expression, Form, mistake
 from eggfuse.ruleset.signature import Signatures
 from eggfuse.ruleset.typecheck import Scope, suggestion
@@ -25,10 +26,8 @@ FLAGS = {
     ":promote": "promoted",
 }
 PER_STATEMENT = ("Recompute", "Pack")  # decided for each statement that writes the buffer, or that reads it
-DEFAULTS = {
-    "Private": "private_depth",
-    "Window": "live_slices",
-}  # the fact that stands in for a missing number
+# The fact that stands in for a missing number.
+DEFAULTS = {"Private": "private_depth", "Window": "live_slices"}
 LARGEST = 1 << 30
 
 # For each sort, its terms and the sorts of their arguments. The one before `...` may be repeated.
@@ -135,9 +134,3 @@ def read_schedule(form: Form, signatures: Signatures) -> tuple[str, int]:
             _check(item, "item", _NODE | dict.fromkeys(decisions, ""))
     function, number = region.arguments
     return string_of(function), int(str(number))
-
-
-def string_of(expression: Expression) -> str:
-    """Of an expression that has been checked to be one."""
-    assert isinstance(expression, Atom) and expression.string is not None
-    return expression.string

@@ -11,9 +11,10 @@ from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Plan, Variant
 from eggfuse.model.program import Program
 from eggfuse.model.statement import Statement
+from eggfuse.ruleset.arguments import string_of
 from eggfuse.ruleset.loader import RuleSet
 from eggfuse.ruleset.rule import Rule
-from eggfuse.ruleset.schedules import DEFAULTS, PER_STATEMENT, names_in, string_of
+from eggfuse.ruleset.schedules import DEFAULTS, PER_STATEMENT, names_in
 from eggfuse.ruleset.sexpr import Expression, Form
 from eggfuse.ruleset.signature import Wish
 from eggfuse.saved.names import buffer_names, statement_names

@@ -12,13 +12,13 @@ from eggfuse.model.affine import Affine, counters_of, variable
 from eggfuse.model.plan import Variant
 from eggfuse.model.schedule import Band, Loop, Node, as_written, statements_in, statements_of
 from eggfuse.model.statement import Statement
-from eggfuse.ruleset.schedules import FLAGS, is_node, string_of
+from eggfuse.ruleset.arguments import string_of
+from eggfuse.ruleset.schedules import FLAGS, is_node
 from eggfuse.ruleset.sexpr import Atom, Expression, Form
 from eggfuse.ruleset.typecheck import suggestion
 from eggfuse.saved.names import index_names, leaf_names, parameter_names
+from eggfuse.search.bodies import LONGEST_TIME
 from eggfuse.search.graph import in_order
-
-LONGEST_TIME = 400  # characters; each nested remainder doubles them
 
 _Named = TypeVar("_Named")
 

@@ -15,6 +15,7 @@ from eggfuse.check.violation import Violation
 from eggfuse.emit.code import Unprintable
 from eggfuse.emit.unrolling import MOST_STEPS
 from eggfuse.frontend.source import InputError, Source
+from eggfuse.listing import counted
 from eggfuse.model.plan import Variant
 from eggfuse.model.schedule import Loop, top_of
 from eggfuse.region import Choice, Region
@@ -142,7 +143,7 @@ class Replay:
         """Raises `InputError` for the required schedules that did not fit."""
         for (function, _), rule in self._waiting.items():
             if count := self._counts[function]:
-                why = f"{function} has only {count} region{'s' * (count > 1)} with loops"
+                why = f"{function} has only {counted(count, 'region')} with loops"
             else:
                 why = f"no function {function} has loops{suggestion(function, self._counts)}"
             self._complain(rule, Mismatch(rule.form.arguments[0], why), "this schedule matches nothing")

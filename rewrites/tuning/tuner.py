@@ -228,6 +228,4 @@ def tune(
     **settings: Unpack[Settings],
 ) -> Tuning:
     """What `eggfuse tune` does. Raises `InputError` for bad input, and for a program that cannot be timed."""
-    return run(
-        Source(filename, text.removeprefix("\ufeff")), options_from(settings), seconds, function=function
-    )
+    return run(Source.of(filename, text), options_from(settings), seconds, function=function)

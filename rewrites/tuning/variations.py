@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from importlib.resources import files
 from itertools import chain, count, zip_longest
 from random import Random
 from typing import Any
@@ -71,11 +70,7 @@ def _other_rules(options: Options, default: Report) -> Iterator[Variation]:
         ):
             yield f"without {name}", replace(options, disabled_rules=(*options.disabled_rules, name))
     for bias in BIASES:
-        added = [
-            Source(name, files("eggfuse.alternatives").joinpath(name).read_text("utf-8"))
-            for name in bias.added
-        ]
-        yield bias.name, replace(options, rules=(*options.rules, *added))
+        yield bias.name, replace(options, rules=(*options.rules, *bias.sources()))
 
 
 def variations(options: Options, default: Report) -> Iterator[Variation]:
