@@ -21,7 +21,7 @@ from eggfuse.ruleset.loader import load, without
 from eggfuse.saved.replay import Replay
 from eggfuse.search.requirements import Requirements
 from eggfuse.search.session import Session
-from eggfuse.steps import with_steps
+from eggfuse.steps import TimeLoops
 from eggfuse.walk import Walk
 
 # The rules that each mode of `mlir-opt --affine-loop-fusion` does without.
@@ -82,9 +82,10 @@ class Sweep:
             self.remarks.read(module)
             walk = Walk(module, self.session)
             self._spans[walk.document] = start, end
+            time_loops = TimeLoops(walk.document, range(start, end))
             for region, best in walk.decisions(self.replay.choice):
                 first = self.session.options.pick == 1
-                choice = with_steps(region, best, walk.document, range(start, end)) if first else best
+                choice = time_loops.with_steps(region, best) if first else best
                 self.replay.check_steps(region, choice)
                 requirements.settle(choice.credits(region), region.ledger, choice.refusals)
                 yield walk.document, region, choice

@@ -37,13 +37,12 @@ class Walk:
         self._visited: set[Block] = set()
         self._function: Op | None = None  # of the latest region
         self._reserve, self._budget = RESERVE, Budget(0)
-
-    def regions(self, within: Block | None = None) -> Iterator[Region]:
-        module = self.document.module
         for op in module.walk():
             if op.regions and not op.form and "function" in self._table[op.name].flags:
                 op.form = as_function(op, module)
-        yield from self._block(within or module.body, runs=True)
+
+    def regions(self, within: Block | None = None) -> Iterator[Region]:
+        return self._block(within or self.document.module.body, runs=True)
 
     def _inside(self, op: Op, *, runs: bool) -> Iterator[Region]:
         for block in op.blocks():

@@ -16,7 +16,7 @@ from eggfuse.optimizer import prepare
 from eggfuse.options import Options
 from eggfuse.search.session import Session
 from eggfuse.search.terms import Oracle, Saturation, Term
-from eggfuse.steps import with_steps
+from eggfuse.steps import TimeLoops
 from eggfuse.walk import Walk
 
 SCHEDULES = 6  # that are checked for each region
@@ -58,11 +58,12 @@ class Trials:
     def failures(self, program: Source, favoured: Collection[str]) -> Iterator[Failure]:
         session = _WatchedSession(self.options, favoured, self.progress)
         walk = Walk(parse(program), session)
+        time_loops = TimeLoops(walk.document, range(len(program.text)))
         for region in walk.regions():
             with suppress(TooHard):
                 choices = list(islice(region.choices(SCHEDULES), SCHEDULES))
                 self.policies_used.update(d.rule for choice in choices for d in choice.proof.decisions)
-                with_steps(region, choices[0], walk.document, range(len(program.text)))
+                time_loops.with_steps(region, choices[0])
             found = [
                 Failure(rejection.rule, f"proposes a schedule that {rejection.violation.message}")
                 for rejection in region.rejections

@@ -49,7 +49,7 @@ class Document:
         self.module = module
         self.added: dict[Op, list[Value]] = {}  # the uses that edits gave the blocks of an op
         self._source = module.source.text
-        self._newline = "\r\n" if self._source.partition("\n")[0].endswith("\r") else "\n"
+        self._newline = "\r\n" if self._source.endswith("\r\n", 0, self._source.find("\n") + 1) else "\n"
         self._edits: list[Edit] = []
         self._block_names: dict[Block, set[str]] = {}
         self._block_values: dict[Block, dict[str, Value]] = {}
@@ -58,8 +58,9 @@ class Document:
     def apply(self, edit: Edit, block: Block) -> None:
         first, last = bisect_left(self._edits, (edit.start,)), bisect_left(self._edits, (edit.end,))
         self._edits[first:last] = [edit]
-        self.function_names(block).update(edit.names)
-        self.visible_names(block)[0].update(edit.names)
+        if edit.names:
+            self.function_names(block).update(edit.names)
+            self.visible_names(block)[0].update(edit.names)
         if block.parent and edit.uses:
             self.added.setdefault(block.parent, []).extend(edit.uses)
 

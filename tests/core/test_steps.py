@@ -3,6 +3,7 @@
 import pytest
 
 from eggfuse import InputError, explore, optimize
+from eggfuse.frontend.parser import parse
 from support.programs import optimized
 from support.rules import rule_file
 from support.steps import CPU, NORMALIZE, RELEASE, time_loop
@@ -136,3 +137,21 @@ def test_explore_lists_required_steps_and_nothing_without_them():
 def test_steps_with_a_barrier_between_them_stay_apart():
     program = time_loop(8).replace("    %next =", "    gpu.barrier\n    %next =")
     assert optimize(program, rules=wish(verb="prefer")).text == optimize(program).text
+
+
+@pytest.mark.parametrize("together", [False, True], ids=["two functions", "one function"])
+def test_time_loops_share_one_copy_of_the_file(together, monkeypatch):
+    first = time_loop(8, rows=7)
+    second = first[first.index("func.func") :].replace("@run", "@again")
+    if together:
+        loop = first[first.index("  %end:") : first.index("  return")]
+        first, second = (
+            first.replace(loop, loop + loop.replace("%end", "%later").replace("= %in", "= %out")),
+            "",
+        )
+    copies = []
+    monkeypatch.setattr(
+        "eggfuse.steps.parse", lambda *arguments: copies.append(arguments) or parse(*arguments)
+    )
+    assert optimized(first + second, rules=wish()).report.rules["together"] == 2
+    assert len(copies) == 1
