@@ -42,8 +42,10 @@ def _goes_last(unit: int, mask: int, before: Sequence[int]) -> bool:
     return not awaited and unit > next(_members(mask))
 
 
-def enumerate_classes(level: Level, graph: Graph, units: Sequence[Group]) -> dict[int, Group]:
-    """Grow groups by one unit at a time, at either end."""
+def enumerate_classes(
+    level: Level, graph: Graph, units: Sequence[Group], *, prefixes: bool = False
+) -> dict[int, Group]:
+    """Grow groups by one unit at a time, at either end. With `prefixes`, only the first, by each next one."""
     before, parted = graph.precedence(units)
     buffers = [{buffer for s in unit.statements for buffer in s.buffers} for unit in units]
     hot = level.problem.objective.hot
@@ -56,6 +58,8 @@ def enumerate_classes(level: Level, graph: Graph, units: Sequence[Group]) -> dic
     for mask in queue:
         for k, unit in enumerate(units):
             grown = mask | 1 << k
+            if prefixes and mask != (1 << k) - 1:
+                continue
             if grown in classes or not related[k] & mask or not _is_convex(grown, before):
                 continue
             if any(parted[j] & grown for j in _members(grown)):

@@ -134,13 +134,28 @@ class _Search:
         if len(loops) < len(units) and fuse_as_wished(level, graph):
             loops = graph.loops()
         if len(loops) <= exact_units:
-            ways = self._choose(enumerate_classes(level, graph, loops), graph.precedence(loops)[0])
+            ways = self._choose(self._classes(graph, loops), graph.precedence(loops)[0])
         else:
             ways = self._separately(loops)
         if ways and self._effort is not QUICK and len(loops) < len(units):
             cost, finished = _together(map(self._reconsidered, ways[0][1]))
             ways = [(cost, finished), *ways] if len(finished) > len(ways[0][1]) else ways
         return ways or self._separately(units)
+
+    def _classes(self, graph: Graph, units: Sequence[Group]) -> dict[int, Group]:
+        """Where loops are only counted, nothing beats one for all that costs no more than a unit does."""
+        level = self._level
+        counted = not (level.problem.objective.hot or level.problem.target.gpu)
+        if (
+            counted
+            and self._count == 1
+            and not (self._session.has_users("Seq") or self._session.ruleset.wishes)
+        ):
+            classes = enumerate_classes(level, graph, units, prefixes=True)
+            whole = classes.get((1 << len(units)) - 1)
+            if whole and whole.estimate <= max(unit.estimate for unit in units):
+                return classes
+        return enumerate_classes(level, graph, units)
 
     def _unfused(self, group: Group) -> float:
         """The cost of the units that it was made from."""
