@@ -14,6 +14,7 @@ from eggfuse.analysis.distances import distance
 from eggfuse.cost import sizes
 from eggfuse.cost.kernel import TILE_ROWS
 from eggfuse.cost.target import Target
+from eggfuse.model.band import relative
 from eggfuse.model.memory import Buffer
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Loop, Node, Path, Paths, statements_of
@@ -134,7 +135,7 @@ class Traffic:
         self, statement: Statement, path: Path, depth: int, whole: Footprint
     ) -> list[tuple[Buffer, sizes.Stream]]:
         """But for buffers of which it only touches a border. `whole` is for an iteration of `depth` loops."""
-        shape, target = statement.shape, self._target
+        shape, target, path = statement.shape, self._target, relative(path, path)
         own, found = sizes.footprint(shape, path[:depth], target), sizes.streams(shape, path, target)
         return [
             (buffer, stream)

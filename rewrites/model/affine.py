@@ -9,11 +9,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import NamedTuple, TypeAlias
 
 Interval: TypeAlias = tuple[float, float]
 UNBOUNDED: Interval = (-math.inf, math.inf)
+_Terms: TypeAlias = tuple[tuple[str, int], ...]
 
 
 class Quotient(str):
@@ -36,18 +37,13 @@ class Affine(NamedTuple):
     '2*i0 + 3'
     """
 
-    terms: tuple[tuple[str, int], ...]
+    terms: _Terms
     constant: int
 
     def __add__(self, other: Affine | int) -> Affine:  # type: ignore[override]
         if isinstance(other, int):
             return Affine(self.terms, self.constant + other) if other else self
-        if not (self.terms and other.terms):
-            return Affine(self.terms or other.terms, self.constant + other.constant)
-        terms = dict(self.terms)
-        for atom, factor in other.terms:
-            terms[atom] = terms.get(atom, 0) + factor
-        return Affine(tuple(sorted(t for t in terms.items() if t[1])), self.constant + other.constant)
+        return Affine(_combined(self.terms, other.terms, 1), self.constant + other.constant)
 
     def __mul__(self, factor: int) -> Affine:  # type: ignore[override]
         if factor in (0, 1):
@@ -58,7 +54,9 @@ class Affine(NamedTuple):
         return self * -1
 
     def __sub__(self, other: Affine | int) -> Affine:
-        return self + -other
+        if isinstance(other, int):
+            return self + -other
+        return Affine(_combined(self.terms, other.terms, -1), self.constant - other.constant)
 
     def __floordiv__(self, divisor: int) -> Affine:
         """Rounds down; `divisor` is positive."""
@@ -134,6 +132,8 @@ class Affine(NamedTuple):
             return self
         if len(self.terms) == 1 and type(self.terms[0][0]) is str:  # nearly every subscript
             ((name, factor),) = self.terms
+            if factor == 1 and not self.constant:
+                return values.get(name, self)
             return values[name] * factor + self.constant if name in values else self
         total = Affine((), self.constant)
         for atom, factor in self.terms:
@@ -162,6 +162,15 @@ class Affine(NamedTuple):
                 if least == most:
                     total += (constant(int(least)) - variable(atom)) * factor
         return total
+
+
+@lru_cache(1 << 12)
+def _combined(first: _Terms, second: _Terms, sign: int) -> _Terms:
+    """Expressions differ mostly in their constants, so there are few of these."""
+    terms = dict(first)
+    for atom, factor in second:
+        terms[atom] = terms.get(atom, 0) + sign * factor
+    return tuple(sorted(term for term in terms.items() if term[1]))
 
 
 def _atom_interval(atom: str, box: Mapping[str, Interval]) -> Interval:

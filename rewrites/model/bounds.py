@@ -163,7 +163,11 @@ def hull(members: Sequence[Range]) -> Range | None:
 
     On each side it stays near some member: `min(n, end)` and `min(m, end)` share `end`, which may be huge.
     """
+    return _hull(tuple(members))
 
+
+@lru_cache(SHAPES_KEPT)
+def _hull(members: tuple[Range, ...]) -> Range | None:
     def is_near(own: tuple[Affine, ...], common: tuple[Affine, ...]) -> bool:
         shared = [e.fraction()[0] for e in common]
         gaps = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import StrEnum
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple, TypeAlias
@@ -14,10 +14,11 @@ from eggfuse.model.affine import Affine, variables_of
 
 Index: TypeAlias = tuple[Affine | None, ...]  # one expression for each dimension, where it is known
 
-SHAPES_KEPT = 1 << 16  # by each cache that is keyed on the shape of statements
+SHAPES_KEPT = 1 << 13  # by each cache that is keyed on the shape of statements
+INTERNED = 1 << 16  # patterns, domains and shapes, of which a whole region's have to stay one object each
 
 
-class Provenance(Enum):
+class Provenance(StrEnum):
     """Where memory comes from, which decides what else can reach it."""
 
     PRIVATE = "private"  # allocated here and only used in ways we understand, or a constant
@@ -83,10 +84,10 @@ def new_cells(name: str, element: Type | None, extents: Index) -> Buffer:
 def _is_older(buffer: Buffer, other: Origin) -> bool:
     """Whether its memref already exists whenever `other` is allocated, and so is no part of it."""
     value, op = buffer.origin.value, other.allocation
-    if value and isinstance(value.owner, Op) and value.owner.name == "memref.extract_strided_metadata":
-        value = value.owner.operands[0]  # of which it is the base
-    if not (buffer.steady and value and op):
+    if not (op and buffer.steady and value):
         return False
+    if isinstance(value.owner, Op) and value.owner.name == "memref.extract_strided_metadata":
+        value = value.owner.operands[0]  # of which it is the base
     owner = value.owner
     block = owner.parent if isinstance(owner, Op) else owner
     while op and op.parent is not block:
@@ -94,14 +95,19 @@ def _is_older(buffer: Buffer, other: Origin) -> bool:
     return op is not None and (not isinstance(owner, Op) or owner.end <= op.start)
 
 
+def _reaches(a: Origin, b: Origin) -> bool:
+    if not (a.roots or b.roots):
+        return b.provenance in REACHES[a.provenance]
+    pairs = product(a.roots or (a,), b.roots or (b,))
+    return any(x is y or y.provenance in REACHES[x.provenance] for x, y in pairs)
+
+
 def may_overlap(a: Buffer, b: Buffer) -> bool:
     """Whether two different buffers can share memory."""
     if a.distinct and b.distinct and a.distinct[0] is b.distinct[0] and a.distinct != b.distinct:
         return False
     if a.origin is not b.origin:
-        pairs = product(a.origin.roots or (a.origin,), b.origin.roots or (b.origin,))
-        reached = any(x is y or y.provenance in REACHES[x.provenance] for x, y in pairs)
-        return reached and not (_is_older(a, b.origin) or _is_older(b, a.origin))
+        return _reaches(a.origin, b.origin) and not (_is_older(a, b.origin) or _is_older(b, a.origin))
     if (a.first or a) is (b.first or b):
         return False
     return not (a.bytes and b.bytes and (a.bytes[1] <= b.bytes[0] or b.bytes[1] <= a.bytes[0]))
@@ -118,7 +124,7 @@ class Pattern:
     variables: frozenset[str]
 
 
-@lru_cache(SHAPES_KEPT)
+@lru_cache(INTERNED)
 def pattern(index: Index, where: tuple[Affine, ...], write: bool, certain: bool) -> Pattern:
     return Pattern(index, where, write, certain and None not in index, frozenset(variables_of(index + where)))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -72,7 +71,10 @@ class Variant:
 
 
 def _renumbered(statement: Statement, order: int) -> Statement:
-    twin = copy(statement)
+    """`copy` takes five times as long."""
+    twin = object.__new__(Statement)
+    for name in Statement.__slots__:
+        setattr(twin, name, getattr(statement, name))
     twin.order = order
     return twin
 

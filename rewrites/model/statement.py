@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.affine import ZERO, Affine, Interval, counters_of, parameters_of, variable
-from eggfuse.model.memory import MAY_NOT_RETURN, SHAPES_KEPT, Access, Buffer, Index, Pattern, size_in_bytes
+from eggfuse.model.memory import INTERNED, MAY_NOT_RETURN, Access, Buffer, Index, Pattern, size_in_bytes
 
 COPY = "memref.copy"
 STRIDED = "strided copy"  # among the work of a copy that is not one block of memory
@@ -93,7 +93,7 @@ class Domain:
     guards: tuple[Affine, ...]  # the constraints that are not bounds
 
 
-@lru_cache(SHAPES_KEPT)
+@lru_cache(INTERNED)
 def domain(headers: tuple[Header, ...], guards: tuple[Affine, ...] = ()) -> Domain:
     constraints: list[Affine] = []
     box: dict[str, Interval] = {}
@@ -234,7 +234,7 @@ class Shape:
     affine_only: bool
 
 
-shared_shape = lru_cache(SHAPES_KEPT)(Shape)
+shared_shape = lru_cache(INTERNED)(Shape)
 
 
 @dataclass(eq=False, slots=True)

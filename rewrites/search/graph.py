@@ -202,8 +202,10 @@ class Graph:
 
     def _note(self, source: Group, sink: Group, edges: Iterable[Dependence]) -> None:
         self.predecessors[sink][source] = None
-        if not all(edge.aliased for edge in edges):
-            self.suppliers[sink][source] = None
+        for edge in edges:
+            if not edge.aliased:
+                self.suppliers[sink][source] = None
+                break
 
     def precedence(self, loops: Sequence[Group]) -> tuple[list[int], list[int]]:
         """For each of `loops`, as bits: those that it waits for, and those with other code in between."""

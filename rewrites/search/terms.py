@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from eggfuse.ruleset.sexpr import quoted
@@ -53,6 +54,7 @@ def rules_for(constructor: str, alternatives: Iterable[Alternative]) -> tuple[st
     return next((found.rules for found in alternatives if found.term[0] == constructor), ())
 
 
+@lru_cache(1 << 12, typed=True)
 def text(term: Term | str | int) -> str:
     if isinstance(term, tuple):
         return f"(e.{' '.join([term[0], *map(text, term[1:])])})"
