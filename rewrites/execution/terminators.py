@@ -12,7 +12,7 @@ _TERMINATORS = {
     **dict.fromkeys(("scf.for", "scf.if", "scf.index_switch"), ("scf.yield",)),
     "scf.execute_region": ("scf.yield", *_BRANCHES),
     "scf.while": ("scf.condition", "scf.yield"),
-    "scf.parallel": ("scf.reduce",),
+    "scf.parallel": ("scf.reduce", "scf.yield"),  # the second in older prints
     "scf.reduce": ("scf.reduce.return",),
     "scf.forall": ("scf.forall.in_parallel",),
     "memref.alloca_scope": ("memref.alloca_scope.return",),
