@@ -154,6 +154,17 @@ def rereads(shape: Shape, axis: int) -> bool:
 
 
 @lru_cache(SHAPES_KEPT)
+def overlaps_along(shape: Shape, axis: int) -> bool:
+    """Whether an iteration of that loop reads an element that the one before it has read as a neighbour."""
+    onward = {f"i{axis}": variable(f"i{axis}") + 1}
+    for slot in (slot for slot in shape.slots if not slot.written):
+        moving = {p.index for p in slot.patterns if f"i{axis}" in p.variables and None not in p.index}
+        if any(tuple([e and e.substitute(onward) for e in index]) in moving for index in moving):
+            return True
+    return False
+
+
+@lru_cache(SHAPES_KEPT)
 def is_ordered(shape: Shape, axis: int, liberties: bool = False) -> bool:
     """Whether that loop holds a reduction whose steps keep their order. `liberties` are `fastmath` flags."""
     counter, writes = f"i{axis}", (p for slot in shape.slots for p in slot.patterns if p.write)

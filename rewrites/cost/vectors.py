@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,9 +15,10 @@ from eggfuse.model.affine import Affine, constant, variables_of
 from eggfuse.model.band import Path
 from eggfuse.model.inverse import counters
 from eggfuse.model.memory import SHAPES_KEPT, Buffer
-from eggfuse.model.statement import Shape, Statement
+from eggfuse.model.statement import PartKey, Shape, Statement
 
 WIDEST_SHUFFLE = 4  # up to this stride, lanes come from whole vectors and not one by one
+_ON_DIVIDER = ("arith.divf", "math.sqrt")
 
 
 class Member(NamedTuple):
@@ -39,6 +40,7 @@ class _Profile(NamedTuple):
     """One iteration's worth of one statement."""
 
     arithmetic: float
+    divisions: float  # they have a unit of their own
     touches: tuple[_Touch, ...]
     chain: float  # cycles from one iteration's step of a reduction to the next one's
 
@@ -52,6 +54,13 @@ def _move(write: bool, stride: float, lanes: float, registers: int, target: Targ
     if stride <= WIDEST_SHUFFLE:
         return registers * (whole + target.shuffle * stride / 2)
     return lanes * target.gather
+
+
+def _copies(trips: Mapping[str, int], names: Collection[str]) -> Iterator[dict[str, Affine]]:
+    """The iterations of those unrolled loops that have one of these variables."""
+    loops = [loop for loop in trips if loop in names]
+    points = itertools.product(*(map(constant, range(trips[loop])) for loop in loops))
+    return (dict(zip(loops, point, strict=True)) for point in itertools.islice(points, MOST_COPIES))
 
 
 @lru_cache(SHAPES_KEPT)
@@ -79,14 +88,12 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
             cycles = _move(pattern.write, stride, width, held, target)
             if pattern.write and lanes is not None and not stride:
                 cycles += target.horizontal + held
-            inner = [loop for loop in trips if loop in names]
-            values = itertools.product(*(map(constant, range(trips[loop])) for loop in inner))
-            for point in itertools.islice(values, MOST_COPIES):
-                at = tuple([e.substitute(dict(zip(inner, point, strict=True))) for e in index])
+            for copy in _copies(trips, names):
+                at = tuple([e.substitute(copy) for e in index])
                 touches.append(_Touch(position, pattern.write, at, name in names, held, cycles))
             if pattern.write and name not in names:
                 steps = max(steps, copies(trips.keys() - names))
-    arithmetic = chain = 0.0
+    arithmetic = divisions = chain = 0.0
     widest = max((slot.element_bytes for slot in shape.slots), default=4)
     each = registers(widest)
     for work in shape.work:
@@ -97,9 +104,37 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
                 fits = width * widest <= sizes.WIDEST_CALL
                 vector = [whole * width * widest / target.vector_bytes / each for whole in vector if fits]
             cycles = scalar if lane not in names else vector[0] * each if vector else (scalar + 1) * width
-            arithmetic += cycles * copies(names) * min(work.times, target.dynamic_extent)
+            cycles *= copies(names) * min(work.times, target.dynamic_extent)
+            if work.op in _ON_DIVIDER:
+                divisions += cycles
+            else:
+                arithmetic += cycles
             chain += work.accumulates * steps * (target.vector_latency + max(scalar - 1, 0))
-    return _Profile(arithmetic, tuple(touches), chain)
+    return _Profile(arithmetic, divisions, tuple(touches), chain)
+
+
+@lru_cache(256)
+def _instances(member: Member, depth: int, target: Target) -> list[tuple[PartKey, int]]:
+    """Those of the input whose code one iteration runs, each with its number of ops."""
+    statement, path, lanes = member
+    domain = statement.shape.domain
+    placed, unrolled = counters(domain, path), (k for k in range(depth + 1, len(path)) if k != lanes)
+    trips = {f"t{k}": math.ceil(sizes.band_trips(domain, path[: k + 1], target)) for k in unrolled}
+    found = []
+    for part in (part for part in statement.parts if part.work):
+        instance = [e.substitute(placed) for e in part.key[1]]
+        for copy in _copies(trips, variables_of(instance)):
+            found.append(((part.key[0], tuple([e.substitute(copy) for e in instance])), len(part.work)))
+    return found
+
+
+def _not_repeated(members: Sequence[Member], depth: int, target: Target) -> float:
+    """The share of their arithmetic that is left if what several of them recompute is worked out once."""
+    alone = len(members) == 1 and len(members[0].path) - depth <= 2
+    if alone or all(len(member.statement.parts) == 1 for member in members):
+        return 1
+    instances = [each for member in members for each in _instances(member, depth, target)]
+    return sum(dict(instances).values()) / sum(ops for _, ops in instances) if instances else 1
 
 
 def _distinct(
@@ -117,11 +152,21 @@ def _distinct(
     return found
 
 
+def _spilled(profiles: Iterable[_Profile], target: Target) -> float:
+    """How many of the loads that unrolled copies share find no register from one copy to the next."""
+    shared, copies = 0, 1
+    for profile in profiles:
+        loads = [touch for touch in profile.touches if touch.moving and not touch.write]
+        shared += len(loads) - len(set(loads))
+        copies = max(copies, sum(touch.write for touch in profile.touches))
+    return max(shared - copies * target.registers / 2, 0) if copies > 1 else 0
+
+
 def in_tile(shape: Shape, path: Path, lanes: int, target: Target) -> float:
     """An estimate for one run of the loop at depth `lanes`, as a row of a register tile."""
     profile = _profile(shape, path, lanes - 1, lanes, target)
     moves = sum(touch.cycles for touch in profile.touches if not shape.slots[touch.slot].written)
-    return target.issued(profile.arithmetic, moves / TILE_ROWS)
+    return target.issued(profile.arithmetic + profile.divisions, moves / TILE_ROWS)
 
 
 def cycles(
@@ -136,6 +181,9 @@ def cycles(
     moves = sum(touch.cycles for touch in touches if touch.moving)
     moves += max(totals - target.registers, 0) * (target.vector_load + 2 * target.vector_store)
     moves += max(operands - max(target.registers - totals, 0), 0) * target.vector_load
-    arithmetic = target.iteration + sum(profile.arithmetic for _, profile in profiles)
+    if not totals:
+        moves += _spilled((p for _, p in profiles), target) * (target.vector_load + target.vector_store / 2)
+    arithmetic = target.issued(sum(p.arithmetic for _, p in profiles), sum(p.divisions for _, p in profiles))
+    arithmetic = target.iteration + arithmetic * _not_repeated(members, depth, target)
     step = max(target.issued(arithmetic, moves), *(profile.chain for _, profile in profiles))
     return target.loop_entry + sum(touch.cycles for touch in kept) + trips * step

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from eggfuse.frontend.ir import Op, Value
@@ -75,7 +75,8 @@ class StatementBuilder:
                         running.update(op.results)
                     if pure and own and self._computes_data(op):
                         reorderable = accumulates and op in combiners
-                        yield Work(op.name, own, 1, accumulates, reorderable, "afn" in liberties(op))
+                        name = "arith.mulf" if _multiplies(op, varies) else op.name
+                        yield Work(name, own, 1, accumulates, reorderable, "afn" in liberties(op))
 
     def _computes_data(self, op: Op) -> bool:
         """As opposed to an address, which costs next to nothing."""
@@ -83,3 +84,8 @@ class StatementBuilder:
             return False
         type = op.results[0].type
         return type is None or type.kind not in ("index", "memref")
+
+
+def _multiplies(op: Op, varies: Mapping[Value, frozenset[str]]) -> bool:
+    """Whether it is a division that becomes a product with a reciprocal, which is worked out once."""
+    return op.name == "arith.divf" and not varies.get(op.operands[1]) and "arcp" in liberties(op)

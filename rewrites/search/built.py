@@ -171,6 +171,19 @@ class BuiltFacts(BodyFacts):
             for s, band in self.bands.items()
         )
 
+    def shares_rows(self) -> bool:
+        return any(sizes.overlaps_along(s.shape, band.axis) for s, band in self.bands.items())
+
+    def arrays(self) -> int:
+        return len(
+            {
+                b
+                for s, band in self.bands.items()
+                for b, slot in s.slots
+                if any(f"i{band.axis}" in p.variables for p in slot.patterns)
+            }
+        )
+
     def perfect(self) -> bool:
         child = self._child
         return child is not None and child.kind == self._loop.kind and not (self._loop.merged or child.peeled)

@@ -318,3 +318,58 @@ class TestPrefetchStreams:
 
     def test_not_one_long_vector(self):
         assert_refuses("prefetch-streams", "(>= (nest-depth b) 2)", program(SQUARES), **self.ALONE)
+
+
+class TestRegisterStencil:
+    ALONE = alone("vectorize", "register-stencil")
+    BLUR = "affine.for i in {}, j in {}: y[i, j] = x[i, j] + x[i + 1, j] + x[i + 2, j] + x[i + 3, j]"
+
+    def test_rows_share_their_loads(self):
+        text, other = assert_fires("register-stencil", program(self.BLUR), **self.ALONE)
+        assert re.search(r"affine.for %i\w* = .* step [248]", text)
+        assert not re.search(r"affine.for %i\w* = .* step", other)
+
+    def test_rows_share_what_they_recompute(self):
+        nests = """affine.for i in 0..402, j in 0..2000: t[i, j] = x[i, j] * x[i, j + 1] + x[i, j + 2]
+affine.for i in 0..400, j in 0..2000: y[i, j] = t[i, j] + t[i + 1, j] + t[i + 2, j]"""
+        text, report = optimized(program(nests), target="x86-64-v4")
+        assert "register-stencil" in report.rules and "memref.alloc" not in text
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("register-stencil", "(hot x)", program(self.BLUR, "0..16", "0..16"), **self.ALONE)
+
+    def test_not_under_the_default_target(self):
+        assert_refuses("register-stencil", "(= w (lanes x))", program(self.BLUR), instead="(= w 8)")
+
+    def test_not_an_innermost_loop(self):
+        nests = "affine.for i in 0..n: y[i] = x[i] + x[i + 1]"
+        assert_refuses("register-stencil", "(= (height x) 1)", program(nests), **self.ALONE)
+
+    def test_not_rows_that_share_nothing(self):
+        nests = "affine.for i in 0..n, j in 0..n: y[i, j] = x[i, j] + x[i, j + 1]"
+        assert_refuses("register-stencil", "(shares-rows x)", program(nests), **self.ALONE)
+
+    def test_not_rows_that_wait_for_each_other(self):
+        nests = "affine.for i in 1..n, j in 0..n: y[i, j] = y[i - 1, j + 1] + x[i, j] + x[i + 1, j]"
+        assert_refuses("register-stencil", "(independent x)", program(nests), **self.ALONE)
+
+    def test_not_rows_of_different_lengths(self):
+        source = program(self.BLUR, "0..n", "0..i")
+        assert_refuses("register-stencil", "(uniform x)", source, **self.ALONE)
+
+    def test_not_by_a_factor_outside_the_table(self):
+        source = program(self.BLUR, "0..7", "0..n")
+        assert_refuses("register-stencil", "(stencil-rows f)", source, instead="(= f 1)", **self.ALONE)
+
+    def test_not_few_rows(self):
+        source = program(self.BLUR, "0..7", "0..n")
+        assert_refuses("register-stencil", "(>= (expected-trips x) (* 4 f))", source, **self.ALONE)
+
+    def test_not_many_arrays(self):
+        terms = " + ".join(f"x{k}[i, j] + x{k}[i + 1, j]" for k in range(12))
+        source = program(f"affine.for i in 0..n, j in 0..n: y[i, j] = {terms}")
+        assert_refuses("register-stencil", "(<= (* f (arrays x)) 24)", source, **self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        nests = "affine.for i in 0..n {{tag}}:\n  affine.for j in 0..n: y[i, j] = x[i, j] + x[i + 1, j]"
+        assert_refuses("register-stencil", '(allows x "tile")', program(nests), **self.ALONE)
