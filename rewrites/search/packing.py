@@ -71,7 +71,7 @@ def _operands(
     ]
 
 
-_Packed = tuple[Statement, dict[packing.Packing, Alternative]]  # a statement that reads these copies
+_Packed = tuple[list[Statement], dict[packing.Packing, Alternative]]  # statements that read these copies
 
 
 def _in_panels(offers: Offers, operands: Sequence[_OperandFacts], overlaps: Overlaps) -> _Packed | None:
@@ -83,7 +83,7 @@ def _in_panels(offers: Offers, operands: Sequence[_OperandFacts], overlaps: Over
                 and (found := packing.in_panels(facts.statement, facts.load, option.term[2], overlaps))
             ):
                 return found[0], {found[1]: option}
-            offers.session.refuse(option, facts.statement.op, "its columns do not divide into such panels")
+            offers.session.refuse(option, facts.statement.op, "its columns cannot be cut into such panels")
     return None
 
 
@@ -102,7 +102,7 @@ def _transposed(
         most = time.target.pack_gain * time.alone(user, ())
         for step in [step for step, option in offered.items() if cost >= most and not option.wish.insists]:
             offers.session.outbid(offered.pop(step), user.op, cost, most)
-    return packing.reading(user, list(offered)) if offered else user, offered
+    return [packing.reading(user, list(offered)) if offered else user], offered
 
 
 def pack(offers: Offers, variant: Variant, time: PredictedTime) -> Variant:
@@ -115,17 +115,18 @@ def pack(offers: Offers, variant: Variant, time: PredictedTime) -> Variant:
     overlaps, wishes = Overlaps(program), Offers(offers.session, wishes_only=True)
     wished = wishes.wanted("Pack") or wishes.wanted("Panels")
     for _, group in groupby(program.statements, lambda statement: statement.top):
-        nest = list(group)
-        for position, user in enumerate(nest):
+        nest, readers = list(group), []
+        for user in nest:
             reduces = bool(user.axes) and sizes.reduces(user.shape)
             asked = offers if reduces else wishes
             operands = _operands(program, nest, user, time.target) if reduces or wished else []
             panels = _in_panels(asked, operands, overlaps) if len(nest) == 1 else None
-            nest[position], copies = panels or _transposed(asked, user, operands, time)
+            pieces, copies = panels or _transposed(asked, user, operands, time)
+            readers += pieces
             for step, option in copies.items():
                 statements.append(
                     packing.kept_apart(step.copy) if option.wish.insists and not panels else step.copy
                 )
                 changes.append(offers.taken(option, variant, step.old.buffer, [user])._replace(load=step.new))
-        statements += nest
+        statements += readers
     return variant.then(statements, changes) if changes else variant

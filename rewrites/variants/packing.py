@@ -21,8 +21,8 @@ from eggfuse.model.memory import Access, Buffer, Index, new_cells, pattern
 from eggfuse.model.program import Program
 from eggfuse.model.schedule import Band
 from eggfuse.model.statement import Axis, Header, Move, Part, Statement, serial_kind
-from eggfuse.variants.boxes import redirected, strip_mined, substitution
-from eggfuse.variants.cutting import may_cut
+from eggfuse.variants.boxes import range_of, redirected, strip_mined, substitution
+from eggfuse.variants.cutting import cut, may_cut
 
 
 class Packing(NamedTuple):
@@ -83,14 +83,18 @@ def transposed(user: Statement, load: Access, dimension: int | None) -> Packing 
 
 def in_panels(
     user: Statement, load: Access, width: int, overlaps: Overlaps
-) -> tuple[Statement, Packing] | None:
+) -> tuple[list[Statement], Packing] | None:
     """`user` one strip of columns at a time, and a copy in which all that a strip reads is contiguous.
 
     The loops over strips and rows stay outside, so that a panel is read again while it is in a cache.
+    Columns that fill no panel are read in place, by a second statement.
     """
     axis = int(_columns(user).pop()[1:])
     first = next((k for k in range(axis) if f"i{k}" not in load.pattern.variables), axis)
-    if not may_cut(user, axis, overlaps) or (strips := strip_mined(user, axis, width)) is None:
+    if not (may_cut(user, axis, overlaps) and (columns := range_of(user, axis))):
+        return None
+    whole, *rest = cut(user, {axis: [(columns[1] + 1) // width * width]})
+    if (strips := strip_mined(whole, axis, width)) is None:
         return None
     order = [*range(first), axis, *range(first, axis), *range(axis + 1, len(strips.axes))]
     axes = [strips.axes[k] for k in order]
@@ -100,7 +104,7 @@ def in_panels(
     load, panel, column = strips.accesses[user.accesses.index(load)], f"i{first}", f"i{axis + 1}"
     others = [name for name in _counters(load.pattern.index) if name not in (panel, column)]
     packing = pack(strips, load, [panel, *others, column]) if strips.parallel >= user.parallel else None
-    return packing and (reading(strips, [packing]), packing)
+    return packing and ([reading(strips, [packing]), *rest], packing)
 
 
 def copy_name(source: Buffer, suffix: str) -> str:

@@ -376,6 +376,12 @@ class TestPackPanels:
         panels, plain = assert_fires("pack-panels", wide_product(), **NARROW)
         assert (allocations(panels), allocations(plain)) == (["alloc 4x1024x16xf32"], [])
 
+    @pytest.mark.parametrize("kind", ["affine.for", "scf.parallel"])
+    def test_columns_that_fill_no_panel_are_read_in_place(self, kind):
+        nest = f"{kind} i in 0..n, j in 0..70:\n  affine.for k in 0..1024: c[i, j] += a[i, k] * b[k, j]"
+        text = optimized(kernel(nest, runs=["1"]), **NARROW).text
+        assert allocations(text) == ["alloc 4x1024x16xf32"]
+
     def test_not_for_an_unnamed_machine(self):
         assert_refuses(
             "pack-panels", "(= w (element-lanes b))", wide_product(), instead="(= w 4)", disabled_rules=only()
@@ -537,3 +543,14 @@ class TestSlideWindow:
                     scf.for l in 0..1: y[i, j, k] = t[i, j, k] + t[i, j // 2 * 2, k]
         """)
         assert_refuses("slide-window", "(affordable b)", program, disabled_rules=only("slide-window"))
+
+
+def test_a_large_region_recomputes_what_is_free_under_a_named_machine():
+    def layer(k):
+        return f"""
+            affine.for i in 0..n: t{k}[i] = x[i] + {k}
+            affine.for i in 0..n: y{k}[i] = t{k}[n - 1 - i] * 2
+        """
+
+    program = kernel("".join(map(layer, range(33))), runs=["20"])
+    assert not allocations(optimized(program, target="x86-64-v3").text)
