@@ -157,7 +157,7 @@ class Compute:
         straight = all(_is_straight(statement, around[1:]) for statement, around in below)
         if straight and any(inner.vector for _, around in below for inner in around):
             return [self._vectors(loop, outer, below, owners)]
-        if straight or self._collapses(loop, paths):
+        if straight or (not target.vectors and self._collapses(loop, paths)):
             return [self._kernel(loop, paths, owners)]
         found = [Stretch(sizes.loop_trips(paths, target) * target.iteration, {})]
         for child in loop.body:
@@ -191,7 +191,10 @@ class Compute:
         return Stretch(cycles, {member.statement: member.path for member in members})
 
     def _collapses(self, loop: Loop, paths: Paths) -> bool:
-        """Whether LLVM unrolls the narrow loops inside this one, and then vectorizes it with gathers."""
+        """Whether LLVM unrolls the narrow loops inside this one, and then vectorizes it with gathers.
+
+        Under a named machine it does not get to, since a narrow loop becomes vector code first.
+        """
         for child in (child for child in loop.body if isinstance(child, Loop)):
             size = 0.0
             for statement, around in chains([child]):

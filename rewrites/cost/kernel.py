@@ -22,6 +22,7 @@ from eggfuse.model.statement import Shape, Slot, Statement
 
 MOST_COPIES = 128
 SMALL_STRIDE = 8  # up to here a vector access is whole loads and shuffles
+WIDEST_SHUFFLE = 4  # the same in the vector code that we print
 CROWDED = 1.3  # on a loop whose unrolled rows take the registers that a tile would put to better use
 TILE_ROWS = 6  # that an estimate expects a register tile to have
 LIGHT_SUM = 2  # ops for each element
@@ -203,7 +204,7 @@ def _vector_move(move: _Move, lanes: float, target: Target) -> float:
     whole = target.vector_store if move.write else target.vector_load
     if move.stride == 1:
         return whole + target.unaligned * move.neighbouring
-    if move.stride <= SMALL_STRIDE:
+    if move.stride <= (WIDEST_SHUFFLE if target.vectors else SMALL_STRIDE):
         return whole + target.shuffle * move.stride / 2
     return target.gather * lanes * (1 + move.write)
 

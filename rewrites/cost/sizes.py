@@ -30,6 +30,7 @@ SHORT_TRIPS = 8  # LLVM unrolls such an inner loop before it looks for one to ve
 # LLVM calls libmvec for vectors of these, up to `WIDEST_CALL` bytes. It takes wider ones apart into scalars.
 VECTOR_LIBRARY = ("math.cos", "math.exp", "math.log", "math.powf", "math.sin", "math.tan")
 WIDEST_CALL = 32
+NEVER_EXPANDED = ("math.powf", "math.tan")  # these stay calls even with the `afn` flag
 # Reductions that give the same bits in any order, so that LLVM vectorizes them.
 _UNORDERED = ("arith.max", "arith.min", "arith.addi", "arith.muli", "arith.andi", "arith.ori", "arith.xori")
 
@@ -132,7 +133,7 @@ def cycles_of(work: Work, target: Target) -> tuple[float, ...]:
 
 def calls_library(work: Work) -> bool:
     """Whether a vector of it is a call to the vector math library, and not inline code."""
-    return work.op in VECTOR_LIBRARY and not work.approximates
+    return work.op in VECTOR_LIBRARY and (work.op in NEVER_EXPANDED or not work.approximates)
 
 
 def revisits(shape: Shape) -> bool:

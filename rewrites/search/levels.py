@@ -38,6 +38,8 @@ class Effort(NamedTuple):
 
 
 OUTERMOST, INNER, QUICK = Effort(6, 10, 0.75), Effort(4, 3, 0.9), Effort(3, 1, 1)
+# Quick, but it looks again if a loop is far dearer than its estimate, as a product without its tile is.
+WARY = Effort(3, 3, 1.25)
 
 
 class Solution(NamedTuple):
@@ -100,7 +102,8 @@ class _Search:
         self._level, self._count, self._trace = level, count, trace
         deep = max(len(statement.axes) for statement in level.outer) - DEEPEST_SEARCH
         thorough = level.problem.thorough and not 0 < level.depth <= deep
-        self._effort = QUICK if not thorough else INNER if level.depth else OUTERMOST
+        wary = level.problem.target.vectors and level.problem.objective.hot and not level.depth
+        self._effort = (INNER if level.depth else OUTERMOST) if thorough else WARY if wary else QUICK
         self._built: dict[Candidate, tuple[float, Loop] | None] = {}
         self._sources: dict[Loop, tuple[Group, float]] = {}  # of each finished loop, with its cost
         self._costly: set[Group] = set()
