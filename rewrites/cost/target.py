@@ -41,6 +41,7 @@ class Target:
     unaligned: float
     shuffle: float
     gather: float
+    transposed: float
     packing: float
     iteration: float
     loop_entry: float

@@ -19,6 +19,7 @@ from eggfuse.model.statement import PartKey, Shape, Statement
 
 WIDEST_SHUFFLE = 4  # up to this stride, lanes come from whole vectors and not one by one
 _ON_DIVIDER = ("arith.divf", "math.sqrt")
+PIECE_BYTES = 16  # of each row, in a block that is transposed in registers
 
 
 class Member(NamedTuple):
@@ -86,6 +87,12 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
             # The lanes of a total each hold a part of it.
             held = registers(slot.element_bytes) if stride or pattern.write else 1
             cycles = _move(pattern.write, stride, width, held, target)
+            columns = PIECE_BYTES / slot.element_bytes
+            along = (
+                count for loop, count in trips.items() if stride_of(index, pattern, loop, slot, target) == 1
+            )
+            if WIDEST_SHUFFLE < stride < math.inf and columns <= min(max(along, default=0), width):
+                cycles = width / columns * (target.store if pattern.write else target.transposed)
             if pattern.write and lanes is not None and not stride:
                 cycles += target.horizontal + held
             for copy in _copies(trips, names):

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from eggfuse.cost import sizes
-from eggfuse.model.schedule import Loop
+from eggfuse.model.schedule import Loop, statements_in
+from eggfuse.search.bodies import in_order
 from eggfuse.search.built import numbered_loops
 from eggfuse.search.forms import Forms
 from eggfuse.search.shaping import Site
@@ -26,10 +27,11 @@ class _Choices(NamedTuple):
     alone: Forms  # if it does nothing
     jammed: Forms  # if it runs several iterations side by side, as the rows of a register tile
     scalar: Forms  # if it runs in vector lanes itself
+    sums: Forms  # if it runs only its ordered sums in lanes; this has just their loops
 
 
 def _together(parts: Sequence[_Choices]) -> _Choices:
-    return _Choices(*({loop: own for part in parts for loop, own in part[k].items()} for k in range(3)))
+    return _Choices(*({loop: own for part in parts for loop, own in part[k].items()} for k in range(4)))
 
 
 def _choose(site: Site, loop: Loop) -> _Choices:
@@ -45,19 +47,21 @@ def _cheapest(site: Site, loop: Loop) -> _Choices:
     children = [child for child in loop.body if isinstance(child, Loop)]
     inner = _together([_choose(site.inside(loop, child), child) for child in children])
     merge, unroll, others = offered(site, [loop], loop, loop.enter(site.outer))
-    plain = _Choices(*({**forms, loop: merge + unroll} for forms in inner))
+    plain = _Choices(*({**forms, loop: merge + unroll} for forms in inner))._replace(sums=inner.sums)
     if not others:
         return plain
 
     def taking(form: Alternative) -> Forms:
-        _, _, jams, lanes = effect(form.term)
+        _, _, jams, lanes, only_sums = effect(form.term)
         around = dict(inner.jammed if jams > 1 else inner.alone)
         if lanes:
-            in_lanes = numbered_loops(loop).get(lanes, loop).bands.keys()
+            in_lanes = set(
+                statements_in(inner.sums if only_sums else [numbered_loops(loop).get(lanes, loop)])
+            )
             around |= {
                 other: own for other, own in inner.scalar.items() if not in_lanes.isdisjoint(other.bands)
             }
-        return {**around, loop: [*merge, form]}
+        return {**around, **(inner.sums if only_sums else {}), loop: [*merge, form]}
 
     target, session = site.level.problem.target, site.level.problem.session
     before = priced(site, [loop], plain.alone)
@@ -67,7 +71,7 @@ def _cheapest(site: Site, loop: Loop) -> _Choices:
     trips = max(sizes.band_trips(s.shape.domain, path, target) for s, path in loop.enter(site.outer).items())
 
     def score(tried: Shaped, form: Alternative) -> float:
-        _, _, jams, lanes = effect(form.term)
+        _, _, jams, lanes, _ = effect(form.term)
         margin = target.vector_gain if left_to_llvm and lanes else 1 / target.local_gain
         return tried.cost * margin * (REMAINDER if trips % jams else 1)
 
@@ -80,7 +84,10 @@ def _cheapest(site: Site, loop: Loop) -> _Choices:
     # The columns of a register tile may lose on their own, since they wait for each other without rows.
     columns = (trial for trial in trials if effect(trial[1].term).lanes not in (None, THE_LOOP))
     tile = next((taking(form) for tried, form in columns if is_legal(site, taking(form), tried)), None)
-    return _Choices(best, tile or (plain.jammed if best is plain.alone else best), plain.scalar)
+    # Nor does an unrolled sum gain anything until its rows are in lanes.
+    steps = (form for _, form in trials if in_order([loop.bands]) and not children)
+    sums = next(({loop: [form]} for form in steps if not effect(form.term).lanes), inner.sums)
+    return _Choices(best, tile or (plain.jammed if best is plain.alone else best), plain.scalar, sums)
 
 
 def ascended(site: Site, nest: Loop) -> Shaped:

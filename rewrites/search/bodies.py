@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 from eggfuse.cost import sizes
@@ -37,6 +37,18 @@ def is_narrow(node: Node) -> bool:
     return not node.unrolled and all(sizes.is_narrow(s.shape, band) for s, band in node.bands.items())
 
 
+def in_order(loops: Sequence[Bands]) -> set[Statement]:
+    """The statements of the innermost loops with a reduction that no flag frees. Outer loops come first."""
+    found: set[Statement] = set()
+    deeper: set[Statement] = set()
+    for bands in reversed(loops):
+        ordered = (sizes.is_ordered(s.shape, band.axis, True) for s, band in bands.items())
+        if deeper.isdisjoint(bands) and any(ordered):
+            found.update(bands)
+        deeper.update(bands)
+    return found
+
+
 @lru_cache(SHAPES_KEPT)
 def _band(time: Affine, within: Domain | None) -> Band | None:
     """None if the time is the same for all instances, or for all those `within` a domain."""
@@ -62,6 +74,10 @@ class Bodies:
 
     def __init__(self, leaves: Mapping[Term, Bands], outer: Paths, values: Values = lambda _: None) -> None:
         self._leaves, self._outer, self._values = leaves, outer, values
+
+    @cached_property
+    def _in_order(self) -> set[Statement]:
+        return in_order(list(self._leaves.values()))
 
     def bands(self, term: Term, *, even_once: bool = False) -> Bands:
         """Without the statements that would run in a single iteration, and so need no loop."""
@@ -140,6 +156,8 @@ class Bodies:
                 return statement in self.bands(body)
             case ("Reducing",):
                 return sizes.reduces(statement.shape, self._outer.get(statement, ()))
+            case ("InOrder",):
+                return statement in self._in_order
             case ("Transposing",):
                 return sizes.transposes(statement.shape)
             case ("Narrow",):

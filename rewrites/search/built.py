@@ -17,7 +17,7 @@ from eggfuse.model.bounds import ranges
 from eggfuse.model.inverse import counters
 from eggfuse.model.schedule import Loop, Node, Paths, chains, common_prefix, loops_in, statements_of
 from eggfuse.model.statement import STRIDED, Statement
-from eggfuse.search.bodies import is_narrow
+from eggfuse.search.bodies import in_order, is_narrow
 from eggfuse.search.facts import BodyFacts
 from eggfuse.search.session import Level
 from eggfuse.search.terms import Subject, Term
@@ -238,6 +238,9 @@ class BuiltFacts(BodyFacts):
     def sums_in_order(self) -> bool:
         innermost = ((s, around[-1]) for s, around in chains(self._loop.body) if around)
         return any(sizes.is_ordered(s.shape, loop.bands[s].axis) for s, loop in innermost)
+
+    def keeps_order(self) -> bool:
+        return bool(in_order([loop.bands for loop in numbered_loops(self._loop).values()]))
 
     def transposes(self) -> bool:
         return not holds_reduction(self._loop, self.level.outer) and holds_transposition(self._loop)

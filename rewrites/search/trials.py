@@ -26,6 +26,7 @@ class Effect(NamedTuple):
     unrolls: bool  # it only writes the loop out
     jams: int  # how many copies of a statement it puts side by side
     lanes: Term | None  # the loop whose iterations it puts into vector lanes
+    only_sums: bool  # it does that just for the statements of ordered sums
 
 
 @lru_cache(SHAPES_KEPT)
@@ -40,6 +41,7 @@ def effect(form: Term) -> Effect:
         unrolls=keeps and not heads[4:] and form[1] == "unrolled",
         jams=math.prod(body[2] for body in sunk if body[0] == "Mod"),
         lanes=next((leaf for body in vectors for leaf in subterms(body) if leaf[0] == "Leaf"), None),
+        only_sums="InOrder" in heads,
     )
 
 
@@ -56,7 +58,7 @@ def offered(site: Site, nodes: Sequence[Node], loop: Loop, paths: Paths) -> Offe
     found = Offered([], [], [])
     for form in site.offered(nodes, loop, paths):
         if not form.wish.insists and (site.is_built_in(form) or site.attempt(nodes, loop, form)):
-            merges, unrolls, _, _ = effect(form.term)
+            merges, unrolls, *_ = effect(form.term)
             (found.merge if merges else found.unroll if unrolls else found.others).append(form)
     return Offered(found.merge[:1], found.unroll[:1], found.others)
 

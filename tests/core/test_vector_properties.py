@@ -39,6 +39,22 @@ def program_and_form(random):
     return program, random.choice(lanes)
 
 
+def columns(random):
+    """Steps on a few neighbouring columns, in any order, with the rows in lanes."""
+    steps = (
+        f"{random.choice('yyz')}[i, {c}] {random.choice(['=', '+='])} {random.choice('xxy')}[i, {c + shift}]"
+        for shift in random.sample(range(4), 2)
+        for c in random.sample(range(5), random.choice([4, 5]))
+    )
+    types = dict.fromkeys("xyz", "8x9xf32")
+    return kernel(f"affine.for i in 0..8: {'; '.join(steps)}", **types)
+
+
+def test_blocks_of_columns_compute_what_they_did():
+    texts = [optimized(columns(Random(seed)), **settings(sunk())).text for seed in range(EXAMPLES // 4)]
+    assert any("vector.shuffle" in text for text in texts)
+
+
 def test_marked_nests_compute_what_they_did():
     cases = [program_and_form(Random(seed)) for seed in range(EXAMPLES)]
     vectorized = sum("vector<" in optimized(program, **lanes).text for program, lanes in cases)

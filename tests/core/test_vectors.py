@@ -91,6 +91,23 @@ def test_accesses_that_fill_each_others_gaps_are_one(channels, at):
     assert (text.count("load"), text.count("store"), text.count("masked")) == (3, 1, 0)
 
 
+@pytest.mark.parametrize(("element", "width"), [("f32", 4), ("f32", 16), ("f64", 2), ("f64", 8), ("f16", 8)])
+def test_neighbouring_columns_are_transposed_in_registers(element, width):
+    steps = "; ".join(f"y[i, {c}] = x[i, {c + 1}] * z[i]" for c in (0, 1, 2, 3, 6, 7, 4, 5))
+    program = kernel(f"affine.for i in 0..16: {steps}", runs=RUNS).replace("f32", element)
+    text = optimized(program, **settings(sunk(width))).text
+    assert "vector.shuffle" in text and not re.search("from_elements|extract", text)
+
+
+def test_no_block_is_loaded_across_a_store_to_it():
+    steps = "; ".join(f"z[{c}, i] = y[i, {c}]; y[i, {c + 1}] = x[{c}, i]" for c in (1, 0, 3, 2))
+    vectorized(f"affine.for i in 0..16: {steps}", y="16x9xf32")
+
+
+def test_a_partial_strip_does_not_branch_for_each_lane():
+    assert "scf.if" not in vectorized("affine.for i in 0..n: y[i] = x[i, 7] * 2")
+
+
 def test_no_load_joins_another_across_a_store_to_it():
     text = vectorized("affine.for i in 0..16: z[i] = y[i, 0]; y[i, 1] = x[i]; v[i] = y[i, 1]; y[i, 0] = 2")
     assert "vector.shuffle" in text

@@ -8,6 +8,7 @@ from support.rules import assert_fires, assert_refuses, only, rule_file
 
 SQUARES = "affine.for i in {}: y[i] = x[i] * x[i]"
 SUM = "affine.for i in {}: y[0] += x[i]"
+ROW_SUMS = "affine.for i in {}:\n  affine.for j in {}: y[i] += x[i, j]"
 COLUMN_SUMS = "affine.for j in {}:\n  affine.for i in {}: y[j] += x[i, j]"
 PRODUCT = "affine.for i in {}:\n  affine.for k in {}:\n    affine.for j in {}: c[i, j] += a[i, k] * b[k, j]"
 
@@ -139,6 +140,90 @@ class TestVectorizeOuter:
     def test_not_a_loop_with_an_attribute(self):
         sums = program(COLUMN_SUMS, "0..n {tag}", "0..n")
         assert_refuses("vectorize-outer", '(allows x "tile")', sums, **self.ALONE)
+
+
+class TestRowsInLanes:
+    ALONE = alone("rows-in-lanes", "unroll-sum", "vectorize")
+    NORMALIZED = """
+        affine.for i in {}:
+            affine.for j in {}: y[i] += x[i, j]
+            affine.for j in {}: z[i, j] = x[i, j] / y[i]
+    """
+
+    def test_only_the_sums_have_a_row_in_each_lane(self):
+        text, _ = assert_fires("rows-in-lanes", program(self.NORMALIZED), **self.ALONE)
+        assert re.search(r"arith.addf .* vector<8xf32>", text) and "vector.reduction" not in text
+        assert re.search(r"vector_store .*%z.* vector<8xf32>", text) and "scf.if" not in text
+
+    def test_a_total_of_the_rows_keeps_its_order_too(self):
+        nests = "affine.for i in 0..n:\n  affine.for j in 0..n: y[i] += x[i, j]\n  z[0] += y[i]"
+        assert_fires("rows-in-lanes", program(nests), **alone("rows-in-lanes", "unroll-sum"))
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("rows-in-lanes", "(hot x)", program(ROW_SUMS, "0..32", "0..32"), **self.ALONE)
+
+    def test_not_under_the_default_target(self):
+        assert_refuses("rows-in-lanes", "(= w (lanes x))", program(ROW_SUMS), instead="(= w 8)")
+
+    def test_not_sums_that_may_be_reordered(self):
+        assert_refuses("rows-in-lanes", "(keeps-order x)", program(ROW_SUMS, flags=True), **self.ALONE)
+
+    def test_not_the_loop_of_the_sum(self):
+        assert_refuses("rows-in-lanes", "(>= (height x) 1)", program(SUM), **self.ALONE)
+
+    def test_not_far_from_the_innermost_loop(self):
+        nests = "affine.for j in 0..n, i in 0..4, k in 0..4, l in 0..n: y[j] += x[j, l] * z[i, k]"
+        assert_refuses("rows-in-lanes", "(<= (height x) 2)", kernel(nests, runs=["9"]), **self.ALONE)
+
+    def test_not_rows_of_different_lengths(self):
+        assert_refuses("rows-in-lanes", "(uniform x)", program(ROW_SUMS, "0..n", "0..i"), **self.ALONE)
+
+    def test_not_one_sum_over_all_rows(self):
+        total = program("affine.for i in 0..n, j in 0..n: y[0] += x[i, j]")
+        assert_refuses("rows-in-lanes", "(sinkable x)", total, **self.ALONE)
+
+    def test_not_too_few_rows(self):
+        sums = program(ROW_SUMS, "0..7", "0..n")
+        assert_refuses("rows-in-lanes", "(>= (expected-trips x) w)", sums, **self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        assert_refuses(
+            "rows-in-lanes", '(allows x "tile")', program(ROW_SUMS, "0..n {tag}", "0..n"), **self.ALONE
+        )
+
+
+class TestUnrollSum:
+    ALONE = alone("rows-in-lanes", "unroll-sum")
+
+    def test_four_columns_are_loaded_as_a_block(self):
+        text, _ = assert_fires("unroll-sum", program(ROW_SUMS, "0..64", "0..96"), **self.ALONE)
+        assert len(re.findall(r"vector_load %x.*vector<4xf32>", text)) == 8 and "from_elements" not in text
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("unroll-sum", "(hot x)", program(ROW_SUMS, "0..32", "0..32"), **self.ALONE)
+
+    def test_not_under_the_default_target(self):
+        assert_refuses("unroll-sum", "(= w (lanes x))", program(ROW_SUMS))
+
+    def test_not_an_outer_loop(self):
+        nests = "affine.for k in 0..n, i in 0..n, j in 0..7, l in 0..7: y[k, i] += x[k, i, j, l]"
+        assert_refuses("unroll-sum", "(= (height x) 0)", kernel(nests, runs=["9"]), **self.ALONE)
+
+    def test_not_a_lone_sum(self):
+        assert_refuses("unroll-sum", "(nested x)", program(SUM), **self.ALONE)
+
+    def test_not_a_sum_that_may_be_reordered(self):
+        assert_refuses("unroll-sum", "(keeps-order x)", program(ROW_SUMS, flags=True), **self.ALONE)
+
+    def test_not_a_short_sum(self):
+        assert_refuses(
+            "unroll-sum", "(>= (expected-trips x) 8)", program(ROW_SUMS, "0..n", "0..7"), **self.ALONE
+        )
+
+    def test_not_a_loop_with_an_attribute(self):
+        assert_refuses(
+            "unroll-sum", '(allows x "tile")', program(ROW_SUMS, "0..n", "0..n {tag}"), **self.ALONE
+        )
 
 
 class TestRegisterColumns:

@@ -32,6 +32,7 @@ from eggfuse.emit.document import Document
 from eggfuse.emit.vectors import accesses
 from eggfuse.emit.vectors.lanes import LANE, Lanes, Mask, StaysScalar, in_lane, stride
 from eggfuse.emit.vectors.ops import Ops
+from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import Affine, constant, variable
 from eggfuse.model.bounds import Range
 from eggfuse.ruleset.ops import OpTable
@@ -182,6 +183,7 @@ class Vectorizer:
         self.refused: list[tuple[For, str]] = []  # the marked loops that stay scalar, and why
         self._document, self._table, self._register_bits = document, table, 8 * register_bytes
         self._atoms: Iterator[str] = (f"b{k}" for k in count())
+        self._branch_free: set[tuple[Op, ...]] = set()  # the origins of loops whose vector code has no branch
 
     def vectorize(
         self, code: Iterable[Instruction], known: Known = (), *, inside: bool = False
@@ -193,8 +195,9 @@ class Vectorizer:
                 try:
                     if inside:
                         raise StaysScalar("a loop around it is a vector loop")
-                    result += self.vectorize(self._widen(step, known), inside=True)
-                    continue
+                    if not self._is_slow_remainder(step, wide := self._widen(step, known)):
+                        result += self.vectorize(wide, inside=True)
+                        continue
                 except StaysScalar as reason:
                     self.refused.append((step, str(reason)))
             if isinstance(step, For | If):
@@ -202,6 +205,13 @@ class Vectorizer:
                 step.body = self.vectorize(step.body, known + holds, inside=inside)
             result.append(step)
         return result
+
+    def _is_slow_remainder(self, loop: For, wide: Sequence[Instruction]) -> bool:
+        """Whether it is a partial strip that would branch for each lane, where the whole strips do not."""
+        if any(isinstance(step, If) and step.condition for step in walk(wide)):
+            return tuple(loop.origins) in self._branch_free
+        self._branch_free.add(tuple(loop.origins))
+        return False
 
     def _widen(self, loop: For, known: Known) -> list[Instruction]:
         first, width = _lanes_of(loop, known)

@@ -1,12 +1,13 @@
 """Vectors whose elements are not side by side. They are promoted and forwarded whole, and taken apart last.
 
 Accesses that fill each other's gaps, as the channels of an image do, then become one load or store.
+Neighbouring columns, whose lanes lie far apart, become a block.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from eggfuse.analysis.dependences import Overlaps
 from eggfuse.emit.code import (
@@ -24,8 +25,9 @@ from eggfuse.emit.code import (
 )
 from eggfuse.emit.registers import rivals_of
 from eggfuse.emit.vectors.accesses import load_lanes, store_lanes
+from eggfuse.emit.vectors.blocks import block_columns, load_block, store_block
 from eggfuse.emit.vectors.lanes import Lanes
-from eggfuse.emit.vectors.runs import Run, run_of
+from eggfuse.emit.vectors.runs import run_of
 
 _Channels: TypeAlias = list[int]  # where their accesses are in the code, in the order of their addresses
 
@@ -34,14 +36,24 @@ def _lanes(place: Place) -> Lanes:
     return Lanes(place.width, iter(()))
 
 
-def _run(step: Instruction) -> Run | None:
-    if isinstance(step, Read | Write) and step.place.lane:
-        return run_of(_lanes(step.place), step.place.lane)
-    return None
+class _Channel(NamedTuple):
+    """An access as one of several that could be joined."""
+
+    place: Place  # of its whole run, or else of any lane
+    positions: list[int] | None  # of the lanes in that run
+    needed: int  # accesses, itself among them
+
+
+def _channel(step: Instruction) -> _Channel | None:
+    if not (isinstance(step, Read | Write) and (lane := step.place.lane)):
+        return None
+    if run := run_of(_lanes(step.place), lane):
+        return _Channel(run.place, run.positions, run.length // len(run.positions))
+    return _Channel(lane, None, block_columns(step.place.width, lane) or 1)
 
 
 def _offset(place: Place, other: Place) -> int | None:
-    """How many elements `other` starts after `place`, if they are runs of the same kind."""
+    """How many elements `other` starts after `place`, if they are of the same kind."""
     same = all(getattr(place, key) == getattr(other, key) for key in ("memref", "type", "merged", "storage"))
     if not same or place.subscripts[:-1] != other.subscripts[:-1]:
         return None
@@ -61,22 +73,24 @@ def _may_pass(step: Instruction, others: Iterable[Instruction], overlaps: Overla
 
 def _channels(code: Sequence[Instruction], first: int, overlaps: Overlaps) -> _Channels | None:
     """The accesses from `first` on that leave no gap, if loads can join the first, or stores the last."""
-    run = _run(code[first])
-    if run is None or (count := run.length // len(run.positions)) == 1:
+    start, own = code[first], _channel(code[first])
+    assert isinstance(start, Read | Write)
+    if own is None or (count := own.needed) == 1:
         return None
     found = {0: first}
     for k, step in enumerate(code[first + 1 :], first + 1):
         if isinstance(step, For | If) or has_other_effects(step):
             break
-        other = _run(step) if type(step) is type(code[first]) else None
-        if other and other.positions == run.positions and (offset := _offset(run.place, other.place)):
+        alike = isinstance(step, type(start)) and step.place.type == start.place.type
+        other = _channel(step) if alike else None
+        if other and other.positions == own.positions and (offset := _offset(own.place, other.place)):
             found.setdefault(offset, k)
     windows = (range(low, low + count) for low in range(0, -count, -1))
     window = next((window for window in windows if all(offset in found for offset in window)), None)
     if window is None:
         return None
     channels = [found[offset] for offset in window]
-    reads, last = isinstance(code[first], Read), max(channels)
+    reads, last = isinstance(start, Read), max(channels)
     passes = (
         _may_pass(code[k], code[first:k] if reads else code[k + 1 : last + 1], overlaps) for k in channels
     )
@@ -97,18 +111,24 @@ def _interleaved(lanes: Lanes, vectors: Sequence[Operand], place: Place) -> Oper
 
 def _joined(code: Sequence[Instruction], channels: _Channels) -> list[Instruction]:
     steps = [step for k in channels if isinstance(step := code[k], Read | Write)]
-    run, lanes = _run(steps[0]), _lanes(steps[0].place)
-    assert run is not None
-    whole = run.place._replace(mask=None, reach=(UNKNOWN_REACH,) * len(run.place.element))
+    first, lanes = _channel(steps[0]), _lanes(steps[0].place)
+    assert first is not None
+    whole = first.place._replace(mask=None, reach=(UNKNOWN_REACH,) * len(first.place.element))
     if values := [step.value for step in steps if isinstance(step, Write)]:
-        interleaved = _interleaved(lanes, values, steps[0].place)
-        return [*lanes.code, Write(interleaved, whole)]
-    lanes.code.append(read := Read(Temp("%channels"), whole))
-    for channel, step in enumerate(steps):
-        assert isinstance(step, Read)
-        picks = [channel + position for position in run.positions]
-        lanes.code.append(Assign(step.result, lanes.shuffled(read.result, read.result, whole.type, picks)))
-    return lanes.code
+        if first.positions is None:
+            store_block(lanes, whole, values)
+        else:
+            interleaved = _interleaved(lanes, values, steps[0].place)
+            lanes.code.append(Write(interleaved, whole))
+        return lanes.code
+    if first.positions is None:
+        vectors = load_block(lanes, whole, len(steps))
+    else:
+        lanes.code.append(read := Read(Temp("%channels"), whole))
+        picks = ([channel + position for position in first.positions] for channel in range(len(steps)))
+        vectors = [lanes.shuffled(read.result, read.result, whole.type, own) for own in picks]
+    results = [step.result for step in steps if isinstance(step, Read)]
+    return [*lanes.code, *map(Assign, results, vectors)]
 
 
 def _alone(step: Read | Write, place: Place) -> list[Instruction]:
