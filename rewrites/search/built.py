@@ -141,7 +141,11 @@ class BuiltFacts(BodyFacts):
             return None
         slots = [slot for statement in self.bands for slot in statement.shape.slots]
         data = [slot.element_bytes for slot in slots if slot.floating] or [s.element_bytes for s in slots]
-        calls = any(sizes.calls_library(work) for statement in self.bands for work in statement.shape.work)
+        calls = any(
+            sizes.calls_library(work) and f"i{band.axis}" in work.varies
+            for statement, band in self.bands.items()
+            for work in statement.shape.work
+        )
         width = min(target.vector_bytes, sizes.WIDEST_CALL) if calls else target.vector_bytes
         return int(width // max(data, default=4)) or None
 
