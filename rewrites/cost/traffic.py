@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import mul
 
 from eggfuse.analysis.dependences import Dependence, Dependences
 from eggfuse.analysis.distances import distance
@@ -191,6 +192,9 @@ class Traffic:
         working_set += sum(room for buffer, room in step.wasted.items() if live[buffer] > room)
         overflowed = [capacity for capacity in capacities if working_set > capacity * USABLE]
         inner = [self.misses(child, paths, live, overflowed) for child in node.body]
-        count = sizes.loop_trips(paths, self._target) / max(abs(band.scale) for band in node.bands.values())
-        again = [count * sum(children) for children in zip(*inner, strict=True)]
+        runs = [
+            max(sizes.band_trips(s.shape.domain, paths[s], self._target) for s in statements_of(child))
+            for child in node.body
+        ]
+        again = [sum(map(mul, runs, children)) for children in zip(*inner, strict=True)]
         return again + list(map(once, capacities[len(overflowed) :]))
