@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.affine import Affine, numbered
+from eggfuse.model.powers import is_exponential
 from eggfuse.model.reductions import liberties, reductions
 from eggfuse.model.statement import Axis, Combine, Domain, Move, Part, Run, Statement, Step, Work, domain_of
 
@@ -75,8 +76,8 @@ class StatementBuilder:
                         running.update(op.results)
                     if pure and own and self._computes_data(op):
                         reorderable = accumulates and op in combiners
-                        name = "arith.mulf" if _multiplies(op, varies) else op.name
-                        yield Work(name, own, 1, accumulates, reorderable, "afn" in liberties(op))
+                        for name in _priced_as(op, varies):
+                            yield Work(name, own, 1, accumulates, reorderable, "afn" in liberties(op))
 
     def _computes_data(self, op: Op) -> bool:
         """As opposed to an address, which costs next to nothing."""
@@ -86,6 +87,8 @@ class StatementBuilder:
         return type is None or type.kind not in ("index", "memref")
 
 
-def _multiplies(op: Op, varies: Mapping[Value, frozenset[str]]) -> bool:
-    """Whether it is a division that becomes a product with a reciprocal, which is worked out once."""
-    return op.name == "arith.divf" and not varies.get(op.operands[1]) and "arcp" in liberties(op)
+def _priced_as(op: Op, varies: Mapping[Value, frozenset[str]]) -> tuple[str, ...]:
+    """A division by an invariant may become a product with its reciprocal, which is worked out once."""
+    if op.name == "arith.divf" and not varies.get(op.operands[1]) and "arcp" in liberties(op):
+        return ("arith.mulf",)
+    return ("math.log", "math.exp") if is_exponential(op) else (op.name,)

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from eggfuse import optimize
-from support.programs import kernel
+from support.programs import kernel, optimized
+from support.vectors import body, settings, sunk
 
 
 def vector_code(nests, target="x86-64-v4", **settings):
@@ -34,6 +35,37 @@ def test_a_product_in_a_large_region_keeps_its_tile():
 affine.for i in 0..240, j in 0..64, k in 0..400: c[i, j] += a[i, k] * b[k, j]
 affine.for i in 1..240, j in 0..64: y[i, j] = y[i - 1, 63 - j] + c[i, j]"""
     assert min(tiles(vector_code(nests + others))) >= 4
+
+
+@pytest.mark.parametrize(
+    ("operands", "number", "flags", "expanded"),
+    [
+        ("%a, %c", 2.2, "afn", True),
+        ("%a, %c", -0.3, "afn", True),
+        ("%c, %a", 10.0, "afn", True),
+        ("%a, %c", 2.2, "reassoc", False),
+        ("%a, %c", 3.0, "afn", False),
+        ("%a, %c", 16777216.75, "afn", False),
+        ("%c, %a", -2.2, "afn", False),
+        ("%c, %a", 1.0, "afn", False),
+    ],
+)
+def test_a_power_with_a_logarithm_is_an_exponential(operands, number, flags, expanded):
+    """The bases run from minus infinity, through zero, to plus infinity."""
+    nest = body(
+        "%k = arith.index_cast %i : index to i32",
+        "%f = arith.sitofp %k : i32 to f32",
+        "%edge = arith.constant 4.0 : f32",
+        "%size = math.absf %f : f32",
+        "%room = arith.subf %edge, %size : f32",
+        "%a = arith.divf %f, %room : f32",
+        f"%c = arith.constant {number} : f32",
+        f"%r = math.powf {operands} fastmath<{flags}> : f32",
+        "affine.store %r, %y[%i + 4] : type(y)",
+        over="-4..5",
+    )
+    text = optimized(kernel(nest, y="9xf32"), **settings(sunk())).text
+    assert ("math.powf" not in text) == expanded
 
 
 def test_a_power_is_a_library_call_even_where_it_may_be_approximate():

@@ -16,6 +16,7 @@ from eggfuse.frontend.segments import Scan
 from eggfuse.frontend.types import BOOLEAN
 from eggfuse.lift.arithmetic import OPERATORS, combine, evaluate, is_index, may_trap
 from eggfuse.model.affine import Affine, constant
+from eggfuse.model.powers import is_exponential
 from eggfuse.model.reductions import liberties
 from eggfuse.ruleset.ops import OpTable
 
@@ -87,6 +88,8 @@ class Ops:
                     lambda k: self._copy(op, [lanes.lane(o, k, t) for o, t in typed]), types
                 )
         vectors = [lanes.vector(*each) for each in typed]
+        if is_exponential(op):
+            return [self._power(op, *vectors)]
         text = widened(self._text or self._document.text([op]), lanes.width)
         (wide,) = parse_fragment(text, self._document.module, op.parent).body.ops
         if (
@@ -112,6 +115,19 @@ class Ops:
         harmless = lanes.add(made(f"%harmless = arith.maxnumf %a, %b : {type}", argument, safe))
         power = lanes.add(made(text, lanes.add(selection(vanishes, harmless, argument, type)), op=wide))
         return lanes.add(selection(vanishes, zero, power, type))
+
+    def _power(self, op: Op, base: Operand, exponent: Operand) -> Temp:
+        """Minus infinity has the fractional powers of plus infinity, but no logarithm."""
+        lanes, element = self._lanes, op.results[0].type
+        assert element is not None
+        type = lanes.type(element).text
+        end = f"fastmath<afn> : {type}" + (f" loc({op.location})" if op.location else "")
+        least, greatest = (lanes.literal(bits, element, "%cst") for bits in ("0xFF800000", "0x7F800000"))
+        is_least = lanes.add(made(f"%infinite = arith.cmpf oeq, %a, %b : {type}", base, least))
+        base = lanes.add(selection(is_least, greatest, base, type))
+        logarithm = lanes.add(made(f"%logarithm = math.log %a {end}", base))
+        scaled = lanes.add(made(f"%scaled = arith.mulf %a, %b {end}", logarithm, exponent))
+        return lanes.add(made(f"%power = math.exp %a {end}", scaled))
 
     def _index(self, op: Op, operands: Sequence[Operand]) -> Affine | None:
         """Its result, if that is constant or affine in the lane, as a contiguous subscript has to be."""
