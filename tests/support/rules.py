@@ -1,5 +1,6 @@
 """What the tests of a rule assert: that it fires, or that one of its guards keeps it from firing."""
 
+from collections import Counter
 from unittest.mock import patch
 
 from eggfuse import Source
@@ -34,20 +35,25 @@ def weakened(rule, guard, instead=""):
     return rule_file(f'(rule ({" ".join(premises)}) ({" ".join(actions)}) :name "unguarded")')
 
 
-def _watched(program, **settings):
-    """The report of a run whose output is right, and the rules that put anything into an e-graph."""
-    matched, saturate = set(), Session.saturate
+def _watched(program, *, probe=False, **settings):
+    """The report of a run whose output is right, and the rules that put anything into an e-graph.
+
+    With `probe`, the third result has the most premises of each rule that held at once.
+    """
+    matched, passed, saturate = set(), Counter(), Session.saturate
 
     def watch(*arguments, **keywords):
-        outcome = saturate(*arguments, **keywords)
-        matched.update(rule for alternative in outcome.alternatives for rule in alternative.rules)
-        return outcome
+        saturation = saturate(*arguments, **keywords | ({"probe": True} if probe else {}))
+        matched.update(rule for alternative in saturation.alternatives for rule in alternative.rules)
+        for rule, count, _ in saturation.progress:
+            passed[rule] = max(passed[rule], count)
+        return saturation
 
     with patch.object(Session, "saturate", watch):
         # Finding reasons would also try the rules that are disabled.
         text, report = run(Source("<input>", program), options_from(settings), reasons=False)
     assert_same(program, text)
-    return report, matched
+    return report, matched, passed
 
 
 def assert_fires(rule, program, *, disabled_rules=(), **settings):
@@ -65,11 +71,11 @@ def assert_refuses(rule, guard, program, *, instead="", rules=(), disabled_rules
 
     A guard that binds a variable cannot just go, and `instead` is a premise that binds it blindly.
     """
-    report, matched = _watched(program, rules=rules, disabled_rules=disabled_rules, **settings)
+    report, matched, _ = _watched(program, rules=rules, disabled_rules=disabled_rules, **settings)
     assert rule not in matched
     assert not report.warnings
     rules, disabled_rules = [*rules, weakened(rule, guard, instead)], [*disabled_rules, rule]
-    report, matched = _watched(program, rules=rules, disabled_rules=disabled_rules, **settings)
+    report, matched, _ = _watched(program, rules=rules, disabled_rules=disabled_rules, **settings)
     assert "unguarded" in matched, "something other than this guard keeps the rule from matching"
     return report
 
@@ -83,8 +89,8 @@ def assert_protects(rule, guard, program, *, rules=(), **settings):
 
 
 def assert_unused(rule, guard, program, **settings):
-    """The rule does not match. For a guard without which the search would still find no use for it."""
-    assert guard in map(str, BUILT_IN[rule].premises)
-    report, matched = _watched(program, **settings)
+    """The premises before `guard` hold somewhere, and it never does. For a guard that binds a variable."""
+    report, matched, passed = _watched(program, probe=True, **settings)
     assert rule not in matched
     assert not report.warnings
+    assert [str(premise) for premise in BUILT_IN[rule].premises[passed[rule] :]][:1] == [guard]
