@@ -175,8 +175,8 @@ class TestThreadTwoLoops:
         assert_refuses("thread-two-loops", "(scratch-free x)", program, **self.ALONE)
 
     def test_not_a_loop_with_none_inside(self):
-        program = kernel("scf.for i in 0..20: y[i] = sqrt(sqrt(sqrt(sqrt(x[i]))))")
-        assert_unused("thread-two-loops", "(child x y)", program, **THREE)
+        program = kernel("scf.for i in 0..5000: y[i] = sqrt(x[i])")
+        assert_unused("thread-two-loops", "(child x y)", program, **THREE | {"threads": 1000})
 
 
 class TestThreadInnerChunks:
