@@ -1,4 +1,4 @@
-"""Programs whose buffers are filled piece by piece."""
+"""Programs for the tests of storage rules."""
 
 from support.programs import kernel
 
@@ -25,3 +25,13 @@ def flattened(row, further=0):
         affine.for k in 0..{80 * row}: t[k] = exp(x[k])
         affine.for i in 0..77, j in 0..{row}: y[i, j] = t[{row} * i + j] + t[{row} * i + j + {below}]
     """)
+
+
+def stencil(kind, reach=2, runs=("70,70", "33,33", "3,3", "0,0")):
+    return kernel(
+        f"""
+        {kind} i in 0..n, j in 0..n: t[i, j] = exp(x[i, j])
+        {kind} i in 0..n - {reach}, j in 0..n: y[i, j] = t[i, j] + t[i + {reach}, j]
+    """,
+        runs=runs,
+    )
