@@ -227,3 +227,23 @@ class Module:
     def walk(self) -> Iterator[Op]:
         for op in self.body.ops:
             yield from op.walk()
+
+
+def ancestors(op: Op) -> Iterator[Op]:
+    while (parent := op.parent.parent) is not None:
+        yield parent
+        op = parent
+
+
+def function_around(op: Op) -> Op | None:
+    return next((outer for outer in ancestors(op) if isinstance(outer.form, FunctionForm)), None)
+
+
+def home(value: Value) -> Block:
+    return value.owner if isinstance(value.owner, Block) else value.owner.parent
+
+
+def integer_of(value: Value) -> int | None:
+    """If a constant op defines it as one."""
+    form = value.owner.form if isinstance(value.owner, Op) else None
+    return form.value if isinstance(form, ConstantForm) and isinstance(form.value, int) else None

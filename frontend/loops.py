@@ -9,7 +9,7 @@ from typing import Any
 from eggfuse.frontend import lexer
 from eggfuse.frontend.affine import Map, Pattern, parse_set, subscript_pattern
 from eggfuse.frontend.errors import Malformed, Unsupported
-from eggfuse.frontend.ir import ConditionForm, ConstantForm, Dim, LoopForm, Op, Range, Type, Value
+from eggfuse.frontend.ir import ConditionForm, Dim, LoopForm, Op, Range, Type, Value, integer_of
 from eggfuse.frontend.reading import Binding, Mixed, Reading, Syntax, mixed, places
 from eggfuse.frontend.types import INDEX
 
@@ -67,8 +67,8 @@ def _loop(
 
 
 def _is_not_positive(step: int | Value) -> bool:
-    form = step.owner.form if isinstance(step, Value) and isinstance(step.owner, Op) else None
-    return isinstance(form, ConstantForm) and isinstance(form.value, int) and form.value <= 0
+    number = integer_of(step) if isinstance(step, Value) else None
+    return number is not None and number <= 0
 
 
 def _bounds(entries: Sequence[Mixed]) -> list[Pattern]:

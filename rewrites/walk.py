@@ -8,9 +8,9 @@ from itertools import groupby, pairwise
 from eggfuse.analysis.dependences import TooDense
 from eggfuse.analysis.effort import Budget, TooHard
 from eggfuse.emit.document import Document
-from eggfuse.frontend.ir import Block, FunctionForm, LoopForm, Module, Op
+from eggfuse.frontend.ir import Block, LoopForm, Module, Op, ancestors, function_around
 from eggfuse.frontend.symbols import as_function
-from eggfuse.lift.origins import Origins, ancestors
+from eggfuse.lift.origins import Origins
 from eggfuse.lift.regions import has_loops, lift, on_device
 from eggfuse.lift.scopes import is_top_level, runs_in_order, top_level_stretches
 from eggfuse.model.program import Program
@@ -91,7 +91,7 @@ class Walk:
 
     def _analysed(self, program: Program) -> Region:
         """The dependences are worked out here, where a region that has too many can still be cut."""
-        function = next((op for op in ancestors(program.ops[0]) if isinstance(op.form, FunctionForm)), None)
+        function = function_around(program.ops[0])
         if function is not self._function:
             self._function, self._reserve = function, RESERVE
         elif self._budget.left < 0:

@@ -65,7 +65,7 @@ class _Task:
         from distributed import KilledWorker
 
         try:
-            outcome: JobResult = self._future.result()
+            result: JobResult = self._future.result()
         except KilledWorker:
             return JobResult(
                 "crashed", error=f"{self._name}: error: every Dask worker that took the file died"
@@ -76,7 +76,7 @@ class _Task:
             raise _failure(self._address, error) from None
         finally:
             self._future.release()
-        return outcome
+        return result
 
 
 def run_task(expected: str, job: Job, limits: Limits, source: Source) -> JobResult:

@@ -11,7 +11,7 @@ from eggfuse.batch.cluster import cluster_pool
 from eggfuse.batch.folder import OutputFolder, claim
 from eggfuse.batch.inputs import check_outputs, find_inputs
 from eggfuse.batch.job import Job, JobResult, Optimize
-from eggfuse.batch.pool import Pool, cores, local_pool, outcomes
+from eggfuse.batch.pool import Pool, cores, local_pool, results
 from eggfuse.batch.records import Record
 from eggfuse.batch.worker import Limits
 from eggfuse.fingerprint import digest
@@ -76,7 +76,7 @@ def run_batch(
     job.prepare()
     settings = job.fingerprint()
     with workers as pool, claim(out) as folder:
-        folder.sweep(inputs)
+        folder.remove_scratch(inputs)
         folder.records = {
             name: record
             for name, record in folder.intact_records().items()
@@ -85,8 +85,8 @@ def run_batch(
         folder.save()
         left = {name: path for name, path in inputs.items() if name not in folder.records}
         resumed = len(inputs) - len(left)
-        for done, (name, source, outcome) in enumerate(_attempt(left, pool), resumed + 1):
-            record = _record(name, source, _store(folder, name, outcome), settings)
+        for done, (name, source, result) in enumerate(_attempt(left, pool), resumed + 1):
+            record = _record(name, source, _store(folder, name, result), settings)
             folder.append(record)
             if progress:
                 progress(record, done, len(inputs))
@@ -116,41 +116,41 @@ def _attempt(inputs: dict[str, Path], pool: Pool) -> Iterator[tuple[str, Source,
             except InputError as error:
                 unreadable.append((name, Source(str(path), ""), JobResult("error", error=str(error))))
 
-    yield from outcomes(pool, readable())
+    yield from results(pool, readable())
     yield from unreadable
 
 
-def _store(folder: OutputFolder, name: str, outcome: JobResult) -> JobResult:
+def _store(folder: OutputFolder, name: str, result: JobResult) -> JobResult:
     """Write the output. A file that fails has none, not even one from an earlier run."""
-    if outcome.text is not None:
+    if result.text is not None:
         try:
-            if outcome.schedule is not None:
-                folder.write(f"{name}.egg", outcome.schedule)
-            folder.write(name, outcome.text)
-            return outcome
+            if result.schedule is not None:
+                folder.write(f"{name}.egg", result.schedule)
+            folder.write(name, result.text)
+            return result
         except InputError as error:
-            outcome = replace(outcome, status="error", text=None, error=str(error))
+            result = replace(result, status="error", text=None, error=str(error))
     folder.discard(name)
-    return outcome
+    return result
 
 
-def _record(name: str, source: Source, outcome: JobResult, settings: str) -> Record:
-    report = outcome.report or Report(source.name)
+def _record(name: str, source: Source, result: JobResult, settings: str) -> Record:
+    report = result.report or Report(source.name)
     return Record(
         file=name,
         input=source.name,
-        status=outcome.status,
+        status=result.status,
         loops_before=report.loops_before,
         loops_after=report.loops_after,
         cost_before=report.cost_before,
         cost_after=report.cost_after,
         rules=dict(sorted(report.rules.items())),
-        seconds=round(outcome.seconds, 4),
-        error=outcome.error,
+        seconds=round(result.seconds, 4),
+        error=result.error,
         warnings=[f"{warning.place}: warning: {warning.message}" for warning in report.warnings],
-        verdict=outcome.verdict,
-        verdict_reason=outcome.reason,
+        verdict=result.verdict,
+        verdict_reason=result.reason,
         input_sha256=digest(source.text),
-        output_sha256=None if outcome.text is None else digest(outcome.text),
+        output_sha256=None if result.text is None else digest(result.text),
         settings_sha256=settings,
     )

@@ -36,7 +36,7 @@ class OutputFolder:
             return output.is_file() and digest(output.read_bytes()) == record.output_sha256
         return False
 
-    def sweep(self, names: Iterable[str]) -> None:
+    def remove_scratch(self, names: Iterable[str]) -> None:
         """Remove the scratch files that a run killed in mid-write left beside these outputs."""
         for parent in {(self.path / name).parent for name in (RESULTS, *names)}:
             for scratch in parent.glob(".eggfuse-*.tmp"):

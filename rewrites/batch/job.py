@@ -34,7 +34,7 @@ class Job(Protocol):
         """Do the work that all files share. An `InputError` ends the batch."""
 
     def fingerprint(self) -> str:
-        """Changes whenever the outcome for some file might."""
+        """Changes whenever the result for some file might."""
 
     def __call__(self, source: Source) -> JobResult:
         """An `InputError` fails this file alone."""

@@ -62,7 +62,7 @@ def local_pool(job: Job, limits: Limits, size: int) -> Iterator[Pool]:
             worker.close()
 
 
-def outcomes(pool: Pool, files: Iterable[tuple[Tag, Source]]) -> Iterator[tuple[Tag, Source, JobResult]]:
+def results(pool: Pool, files: Iterable[tuple[Tag, Source]]) -> Iterator[tuple[Tag, Source, JobResult]]:
     """In the order they finish. `files` is read only as fast as the pool works."""
     pending: dict[Pending, tuple[Tag, Source]] = {}
     finished: SimpleQueue[Pending] = SimpleQueue()

@@ -88,15 +88,15 @@ class Worker:
         try:
             child = self._warm_child()
             started = time.perf_counter()
-            outcome = self._ask(child, source, self.limits.seconds)
-            assert isinstance(outcome, JobResult)
+            result = self._ask(child, source, self.limits.seconds)
+            assert isinstance(result, JobResult)
             # What earlier files left on the heap must not be charged to the next one.
             if child.megabytes() > self.limits.megabytes / 2:
                 self.close()
         except _Lost as lost:
             self.close()
-            outcome = JobResult(lost.status, error=f"{source.name}: error: {lost}")
-        return replace(outcome, seconds=time.perf_counter() - started)
+            result = JobResult(lost.status, error=f"{source.name}: error: {lost}")
+        return replace(result, seconds=time.perf_counter() - started)
 
     def abandon(self) -> None:
         """Make `run` give up, now and from now on."""

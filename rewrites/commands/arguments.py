@@ -24,13 +24,13 @@ def positive(text: str) -> int:
 
 
 def above_zero(kind: type[float]) -> Callable[[str], float]:
-    def positive(word: str) -> float:
+    def parse(word: str) -> float:
         if not (number := kind(word)) > 0:
             raise ValueError(word)
         return number
 
-    positive.__name__ = f"positive {kind.__name__}"  # argparse puts the name in its message
-    return positive
+    parse.__name__ = f"positive {kind.__name__}"  # argparse puts the name in its message
+    return parse
 
 
 def add_seconds(parser: argparse.ArgumentParser) -> None:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 
 from eggfuse.analysis.dependences import Overlaps
 from eggfuse.check.proof import Proof
-from eggfuse.emit import registers
 from eggfuse.emit.code import Allocate, Array, Fetch, For, Instruction, Read, Release, Write, count, walk
 from eggfuse.emit.document import escapes
-from eggfuse.emit.forwarding import forward
-from eggfuse.emit.invariants import hoist, share
 from eggfuse.emit.lower import Lowering
-from eggfuse.emit.prefetching import prefetch
-from eggfuse.emit.promotion import promote
+from eggfuse.emit.passes import registers
+from eggfuse.emit.passes.forwarding import forward
+from eggfuse.emit.passes.invariants import hoist, share
+from eggfuse.emit.passes.prefetching import prefetch
+from eggfuse.emit.passes.promotion import promote
 from eggfuse.emit.vectors.loops import Vectorizer
 from eggfuse.emit.vectors.strided import take_apart
 from eggfuse.emit.vectors.totals import keep_partial_totals
@@ -137,7 +137,7 @@ def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
         _forward(item, overlaps)
         if item.has_vectors:
             item.code = _finish_vectors(item, overlaps)
-        item.code = registers.hoist_arrays(registers.sweep(item.code, set()))
+        item.code = registers.hoist_arrays(registers.drop_unused(item.code, set()))
         _prefetch(item, plan, arrays)
     return items
 

@@ -30,13 +30,12 @@ from eggfuse.emit.code import (
     Write,
     carried_by,
 )
-from eggfuse.emit.roles import KEEP_DIMENSIONS, symbols_of
+from eggfuse.emit.readback.roles import KEEP_DIMENSIONS, symbols_of
 from eggfuse.emit.syntax import dialect_of, location
 from eggfuse.emit.writer import Atom, Writer
-from eggfuse.frontend.ir import AccessForm, Application, Type, Value
+from eggfuse.frontend.ir import AccessForm, Application, Type, Value, home
 from eggfuse.frontend.text import attribute_dictionary
 from eggfuse.frontend.types import BOOLEAN, memref_of, with_element
-from eggfuse.lift.origins import home
 from eggfuse.model.affine import Affine, constant
 
 

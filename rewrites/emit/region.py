@@ -16,7 +16,7 @@ from eggfuse.emit.document import Document, Edit
 from eggfuse.emit.items import Item, arrange, without_dead
 from eggfuse.emit.names import Names, is_used_ahead, stem
 from eggfuse.emit.printer import Printer
-from eggfuse.emit.readback import read_back
+from eggfuse.emit.readback.edits import read_back
 from eggfuse.emit.splice import Splice
 from eggfuse.emit.vectors.loops import Vectorizer
 from eggfuse.emit.versioning import Baseline, versioned

@@ -16,15 +16,10 @@ from itertools import pairwise
 from eggfuse.emit.document import Document, Edit
 from eggfuse.emit.names import Names, stem
 from eggfuse.emit.syntax import location
-from eggfuse.frontend.ir import Block, ConstantForm, LoopForm, Module, Op, Value
+from eggfuse.frontend.ir import Block, LoopForm, Module, Op, Value, integer_of
 from eggfuse.frontend.text import rename
 
 MOST_STEPS = 64  # an index of 8 bits holds their number
-
-
-def _constant(value: Value) -> int | None:
-    form = value.owner.form if isinstance(value.owner, Op) else None
-    return form.value if isinstance(form, ConstantForm) and isinstance(form.value, int) else None
 
 
 def _type(value: Value) -> str:
@@ -70,7 +65,7 @@ class TimeLoop:
             return None
         loop = TimeLoop(op, body, dict(zip(carried, last.operands, strict=True)))
         wide = index.type is not None and (index.type.bits or 64) >= 8
-        by_one = _constant(op.operands[2]) == 1
+        by_one = integer_of(op.operands[2]) == 1
         return loop if wide and by_one and loop.renewed and _can_be_copied(body) else None
 
     @property
@@ -82,7 +77,7 @@ class TimeLoop:
     @property
     def trips(self) -> int | None:
         """If they are known, and the same whether the bounds are compared with a sign or without."""
-        lower, upper = map(_constant, self.op.operands[:2])
+        lower, upper = map(integer_of, self.op.operands[:2])
         index = self.body.arguments[0].type
         bits = index.bits if index and index.kind == "integer" and index.bits else 32
         if (
@@ -103,7 +98,7 @@ class TimeLoop:
 
     def _releases(self) -> dict[Op, list[Op]]:
         """The branches that only free renewed memrefs, on a flag that each step sets. With those frees."""
-        owned = [flag for flag, passed in self.passed.items() if _constant(passed)]
+        owned = [flag for flag, passed in self.passed.items() if integer_of(passed)]
         branches = [op for op in self.body.ops if op.name == "scf.if" and not op.results]
         branches = [op for op in branches if not any(inner.attributes for inner in op.walk())]
         held = {

@@ -39,9 +39,8 @@ class _Hoisting:
         self.ops: set[Op] = set()
         self.stuck: set[Op] = set()
         self._span, self._awaited = set(span), dependences.awaited
-        freed = (
-            False  # from then on, an allocation that moved up would be live together with more than it was
-        )
+        # After a free, an allocation that moved up would be live together with more than it was.
+        freed = False
         for op in span:
             behaviour = table[op.name]
             allocates = "allocates" in behaviour.flags

@@ -11,9 +11,8 @@ from eggfuse.emit.code import Array, Operand, Temp, Variable, unset
 from eggfuse.emit.document import Document, lies_within
 from eggfuse.emit.names import Names, names_in, stem
 from eggfuse.emit.syntax import definition, spelled, template
-from eggfuse.frontend.ir import ConstantForm, Op, Type, Value
+from eggfuse.frontend.ir import Op, Type, Value, home, integer_of
 from eggfuse.frontend.text import rename
-from eggfuse.lift.origins import home
 from eggfuse.model.affine import Affine, Quotient, variable, variables_of
 from eggfuse.model.memory import SHAPES_KEPT
 from eggfuse.model.program import Program, Role
@@ -70,10 +69,9 @@ class Writer:
         self.lines, self.preamble, self.used, self.used_early = [], [], set(), set()
         self._at_hand = frozenset(filter(self._is_outside_nests, at_hand))
         self._constants = {
-            value.owner.form.value: value
+            number: value
             for value in sorted(self._at_hand, key=lambda value: value.name)
-            if isinstance(value.owner, Op) and isinstance(value.owner.form, ConstantForm)
-            if isinstance(value.owner.form.value, int) and value.type and value.type.kind == "index"
+            if (number := integer_of(value)) is not None and value.type and value.type.kind == "index"
         }
 
     def _is_outside_nests(self, value: Value) -> bool:

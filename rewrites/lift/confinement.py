@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from eggfuse.analysis.lifetimes import defines, reads_of
-from eggfuse.frontend.ir import Block, Op
-from eggfuse.lift.origins import ancestors
+from eggfuse.frontend.ir import Block, Op, ancestors
 from eggfuse.model.memory import Origin, Provenance
 from eggfuse.model.statement import Statement
 from eggfuse.ruleset.ops import OpTable

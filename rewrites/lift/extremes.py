@@ -15,10 +15,9 @@ from dataclasses import replace
 from functools import cache
 from itertools import product
 
-from eggfuse.frontend.ir import Block, ConstantForm, LoopForm, Module, Op, Value
+from eggfuse.frontend.ir import Block, ConstantForm, LoopForm, Module, Op, Value, ancestors
 from eggfuse.frontend.text import expand
 from eggfuse.lift.arithmetic import LARGEST_FACTOR
-from eggfuse.lift.origins import ancestors
 from eggfuse.model.affine import Affine, variable, variables_of
 from eggfuse.model.program import Parameter
 from eggfuse.model.statement import Axis, Combine, Move, Run, Statement

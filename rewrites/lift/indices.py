@@ -17,6 +17,7 @@ from eggfuse.frontend.ir import (
     LoopForm,
     Op,
     Value,
+    home,
 )
 from eggfuse.frontend.types import BOOLEAN
 from eggfuse.lift.arithmetic import (
@@ -36,7 +37,6 @@ from eggfuse.lift.arithmetic import (
 )
 from eggfuse.lift.casts import widened
 from eggfuse.lift.extremes import ENDLESS, is_wide
-from eggfuse.lift.origins import home
 from eggfuse.model.affine import UNBOUNDED, Affine, Interval, constant, parameters_of, variable
 from eggfuse.model.memory import Index
 from eggfuse.model.program import Assumptions, Parameter, Role

@@ -11,13 +11,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from eggfuse.frontend.ir import AccessForm, LoopForm, Op, Value
+from eggfuse.frontend.ir import AccessForm, LoopForm, Op, Value, home
 from eggfuse.lift import cuts, loops
 from eggfuse.lift.branches import BRANCHES, Condition, condition_of, have_a_twin, worth_lifting
 from eggfuse.lift.carried import passed_on
 from eggfuse.lift.cells import Cell
 from eggfuse.lift.drafts import StatementBuilder
-from eggfuse.lift.origins import Origins, home
+from eggfuse.lift.origins import Origins
 from eggfuse.lift.steps import Inseparable, Steps
 from eggfuse.lift.views import Views
 from eggfuse.model.affine import Affine, counters_of, parameters_of, tightened, variable

@@ -19,6 +19,9 @@ from eggfuse.frontend.ir import (
     StructuredForm,
     SymbolForm,
     Value,
+    ancestors,
+    function_around,
+    home,
 )
 from eggfuse.lift.carried import alternatives, only_passes_on, passed_on
 from eggfuse.lift.scopes import is_top_level
@@ -44,16 +47,6 @@ class Summary:
 
 def _spelling(target: int | Origin) -> str:
     return target.name if isinstance(target, Origin) else str(target)
-
-
-def ancestors(op: Op) -> Iterator[Op]:
-    while (parent := op.parent.parent) is not None:
-        yield parent
-        op = parent
-
-
-def home(value: Value) -> Block:
-    return value.owner if isinstance(value.owner, Block) else value.owner.parent
 
 
 def may_be_memref(value: Value) -> bool:
@@ -145,7 +138,7 @@ class Origins:
         """In a space that we do not know, other threads could see it only if they can be waited for."""
         if space in _PER_THREAD:
             return False
-        function = next((op for op in ancestors(allocation) if isinstance(op.form, FunctionForm)), None)
+        function = function_around(allocation)
         return bool(_WORKGROUP.search(space)) or function is None or self._may_wait(function)
 
     def _global(self, user: Op, symbol: str, value: Value) -> Origin:

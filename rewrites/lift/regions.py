@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from eggfuse.frontend.ir import FunctionForm, Op, Value
+from eggfuse.frontend.ir import FunctionForm, Op, Value, ancestors
 from eggfuse.lift.accesses import somewhere_in
 from eggfuse.lift.arithmetic import may_trap
 from eggfuse.lift.branches import is_nest, worth_lifting
@@ -14,7 +14,7 @@ from eggfuse.lift.drafts import StatementBuilder
 from eggfuse.lift.extremes import kept_in_range
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.nests import NestLifter
-from eggfuse.lift.origins import Origins, ancestors
+from eggfuse.lift.origins import Origins
 from eggfuse.lift.views import Views
 from eggfuse.model.memory import Origin, Provenance
 from eggfuse.model.program import Assumptions, Parameter, Program

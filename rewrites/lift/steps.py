@@ -9,7 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from eggfuse.frontend.ir import AccessForm, Application, ConstantForm, LoopForm, Op, Value
+from eggfuse.frontend.ir import AccessForm, Application, ConstantForm, LoopForm, Op, Value, home
 from eggfuse.frontend.types import BOOLEAN
 from eggfuse.lift.accesses import Accesses
 from eggfuse.lift.arithmetic import LOGIC, SIGNED_CASTS, is_index, is_integer, may_trap
@@ -20,7 +20,7 @@ from eggfuse.lift.cells import Cell, cell_for
 from eggfuse.lift.drafts import StatementBuilder
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.loops import free_values, is_pure
-from eggfuse.lift.origins import Origins, home
+from eggfuse.lift.origins import Origins
 from eggfuse.lift.views import Views
 from eggfuse.model.affine import Affine, counters_of
 from eggfuse.model.memory import Buffer

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
-from eggfuse.frontend.ir import FunctionForm, Op, Value
+from eggfuse.frontend.ir import Op, Value, function_around
 from eggfuse.model.memory import Buffer, Origin, Provenance, may_overlap
 from eggfuse.model.statement import Statement
 
@@ -65,10 +65,8 @@ class Program:
         for key in sorted(set().union(*(statement.parameters() for statement in statements))):
             if (value := self.parameters[key].value) and value.name == name:
                 return key
-        block = self.ops[0].parent
-        while (owner := block.parent) and not isinstance(owner.form, FunctionForm):
-            block = owner.parent
-        arguments = owner.regions[0][0].arguments if owner else ()
+        function = function_around(self.ops[0])
+        arguments = function.regions[0][0].arguments if function else ()
         argument = next((v for v in arguments if v.name == name and v.type and v.type.kind == "index"), None)
         if argument is None:
             return None

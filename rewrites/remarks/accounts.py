@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from eggfuse.frontend.ir import Op
+from eggfuse.frontend.ir import Op, ancestors
 from eggfuse.frontend.source import Source
-from eggfuse.lift.origins import ancestors
 from eggfuse.listing import counted
 from eggfuse.report import Note, Remark
 from eggfuse.ruleset.loader import RuleSet

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from eggfuse.frontend.ir import LoopForm, Module, Op
+from eggfuse.frontend.ir import LoopForm, Module, Op, ancestors
 from eggfuse.frontend.source import Place, Source
-from eggfuse.lift.origins import ancestors
 from eggfuse.lowering.needs import needs_lowering
 from eggfuse.region import Choice, Region
 from eggfuse.remarks.accounts import Accounts

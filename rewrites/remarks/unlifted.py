@@ -6,14 +6,24 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from eggfuse.frontend.ir import Block, ConstantForm, FunctionForm, LoopForm, Module, Op, Value
+from eggfuse.frontend.ir import (
+    Block,
+    ConstantForm,
+    FunctionForm,
+    LoopForm,
+    Module,
+    Op,
+    Value,
+    ancestors,
+    home,
+)
 from eggfuse.frontend.source import Source
 from eggfuse.lift.branches import is_nest
 from eggfuse.lift.carried import passed_on
 from eggfuse.lift.cuts import is_storable
 from eggfuse.lift.loops import gives_back_stack
 from eggfuse.lift.nests import MOST_AXES
-from eggfuse.lift.origins import Origins, ancestors, home
+from eggfuse.lift.origins import Origins
 from eggfuse.lift.regions import on_device
 from eggfuse.lift.scopes import is_graph, is_top_level, runs_in_order
 from eggfuse.model.memory import Origin

@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TypeVar
 
-from eggfuse.frontend.ir import FunctionForm
-from eggfuse.lift.origins import ancestors
+from eggfuse.frontend.ir import FunctionForm, ancestors
 from eggfuse.model.memory import Buffer
 from eggfuse.model.plan import Variant
 from eggfuse.model.program import Parameter, Program

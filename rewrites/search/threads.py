@@ -10,7 +10,7 @@ from typing import NamedTuple
 from eggfuse.analysis.parallelism import cross_sections, is_free, may_change_threads, summed_totals
 from eggfuse.cost import sizes
 from eggfuse.cost.threads import EVEN, OnThreads
-from eggfuse.lift.origins import ancestors
+from eggfuse.frontend.ir import ancestors
 from eggfuse.model.schedule import Loop, Node, Paths, loops_in
 from eggfuse.model.statement import PARALLEL, parallel_kind
 from eggfuse.search.bodies import Meaningless

@@ -9,9 +9,8 @@ from functools import cached_property
 from itertools import product
 
 from eggfuse.analysis.dependences import Dependences
-from eggfuse.frontend.ir import Op, Type, Value
+from eggfuse.frontend.ir import Op, Type, Value, home
 from eggfuse.frontend.types import BOOLEAN
-from eggfuse.lift.origins import home
 from eggfuse.model.affine import Affine, parameters_of, variable
 from eggfuse.model.memory import REACHES, Buffer, Origin, Provenance, is_padded, size_in_bytes
 from eggfuse.model.program import Assumptions, Program

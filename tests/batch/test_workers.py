@@ -71,7 +71,7 @@ def test_files_are_read_as_the_pool_gets_to_them(monkeypatch, bound):
         futures.append(Future())
         return futures[-1]
 
-    results = pool.outcomes(submit, ((n, Source("a", "a")) for n in range(20)))
+    results = pool.results(submit, ((n, Source("a", "a")) for n in range(20)))
     ahead = [len(futures) - tag for tag, _, _ in results]
     assert len(ahead) == 20
     assert max(ahead) <= 4

@@ -1,5 +1,6 @@
 """`eggfuse opt` in place of `mlir-opt`."""
 
+import argparse
 import json
 import re
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from eggfuse import list_rules, passes
+from eggfuse.commands import opt as command
 from eggfuse.execution.toolchain import run_tool
 from support.programs import allocations, assert_same, kernel, loops
 
@@ -240,3 +242,11 @@ def test_the_file_is_split_at_the_marker_that_is_given(opt, flag, marker):
 def test_the_passes_name_rules_that_exist():
     named = {name for job in (passes.AFFINE, passes.PARALLEL) for name in (*job.fusing, *job.helping)}
     assert named <= {entry.name for entry in list_rules()}
+
+
+def test_no_option_of_opt_is_taken_for_a_pass():
+    parser = argparse.ArgumentParser()
+    command.add_arguments(parser)
+    options = re.findall(r"\[(--[\w-]+)", parser.format_usage())
+    assert "--threads" in options
+    assert list(command.respell(options)) == options

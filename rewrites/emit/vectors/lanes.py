@@ -25,7 +25,7 @@ from eggfuse.emit.code import (
     new_cell,
 )
 from eggfuse.emit.made import made, result_of, selection
-from eggfuse.frontend.ir import ConstantForm, Op, Type, Value
+from eggfuse.frontend.ir import Type, Value, integer_of
 from eggfuse.frontend.types import BOOLEAN, INDEX, parse_type
 from eggfuse.model.affine import Affine, constant, variable
 
@@ -101,9 +101,8 @@ class Lanes:
         """An index as an expression, unless it is a vector."""
         if isinstance(index, Affine) or index in self.vectors:
             return index if isinstance(index, Affine) else None
-        form = index.owner.form if isinstance(index, Value) and isinstance(index.owner, Op) else None
-        if isinstance(form, ConstantForm) and isinstance(form.value, int):
-            return constant(form.value)
+        if isinstance(index, Value) and (number := integer_of(index)) is not None:
+            return constant(number)
         self.code.append(Bind(atom := next(self._atoms), index))
         return variable(atom)
 

@@ -23,7 +23,7 @@ from eggfuse.emit.code import (
     Write,
     has_other_effects,
 )
-from eggfuse.emit.registers import rivals_of
+from eggfuse.emit.passes.registers import rivals_of
 from eggfuse.emit.vectors.accesses import load_lanes, store_lanes
 from eggfuse.emit.vectors.blocks import block_columns, load_block, store_block
 from eggfuse.emit.vectors.lanes import Lanes

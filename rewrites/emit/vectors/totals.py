@@ -31,7 +31,7 @@ from eggfuse.emit.code import (
     walk,
 )
 from eggfuse.emit.made import made, result_of
-from eggfuse.emit.registers import rivals_of
+from eggfuse.emit.passes.registers import rivals_of
 from eggfuse.frontend.ir import Op, Type
 from eggfuse.frontend.types import BOOLEAN
 from eggfuse.model.affine import variables_of

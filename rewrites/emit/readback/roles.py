@@ -13,13 +13,13 @@ from eggfuse.frontend.ir import (
     Application,
     Block,
     ConditionForm,
-    ConstantForm,
     LoopForm,
     Op,
     SliceForm,
     Value,
+    home,
+    integer_of,
 )
-from eggfuse.lift.origins import home
 from eggfuse.model.program import Role
 from eggfuse.ruleset.ops import OpTable
 
@@ -44,11 +44,8 @@ def _verified(op: Op) -> Sequence[Application]:
 
 def _size(memref: Value, position: Value) -> int | Value | None:
     """What an allocation or a view was given as that extent."""
-    op, index = memref.owner, position.owner.form if isinstance(position.owner, Op) else None
-    if not (isinstance(op, Op) and isinstance(index, ConstantForm) and isinstance(index.value, int)):
-        return None
-    shape, k = memref.type.shape if memref.type else None, index.value
-    if shape is None or not 0 <= k < len(shape):
+    op, shape, k = memref.owner, memref.type.shape if memref.type else None, integer_of(position)
+    if not isinstance(op, Op) or shape is None or k is None or not 0 <= k < len(shape):
         return None
     if op.name == "memref.alloc":
         return op.operands[shape[:k].count(None)] if shape[k] is None else shape[k]

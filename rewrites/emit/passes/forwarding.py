@@ -21,7 +21,7 @@ from eggfuse.emit.code import (
     Write,
     has_other_effects,
 )
-from eggfuse.emit.registers import MOST_REGISTERS, rivals_of
+from eggfuse.emit.passes.registers import MOST_REGISTERS, rivals_of
 from eggfuse.model.memory import Buffer
 
 

@@ -30,7 +30,7 @@ from eggfuse.emit.code import (
     carried_by,
     unset,
 )
-from eggfuse.emit.terms import Terms, equal
+from eggfuse.emit.readback.meanings import Meanings, equal
 from eggfuse.frontend.ir import (
     AccessForm,
     Application,
@@ -77,18 +77,18 @@ def _unmerged(view: Value, count: int) -> Value:
 
 
 class Matcher:
-    def __init__(self, terms: Terms, table: OpTable, current: Callable[[Compute], Compute]) -> None:
+    def __init__(self, meanings: Meanings, table: OpTable, current: Callable[[Compute], Compute]) -> None:
         """`current` gives a step's ops as they now stand, after the edits inside them."""
-        self.terms, self._known, self._table, self._current = terms, terms.known, table, current
+        self.meanings, self._known, self._table, self._current = meanings, meanings.known, table, current
         self._on_heap: set[Affine] = set()
 
     def effects(self, ops: Iterable[Op]) -> Iterator[Op]:
         """Of printed ops, those that have to be matched. The input's frees may move, and are left out."""
-        terms = self.terms
+        meanings = self.meanings
         for op in ops:
-            if terms.is_pure(op):
-                terms.define(op)
-            elif not self._is_free(op) or terms.of(op.operands[0]) in self._on_heap:
+            if meanings.is_pure(op):
+                meanings.define(op)
+            elif not self._is_free(op) or meanings.of(op.operands[0]) in self._on_heap:
                 yield op
 
     def _is_free(self, op: Op) -> bool:
@@ -107,7 +107,7 @@ class Matcher:
             elif isinstance(step, Read):
                 op = _next(ops)
                 _require(self._access(op, step.place).stored is None, "a load")
-                known[step.result] = self.terms.of(op.results[0])
+                known[step.result] = self.meanings.of(op.results[0])
             elif isinstance(step, Write):
                 stored = self._access(_next(ops), step.place).stored
                 _require(stored and self._are([stored], [step.value]), "a stored value")
@@ -116,7 +116,7 @@ class Matcher:
             elif isinstance(step, Assign):
                 known[step.target] = self._value(step.source)
             elif isinstance(step, Bind):
-                self.terms.bind(step.variable, self._value(step.source))
+                self.meanings.bind(step.variable, self._value(step.source))
             elif isinstance(step, For):
                 self._loop(step, _next(ops))
             elif isinstance(step, If):
@@ -131,34 +131,34 @@ class Matcher:
 
     def copies(self, originals: Iterable[Op], ops: Iterator[Op], local: dict[Value, Affine]) -> None:
         """Match ops of the input whose operands are replaced by `local`, and add their results to it."""
-        terms = self.terms
+        meanings = self.meanings
         for original in originals:
-            pure = terms.is_pure(original)
-            named = terms.operands(original) if pure else original.operands
-            operands = tuple([local.get(value) or terms.of(value) for value in named])
+            pure = meanings.is_pure(original)
+            named = meanings.operands(original) if pure else original.operands
+            operands = tuple([local.get(value) or meanings.of(value) for value in named])
             if pure:
-                local.update(zip(original.results, terms.results(original, operands), strict=True))
+                local.update(zip(original.results, meanings.results(original, operands), strict=True))
             elif not self._is_free(original):
                 op = _next(ops)
                 _require((op.name, len(op.results)) == (original.name, len(original.results)), op.name)
                 # Where the syntax is unknown, the parser has to guess which names before a region are uses.
                 if self._table[op.name].known or not op.regions:
                     _require(
-                        _all_equal(tuple(map(terms.of, op.operands)), operands), f"an operand of {op.name}"
+                        _all_equal(tuple(map(meanings.of, op.operands)), operands), f"an operand of {op.name}"
                     )
-                local.update(zip(original.results, map(terms.of, op.results), strict=True))
+                local.update(zip(original.results, map(meanings.of, op.results), strict=True))
 
     def _value(self, operand: Operand | Variable | Array) -> Affine:
         if isinstance(operand, Affine):
-            return self.terms.index(operand)
+            return self.meanings.index(operand)
         if isinstance(operand, Value):
-            return self.terms.of(operand)
+            return self.meanings.of(operand)
         if isinstance(operand, Variable) and operand not in self._known:
-            return self.terms.literal(*unset(operand.type))
+            return self.meanings.literal(*unset(operand.type))
         return self._known[operand]
 
     def _are(self, values: Sequence[Value], operands: Sequence[Operand | Variable | Array]) -> bool:
-        return _all_equal([self.terms.of(v) for v in values], [self._value(operand) for operand in operands])
+        return _all_equal(list(map(self.meanings.of, values)), list(map(self._value, operands)))
 
     def _access(self, op: Op, place: Place) -> AccessForm:
         form = op.form
@@ -167,23 +167,23 @@ class Matcher:
         _require(form.type == place.type and form.permutation is None, "the type of an access")
         _require(self._are([form.mask] if form.mask else [], [place.mask] if place.mask else []), "a mask")
         memref = _unmerged(form.memref, place.merged) if place.merged else form.memref
-        _require(self.terms.of(memref) == self._value(place.memref), "the memref of an access")
-        found = self.terms.applied(form.index)
+        _require(self.meanings.of(memref) == self._value(place.memref), "the memref of an access")
+        found = self.meanings.applied(form.index)
         is_copied = place.operands and not op.name.startswith("affine.")
         wanted = tuple(map(self._value, place.operands or ())) if is_copied else None
-        _require(_all_equal(found, wanted or self.terms.indices(place.subscripts)), "a subscript")
+        _require(_all_equal(found, wanted or self.meanings.indices(place.subscripts)), "a subscript")
         return form
 
     def _allocation(self, array: Array, op: Op) -> None:
         type = op.results[0].type if op.name in ("memref.alloc", "memref.alloca") else None
         shape = tuple(extent.as_int() for extent in array.extents)
         _require(type and (type.shape, type.element) == (shape, array.buffer.element), "a new buffer")
-        sizes = self.terms.indices(tuple(extent for extent in array.extents if extent.terms))
+        sizes = self.meanings.indices(tuple(extent for extent in array.extents if extent.terms))
         _require(len(sizes) == len(op.operands), "the size of a new buffer")
         for size, value in zip(sizes, op.operands, strict=True):
             clamped = _same_set(self._choices(value, "affine.max"), [size, ZERO])
-            _require(clamped or equal(self.terms.of(value), size), "the size of a new buffer")
-        self._known[array] = self.terms.of(op.results[0])
+            _require(clamped or equal(self.meanings.of(value), size), "the size of a new buffer")
+        self._known[array] = self.meanings.of(op.results[0])
         if op.name == "memref.alloc":
             self._on_heap.add(self._known[array])
 
@@ -191,22 +191,22 @@ class Matcher:
         """What a value is the least or the greatest of."""
         op = value.owner
         if isinstance(op, Op) and op.name == extremum and isinstance(op.form, Application):
-            return self.terms.applied(op.form) or ()
+            return self.meanings.applied(op.form) or ()
         return ()
 
     def _bounds(self, bound: Application, extremum: str) -> list[Sequence[Affine]]:
         """The ways to read it: as its own results, or as those of the op that it names."""
-        found: list[Sequence[Affine]] = [self.terms.applied(bound) or ()]
-        if len(bound.operands) == 1 and found[0] == (self.terms.of(bound.operands[0]),):
+        found: list[Sequence[Affine]] = [self.meanings.applied(bound) or ()]
+        if len(bound.operands) == 1 and found[0] == (self.meanings.of(bound.operands[0]),):
             found.append(self._choices(bound.operands[0], extremum))
         return found
 
     def _range(self, dimension: Dimension, printed: Range) -> None:
         """The index takes the value `start + step * counter` for exactly the counters in the range."""
-        terms, step = self.terms, dimension.step
-        start, (lower, upper) = terms.index(dimension.start), map(terms.indices, dimension.range)
-        found = constant(printed.step) if isinstance(printed.step, int) else terms.of(printed.step)
-        _require(equal(found, terms.index(dimension.stride or constant(step))), "the step of a loop")
+        meanings, step = self.meanings, dimension.step
+        start, (lower, upper) = meanings.index(dimension.start), map(meanings.indices, dimension.range)
+        found = constant(printed.step) if isinstance(printed.step, int) else meanings.of(printed.step)
+        _require(equal(found, meanings.index(dimension.stride or constant(step))), "the step of a loop")
         firsts = [start + first * step for first in lower]
         lowers, uppers = self._bounds(printed.lower, "affine.max"), self._bounds(printed.upper, "affine.min")
         _require(any(_same_set(side, firsts) for side in lowers), "the lower bound of a loop")
@@ -225,7 +225,7 @@ class Matcher:
 
     def _set(self, variables: Sequence[Variable], values: Sequence[Value]) -> None:
         _require(len(variables) == len(values), "the number of carried values")
-        self._known.update(zip(variables, map(self.terms.of, values), strict=True))
+        self._known.update(zip(variables, map(self.meanings.of, values), strict=True))
 
     def _loop(self, loop: For, op: Op) -> None:
         form, carried = op.form, carried_by(loop)
@@ -256,19 +256,19 @@ class Matcher:
             isinstance(op, Op) and isinstance(op.form, CompareForm) and op.form.predicate in ("sge", "sle")
         ):
             raise Misprint("a guard is not a comparison")
-        left, right = map(self.terms.of, op.operands)
+        left, right = map(self.meanings.of, op.operands)
         return [left - right if op.form.predicate == "sge" else right - left]
 
     def _tested(self, op: Op) -> Sequence[Affine]:
         if isinstance(op.form, ConditionForm) and not any(op.form.equalities):
-            return self.terms.applied(op.form.constraints) or ()
+            return self.meanings.applied(op.form.constraints) or ()
         return self._constraints(op.operands[0]) if op.name == "scf.if" else ()
 
     def _guard(self, guard: If, op: Op) -> None:
         if guard.condition:
             _require(op.name == "scf.if" and self._are(op.operands, [guard.condition]), "a guard")
         else:
-            _require(_same_set(self._tested(op), self.terms.indices(tuple(guard.constraints))), "a guard")
+            _require(_same_set(self._tested(op), self.meanings.indices(tuple(guard.constraints))), "a guard")
         carried, otherwise = carried_by(guard), op.regions[1][0].ops if len(op.regions) > 1 else ()
         self._block((), otherwise, carried)
         self._block(guard.body, op.regions[0][0].ops, carried)

@@ -58,7 +58,7 @@ def _copies(op: Op) -> Sequence[Value] | None:
     return body[0].operands if len(body) == 1 and len(body[0].operands) == len(op.results) else None
 
 
-class Terms:
+class Meanings:
     def __init__(self, table: OpTable, parameters: Mapping[str, Parameter], same: Mapping[Value, Value]):
         """`same` has the input's value for each that the text takes from outside."""
         self.known: dict[object, Affine] = {}

@@ -23,7 +23,7 @@ from eggfuse.emit.code import (
     new_cell,
     walk,
 )
-from eggfuse.emit.registers import fit_registers, rivals_of
+from eggfuse.emit.passes.registers import fit_registers, rivals_of
 from eggfuse.frontend.ir import Value
 from eggfuse.model.affine import Affine, variables_of
 from eggfuse.model.memory import Buffer

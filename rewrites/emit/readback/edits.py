@@ -1,4 +1,4 @@
-"""The check of the printed code: the text of an edit is parsed, and compared with what was planned."""
+"""Reading back one edit: it has to parse, be valid where it stands, and match its items."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from functools import partial
 from eggfuse.emit.code import Compute, Misprint
 from eggfuse.emit.document import Document, Edit
 from eggfuse.emit.items import Item
-from eggfuse.emit.matching import Matcher, finish
-from eggfuse.emit.terms import Terms
-from eggfuse.emit.validity import check_validity, resolve
+from eggfuse.emit.readback.matching import Matcher, finish
+from eggfuse.emit.readback.meanings import Meanings
+from eggfuse.emit.readback.validity import check_validity, resolve
 from eggfuse.frontend.errors import Malformed
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.frontend.parser import parse_fragment
@@ -19,7 +19,7 @@ from eggfuse.model.program import Program
 from eggfuse.ruleset.ops import OpTable
 
 
-def _if_check_passes(ops: Sequence[Op], span: Sequence[Op], terms: Terms) -> Iterator[Op]:
+def _if_check_passes(ops: Sequence[Op], span: Sequence[Op], meanings: Meanings) -> Iterator[Op]:
     """The ops that then run. The check is the first branch on a condition that the input does not have."""
     old = {value.name for op in span for value in op.operands}
     k = next((k for k, op in enumerate(ops) if op.name == "scf.if" and op.operands[0].name not in old), None)
@@ -28,7 +28,7 @@ def _if_check_passes(ops: Sequence[Op], span: Sequence[Op], terms: Terms) -> Ite
     results, branch = ops[k].results, ops[k].regions[0][0].ops
     yield from (*ops[:k], *(branch[:-1] if results else branch))
     if results:
-        terms.known.update(zip(results, map(terms.of, branch[-1].operands), strict=False))
+        meanings.known.update(zip(results, map(meanings.of, branch[-1].operands), strict=False))
     yield from ops[k + 1 :]
 
 
@@ -57,12 +57,12 @@ def _allocations(span: Sequence[Op], items: Sequence[Item], table: OpTable) -> d
 def _match(
     items: Sequence[Item], ops: Iterable[Op], allocations: Mapping[str, Value], matcher: Matcher
 ) -> None:
-    terms = matcher.terms
+    meanings = matcher.meanings
 
     def in_order() -> Iterator[Op]:
         for op in ops:
             if op.results and op.results[0].name in allocations:
-                terms.known[op.results[0]] = terms.of(allocations[op.results[0].name])
+                meanings.known[op.results[0]] = meanings.of(allocations[op.results[0].name])
             else:
                 yield op
 
@@ -73,7 +73,7 @@ def _match(
         elif not any(value.name in allocations for value in item.op.results):
             results: dict[Value, Affine] = {}
             matcher.copies([item.op], effects, results)
-            terms.known.update(results.items())
+            meanings.known.update(results.items())
     finish(effects)
 
 
@@ -94,10 +94,10 @@ def read_back(
         raise Misprint(str(fault)) from None
     outside, ops = resolve(fragment, span, document), fragment.body.ops
     check_validity(fragment, outside, span, document, table)
-    matcher = Matcher(Terms(table, program.parameters, outside), table, partial(_as_it_stands, document))
+    matcher = Matcher(Meanings(table, program.parameters, outside), table, partial(_as_it_stands, document))
     _match(
         items,
-        _if_check_passes(ops, span, matcher.terms) if versioned else ops,
+        _if_check_passes(ops, span, matcher.meanings) if versioned else ops,
         _allocations(span, items, table),
         matcher,
     )

@@ -137,14 +137,14 @@ def _is_dead(step: Instruction, used: set[object]) -> bool:
     return step.text is not None or (not op.attributes and any(result.users for result in op.results))
 
 
-def sweep(code: Sequence[Instruction], used: set[object]) -> list[Instruction]:
+def drop_unused(code: Sequence[Instruction], used: set[object]) -> list[Instruction]:
     """Drop the computations that lowering left without users. What had none in the input stays."""
     kept: list[Instruction] = []
     for step in reversed(code):
         if _is_dead(step, used):
             continue
         if isinstance(step, For | If):
-            step.body = sweep(step.body, used)
+            step.body = drop_unused(step.body, used)
         used.update(used_by(step))
         kept.append(step)
     return kept[::-1]
@@ -157,7 +157,7 @@ def hoist_arrays(code: Sequence[Instruction]) -> list[Instruction]:
         moved: list[Allocate] = []
         if isinstance(step, For | If):
             step.body = hoist_arrays(step.body)
-            if not (_is_parallel(step)):
+            if not _is_parallel(step):
                 moved = [inner for inner in step.body if isinstance(inner, Allocate)]
                 step.body = [inner for inner in step.body if not isinstance(inner, Allocate | Release)]
         result += [*moved, step, *(Release(allocation.array) for allocation in moved)]

@@ -27,7 +27,7 @@ from eggfuse.emit.code import (
     used_by,
     walk,
 )
-from eggfuse.emit.registers import rivals_of
+from eggfuse.emit.passes.registers import rivals_of
 from eggfuse.lift.arithmetic import may_trap
 from eggfuse.model.affine import Affine
 from eggfuse.model.memory import Buffer

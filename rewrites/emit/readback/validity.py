@@ -7,10 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from eggfuse.emit.code import Misprint
 from eggfuse.emit.document import Document, escapes, lies_within
 from eggfuse.emit.names import stem
-from eggfuse.emit.roles import Roles
-from eggfuse.frontend.ir import Block, Op, Value
+from eggfuse.emit.readback.roles import Roles
+from eggfuse.frontend.ir import Block, Op, Value, home
 from eggfuse.frontend.parser import Fragment
-from eggfuse.lift.origins import home
 from eggfuse.ruleset.ops import OpTable
 
 
