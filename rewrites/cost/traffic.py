@@ -32,7 +32,7 @@ class Footprint:
     """What some statements touch in one iteration of the loops around them."""
 
     bytes: dict[Buffer, float] = field(default_factory=dict)
-    written: set[Buffer] = field(default_factory=set)
+    written: dict[Buffer, float] = field(default_factory=dict)  # of those bytes
     wasted: dict[Buffer, float] = field(default_factory=dict)  # room in a cache, beyond its bytes
     scattered: dict[Buffer, float] = field(default_factory=dict)
 
@@ -67,8 +67,8 @@ class Traffic:
                     total.bytes[buffer] = size
                     if room > size or scattered:
                         total.wasted[buffer], total.scattered[buffer] = room - size, scattered
-                if slot.written:
-                    total.written.add(buffer)
+                if slot.written and size > total.written.get(buffer, 0):
+                    total.written[buffer] = size
         return total
 
     def window(self, paths: Paths, edges: Iterable[Dependence] | None = None) -> Footprint:
@@ -94,7 +94,8 @@ class Traffic:
         target, total = self._target, 0.0
         for buffer in buffers:
             size = footprint.bytes[buffer] + footprint.scattered.get(buffer, 0) * target.scatter_factor
-            total += size * (target.write_factor if buffer in footprint.written else 1)
+            written = min(footprint.written.get(buffer, 0) / (footprint.bytes[buffer] or 1), 1)
+            total += size * (1 + (target.write_factor - 1) * written)
         return total
 
     def _stays(self, buffer: Buffer, size: float, capacity: float) -> bool:

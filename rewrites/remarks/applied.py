@@ -21,6 +21,7 @@ _STORAGE = {
     "Drop": "nothing reads what this stores in {}, so that is dropped",
     "Rotate": "{} is a roll, and is filled by one copy whose subscript wraps around",
     "Borders": "this nest is cut where its subscripts on {} wrap around or are clamped",
+    "Edges": "this nest now counts the rows of {} that it fills",
     "Stage": "what one iteration of the loop over {1} reads of {0} is first copied",
     "Permute": "{} is stored with its dimensions in another order",
     "Pad": "dimension {1} of {0} is padded by {2}",

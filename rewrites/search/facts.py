@@ -71,6 +71,10 @@ class BodyFacts:
                     known.setdefault(dimension, pace)
         return found
 
+    @property
+    def written(self) -> set[Buffer]:
+        return {buffer for statement in self.bands for buffer, slot in statement.slots if slot.written}
+
     def obstacle(self, transformation: str) -> tuple[Axis, Conflict | None] | None:
         """A loop that may not be transformed like this, and the attribute that forbids it, if it is one."""
         if not self.pinned:
@@ -231,7 +235,9 @@ class PairFacts:
         if self.depends() or not (self.x.range and self.y.range):
             return None
         gap = self.x.range.lower[0] - self.y.range.lower[0]
-        return None if gap.terms else gap.constant
+        # Loops that fill distant rows of one buffer have to meet its reader at different times.
+        apart = abs(gap.constant) > sizes.SHORT_TRIPS and not self.x.written.isdisjoint(self.y.written)
+        return None if gap.terms or apart else gap.constant
 
     def opposed(self) -> bool:
         return self.ratio is not None and self.ratio < 0
@@ -247,7 +253,9 @@ class PairFacts:
         whole, first, second = around.trips(), x.trips(), y.trips()
         if whole is None or first is None or second is None:
             return True
-        return 2 * (first + second - whole) > min(first, second)
+        shorter, longer = sorted((first, second))
+        is_edge = max(shorter, whole - longer) <= sizes.SHORT_TRIPS < longer / sizes.SHORT_TRIPS
+        return is_edge or 2 * (first + second - whole) > shorter
 
     def common_kind(self) -> str | None:
         kind = max(self.x.kind, self.y.kind, key=KINDS.index)

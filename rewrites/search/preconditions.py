@@ -14,6 +14,7 @@ _OF_TEMPORARIES = {
     "Unflatten": "a nest that walks the last dimension of {} in one loop, and another that walks it in rows",
     "Rotate": "two copies that fill {} with a rotation of another buffer",
     "Piecewise": "several nests that each fill a box of {} before any reads it",
+    "Edges": "a nest that fills a few rows of {}, beside one that fills most of them",
     "PerIteration": "one outermost loop around {}, each iteration of which reads only what it wrote there",
     "Share": "another temporary of the type of {} that is done with before its first use",
     "Private": "a loop around all that writes and reads {}, each iteration of which uses only a part of it",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -24,6 +25,7 @@ MOST_STEPS = 600  # in a statement that recomputes others
 class WorkLimit(NamedTuple):
     factor: float  # the extra arithmetic that it accepts, as a multiple of the memory traffic saved
     only_copies: bool = False
+    only_one_use: bool = False
 
 
 # A producer that alone is no gain can pay by letting its readers fuse.
@@ -45,6 +47,10 @@ class _ProducerFacts(BufferFacts):
     @cached_property
     def rewritten(self) -> list[Statement]:
         return [recomputing(reader, self.statement, loads) for reader, loads in self.loads.items()]
+
+    @property
+    def has_one_use(self) -> bool:
+        return len({(reader, load.pattern) for reader, loads in self.loads.items() for load in loads}) == 1
 
     def pure_producer(self) -> bool:
         return self.flow.only_store(self.statement) is not None
@@ -114,9 +120,22 @@ def _prices(
     return sum(_alone(time, statement) for statement in facts.rewritten), before + extra
 
 
-def recompute(offers: Offers, variant: Variant, time: PredictedTime, limit: WorkLimit) -> Variant:
+def recompute(
+    offers: Offers, variant: Variant, time_of: Callable[[Program], PredictedTime], limit: WorkLimit
+) -> Variant:
     """Without each producer that the rules allow to be recomputed, if that stays within `limit`."""
-    session, flow, changes = offers.session, Dataflow(variant.program), []
+    found, outbid = _in_order(offers, variant, time_of(variant.program), limit)
+    # The readers of one that was kept may have been recomputed in the same statement since.
+    if outbid and found is not variant and not limit.only_copies:
+        return _in_order(offers, found, time_of(found.program), limit._replace(only_one_use=True))[0]
+    return found
+
+
+def _in_order(
+    offers: Offers, variant: Variant, time: PredictedTime, limit: WorkLimit
+) -> tuple[Variant, bool]:
+    """Also, whether one with several uses was too dear."""
+    session, flow, changes, outbid = offers.session, Dataflow(variant.program), [], False
     wishes = Offers(session, wishes_only=True)
     wished = wishes.wanted("Recompute")
     for order in list(flow.statements):
@@ -124,7 +143,8 @@ def recompute(offers: Offers, variant: Variant, time: PredictedTime, limit: Work
         tempting = not (limit.only_copies and any(work.times for work in producer.shape.work))
         if not (producer.axes and (tempting or wished)):
             continue
-        if (facts := _facts(variant.program, flow, producer)) is None:
+        facts = _facts(variant.program, flow, producer)
+        if facts is None or (limit.only_one_use and not facts.has_one_use):
             continue
         option = (offers if tempting else wishes).best("Recompute", facts, producer.op, facts.obstacle)
         if option is None:
@@ -140,8 +160,9 @@ def recompute(offers: Offers, variant: Variant, time: PredictedTime, limit: Work
             cost, most = _prices(session, time, limit, facts)
             if cost > most:
                 session.outbid(option, place, cost, most)
+                outbid |= not facts.has_one_use
                 continue
         readers = tuple(dict.fromkeys(map(variant.original, facts.loads)))
         changes.append(offers.taken(option, variant, facts.buffer, [producer])._replace(readers=readers))
         flow.drop(producer, facts.rewritten)
-    return variant.then(flow.statements.values(), changes) if changes else variant
+    return variant.then(flow.statements.values(), changes) if changes else variant, outbid

@@ -15,7 +15,7 @@ from eggfuse.model.statement import Statement
 from eggfuse.search.buffers import Offers
 from eggfuse.search.names import BufferFacts
 from eggfuse.search.terms import Alternative
-from eggfuse.variants import cutting, pruning, rotation, splitting, unflattening
+from eggfuse.variants import cutting, edges, pruning, rotation, splitting, unflattening
 
 
 @dataclass
@@ -33,6 +33,11 @@ class _DeadFacts(BufferFacts):
 
 class _BorderFacts(BufferFacts):
     def wraps(self) -> bool:
+        return True
+
+
+class _EdgeFacts(BufferFacts):
+    def thin_edges(self) -> bool:
         return True
 
 
@@ -154,6 +159,17 @@ def _piecewise(program: Program) -> Iterator[tuple[Buffer, list[Statement], list
             count = kinds.count({True})
             if 1 < count < len(kinds) and all(kind == {False} for kind in kinds[count:]):
                 yield buffer, list(accessors[:count]), list(accessors[count:])
+
+
+def align_edges(offers: Offers, variant: Variant) -> Variant:
+    program, changes = variant.program, []
+    loners, moved = _loners(program), dict[Statement, Statement]()
+    for buffer, writers, _ in _piecewise(program):
+        found = edges.aligned(buffer, [s for s in writers if s in loners and s not in moved])
+        if found and (option := offers.best("Edges", _EdgeFacts(buffer), writers[0].op)):
+            changes.append(offers.taken(option, variant, buffer, found))
+            moved |= found
+    return variant.then([moved.get(s, s) for s in program.statements], changes) if changes else variant
 
 
 def cut(offers: Offers, variant: Variant) -> Variant:

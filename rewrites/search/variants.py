@@ -78,7 +78,7 @@ def _from(start: Variant, base: Analysis, analysis_of: Callable[[Program], Analy
     if_thorough = Offers(session, wishes_only=not (base.hot and base.thorough))
 
     def recomputed(variant: Variant, limit: WorkLimit) -> Variant:
-        return recompute(always, variant, analysis_of(variant.program).time, limit)
+        return recompute(always, variant, lambda program: analysis_of(program).time, limit)
 
     unpacked = values.unflatten(if_hot, start)
     if base.hot and base.target.threads > 1:
@@ -103,7 +103,8 @@ def _from(start: Variant, base: Analysis, analysis_of: Callable[[Program], Analy
 
     level = analysis_of(program).outermost(base)
     distinct = {tuple([(change.term, change.statements) for change in v.changes]): v for v in found}
-    found = [values.cut_borders(if_hot, v) for v in distinct.values() if not is_vetoed(level, v)] or [stored]
+    allowed = (values.align_edges(if_hot, v) for v in distinct.values() if not is_vetoed(level, v))
+    found = [values.cut_borders(if_hot, v) for v in allowed] or [stored]
     if base.thorough and base.hot:  # recomputing can bring a strided load into a reduction
         found = [pack(if_hot, v, analysis_of(v.program).time) if v.of_kind("Recompute") else v for v in found]
     if base.thorough and stored is not unpacked:

@@ -171,7 +171,7 @@ class TestUnflatten:
 class TestReadRolled:
     @pytest.mark.parametrize("shift", [1, 3, 32, 63])
     def test_a_rolled_buffer_is_read_in_place(self, shift):
-        rolled, _ = assert_fires("read-rolled", roll(shift), disabled_rules=["cut-at-pieces"])
+        rolled, _ = assert_fires("read-rolled", roll(shift), disabled_rules=["cut-at-pieces", *FUSION])
         assert allocations(rolled) == []
 
     def test_not_two_copies_that_are_no_rotation(self):
@@ -403,3 +403,21 @@ def test_a_large_region_recomputes_what_is_free_under_a_named_machine():
 
     program = kernel("".join(map(layer, range(33))), runs=["20"])
     assert not allocations(optimized(program, target="x86-64-v3").text)
+
+
+class TestAlignEdges:
+    PADDED = """
+        affine.for j in 0..800: t[0, j] = x[1, j]
+        affine.for i in 0..800, j in 0..800: t[i + 1, j] = x[i, j] / 3
+        affine.for i in 0..2, j in 0..800: t[i + 801, j] = x[799, j]
+        affine.for i in 0..800, j in 0..800: y[i, j] = t[i, j] + t[i + 1, j] + t[i + 3, j]
+    """
+    OTHERS = ("cut-at-pieces",)
+
+    def test_the_rows_at_both_ends_join_the_sweep(self):
+        program = kernel(self.PADDED, t="803x800xf32", x="800x800xf32", y="800x800xf32")
+        aligned, other = assert_fires("align-edges", program, disabled_rules=self.OTHERS)
+        assert "803x800" not in "".join(allocations(aligned)) and "803x800" in "".join(allocations(other))
+
+    def test_not_halves(self):
+        assert_unused("align-edges", "(thin-edges b)", CONCATENATED)
