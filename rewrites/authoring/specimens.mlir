@@ -359,6 +359,34 @@ func.func @kernel(%x: !grid, %from: index, %to: index) -> !grid {
 
 // -----
 
+// Time steps that free the state that they own.
+!state = memref<128x128xf32>
+func.func @kernel(%x: !state) -> !state {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %true = arith.constant true
+  %false = arith.constant false
+  %last:2 = scf.for %t = %c0 to %c3 step %c1 iter_args(%u = %x, %owned = %false) -> (!state, i1) {
+    %next = memref.alloc() : !state
+    affine.for %i = 0 to 128 {
+      affine.for %j = 0 to 128 {
+        %v = affine.load %u[%i, %j] : !state
+        %w = arith.mulf %v, %v : f32
+        affine.store %w, %next[%i, %j] : !state
+      }
+    }
+    %base, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %u : !state -> memref<f32>, index, index, index, index, index
+    scf.if %owned {
+      memref.dealloc %base : memref<f32>
+    }
+    scf.yield %next, %true : !state, i1
+  }
+  return %last#0 : !state
+}
+
+// -----
+
 // Time steps in place.
 !grid = memref<2048x2048xf32>
 func.func @kernel(%x: !grid) {

@@ -11,6 +11,7 @@ from eggfuse.check.folds import check_folds
 from eggfuse.check.instances import check_instances
 from eggfuse.check.memory import check_memory
 from eggfuse.check.order import check_dependences
+from eggfuse.check.recycling import check_recycling
 from eggfuse.check.variants import check_variant
 from eggfuse.model.plan import Plan
 from eggfuse.model.schedule import Loop, leaves
@@ -33,6 +34,7 @@ def prove(plan: Plan, dependences: Dependences, policies: Policies) -> Proof:
     check_dependences(dependences.edges, plan.nodes, policies)
     check_folds(plan.program, plan.folds, leaves(plan.nodes))
     check_memory(plan)
+    check_recycling(plan, policies)
     outcome = AttributeCheck(plan.nodes, policies)
     credit = {statement: change.rules for change in plan.variant.changes for statement in change.statements}
     for statement in plan.variant.dropped:

@@ -17,6 +17,7 @@ from eggfuse.emit.items import Item, arrange, without_dead
 from eggfuse.emit.names import Names, is_used_ahead, stem
 from eggfuse.emit.printer import Printer
 from eggfuse.emit.readback.edits import read_back
+from eggfuse.emit.recycling import respelled
 from eggfuse.emit.splice import Splice
 from eggfuse.emit.vectors.loops import Vectorizer
 from eggfuse.emit.versioning import Baseline, versioned
@@ -81,13 +82,15 @@ def emit(
     program, arranged = proof.plan.program, arrange(proof, vectorizer, table)
     kept = {item.op for item in arranged}
     gone = [op for op in program.ops if op not in kept]
-    if None not in kept and not gone:
+    if None not in kept and not (gone or proof.plan.recycled):
         return None
     block = program.ops[0].parent
     released = [stem(value.name) for op in gone for value in op.results if not is_used_ahead(value)]
     names = Names(document.visible_names(block), document.function_names(block), released)
     out = Writer(document, program, names)
-    splice = Splice(base, out)
+    texts = respelled(proof.plan.recycled, document, names)
+    arranged = [item for item in arranged if not item.op or texts.get(item.op) != ""]
+    splice = Splice(base, out, texts)
     _print(arranged, splice, out, options)
     alive = without_dead(arranged, program, table, splice.place)
     items = splice.trim(alive, _relying_on(program.assumptions, base))

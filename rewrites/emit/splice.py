@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from eggfuse.emit.code import Unprintable
 from eggfuse.emit.document import Edit, escapes
@@ -17,8 +17,9 @@ from eggfuse.model.program import Program
 class Splice:
     """The stretch of a region's ops that an edit replaces. At first that is all of them."""
 
-    def __init__(self, base: Program, writer: Writer) -> None:
-        self._ops, self._out = base.ops, writer
+    def __init__(self, base: Program, writer: Writer, respelled: Mapping[Op, str]) -> None:
+        """The ops that are `respelled` get that text in place of their own."""
+        self._ops, self._out, self._respelled = base.ops, writer, respelled
         self.place = {op: k for k, op in enumerate(base.ops)}
         self.uses: dict[Op, set[Value]] = {op: set() for op in base.ops}
         for statement in base.statements:
@@ -43,7 +44,7 @@ class Splice:
         most = min(len(items), len(ops) - 1)
 
         def stays(k: int) -> bool:
-            return items[k].op is ops[k] and ops[k] not in held
+            return items[k].op is ops[k] and ops[k] not in held and ops[k] not in self._respelled
 
         while head < most and stays(head):
             head += 1
@@ -60,7 +61,7 @@ class Splice:
 
     def verbatim(self, op: Op, *, renaming: bool = True, nested: bool = False) -> list[str]:
         """Its lines. With `renaming`, it uses the results of rewritten ops under their new names."""
-        out, text = self._out, self._out.document.text([op])
+        out, text = self._out, self._respelled.get(op) or self._out.document.text([op])
         text = qualified(text, op.name) if nested else text
         mapping = {v.name: out.renamed[v] for v in self.uses[op] if renaming and v in out.renamed}
         if op.regions:  # an inner name can clash with one of the block, now that ops have moved

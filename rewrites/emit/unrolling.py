@@ -10,14 +10,14 @@ Nothing is reordered here, and nothing checks this text: it is read as if the in
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 
 from eggfuse.emit.document import Document, Edit
 from eggfuse.emit.names import Names, stem
 from eggfuse.emit.syntax import location
-from eggfuse.frontend.ir import Block, LoopForm, Module, Op, Value, integer_of
+from eggfuse.frontend.ir import Block, Module, Op, Value, integer_of
 from eggfuse.frontend.text import rename
+from eggfuse.lift.time_loops import Handover
 
 MOST_STEPS = 64  # an index of 8 bits holds their number
 
@@ -47,32 +47,17 @@ def _can_be_copied(body: Block) -> bool:
     return plain and defined.isdisjoint(outer) and not any(op.name.endswith("alloca") for op in ops)
 
 
-@dataclass(frozen=True)
-class TimeLoop:
+class TimeLoop(Handover):
     """An `scf.for` that counts up by one, and passes on a memref that it has just allocated."""
-
-    op: Op
-    body: Block
-    passed: dict[Value, Value]  # for each value that it carries, the next iteration's
 
     @staticmethod
     def around(body: Block) -> TimeLoop | None:
-        op = body.parent
-        if not (op and op.name == "scf.for" and isinstance(op.form, LoopForm)) or op.attributes:
+        if not (loop := TimeLoop.of(body)):
             return None
-        last, carried, index = body.ops[-1], op.form.carried, op.form.ranges[0].index
-        if last.name != "scf.yield" or last.attributes or len(last.operands) != len(carried):
-            return None
-        loop = TimeLoop(op, body, dict(zip(carried, last.operands, strict=True)))
+        index = body.arguments[0]
         wide = index.type is not None and (index.type.bits or 64) >= 8
-        by_one = integer_of(op.operands[2]) == 1
+        by_one = integer_of(loop.op.operands[2]) == 1
         return loop if wide and by_one and loop.renewed and _can_be_copied(body) else None
-
-    @property
-    def renewed(self) -> list[Value]:
-        """The carried memrefs that each step allocates anew."""
-        allocated = {op.results[0] for op in self.body.ops if op.name == "memref.alloc"}
-        return [carried for carried, passed in self.passed.items() if passed in allocated]
 
     @property
     def trips(self) -> int | None:
@@ -88,31 +73,9 @@ class TimeLoop:
             return None
         return max(upper - lower, 0)
 
-    def _freed(self, op: Op) -> Value | None:
-        """The renewed memref that this op frees through its base buffer."""
-        base = op.operands[0] if op.name == "memref.dealloc" else None
-        if base and isinstance(base.owner, Op) and base.owner.name == "memref.extract_strided_metadata":
-            memref = base.owner.operands[0]
-            return memref if base is base.owner.results[0] and memref in self.renewed else None
-        return None
-
-    def _releases(self) -> dict[Op, list[Op]]:
-        """The branches that only free renewed memrefs, on a flag that each step sets. With those frees."""
-        owned = [flag for flag, passed in self.passed.items() if integer_of(passed)]
-        branches = [op for op in self.body.ops if op.name == "scf.if" and not op.results]
-        branches = [op for op in branches if not any(inner.attributes for inner in op.walk())]
-        held = {
-            op: [o for block in op.blocks() for o in block.ops if o.name != "scf.yield"] for op in branches
-        }
-        return {
-            op: frees
-            for op, frees in held.items()
-            if op.operands[0] in owned and all(self._freed(f) and f in op.regions[0][0].ops for f in frees)
-        }
-
     def _first_step(self, module: Module) -> str:
         """Without its releases. They wait for the last step, which is safe, and so stand in no step's way."""
-        document, releases = Document(module), self._releases()
+        document, releases = Document(module), self.releases()
         for op, following in pairwise(self.body.ops):
             if op in releases:
                 document.apply(Edit(op.start, following.start, ""), self.body)
@@ -121,11 +84,11 @@ class TimeLoop:
     def _later_step(self, module: Module) -> str:
         """After the first, the ownership flags are true, so the frees that they guard are plain ones."""
         document, plain = Document(module), set[Op]()
-        for op, frees in self._releases().items():
+        for op, frees in self.releases().items():
             lines = [
                 f"memref.dealloc {memref.name} : {_type(memref)}{location(module, [free])}"
                 for free in frees
-                if (memref := self._freed(free))
+                if (memref := self.freed(free))
             ]
             document.apply(Edit(op.start, op.end, f"\n{document.indent(op)}".join(lines)), self.body)
             plain.update(frees)
@@ -153,7 +116,7 @@ class TimeLoop:
                 yield f"{new[index.name]} = arith.addi {index.name}, {ahead} : {_type(index)}"
             yield from rename(later if step else first, new).split("\n")
             if not step:
-                waiting = [rename(Document(module).text([op]), new) for op in self._releases()]
+                waiting = [rename(Document(module).text([op]), new) for op in self.releases()]
             state = {carried.name: rename(passed.name, new) for carried, passed in self.passed.items()}
         yield from (line for text in waiting for line in text.split("\n"))
         yield self._yield(state.values())

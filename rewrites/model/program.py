@@ -43,6 +43,23 @@ class Assumptions(NamedTuple):
         return may_overlap(a, b)
 
 
+class Renewal(NamedTuple):
+    """A state of a time loop. Each step allocates a new one, and from the second on frees the old one.
+
+    Nothing else keeps either memref, so the old one is then the last step's allocation and has no other name.
+    """
+
+    old: Value
+    allocation: Op
+    release: Op  # the branch, on a flag that is false in the first step only
+    inspection: Op  # that gives the base buffer of `old`
+    free: Op  # of that, in the branch
+
+    @property
+    def new(self) -> Value:
+        return self.allocation.results[0]
+
+
 @dataclass(eq=False)
 class Program:
     ops: Sequence[Op]
@@ -57,6 +74,7 @@ class Program:
     clamped: frozenset[str]  # parameters that a rewritten bound has to clamp, or else it could overflow
     row_counts: Sequence[tuple[str, str]]  # an extent and a loop bound; if equal, a vector stays in its row
     choices: Mapping[tuple[str, int], set[Op]]  # a condition's value that makes a select in these ops affine
+    renewals: Sequence[Renewal] = ()  # if it is one step of a time loop
     assumptions: Assumptions = field(default_factory=Assumptions)
     rules: tuple[str, ...] = ()  # that released its parallel loops
 

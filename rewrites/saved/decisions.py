@@ -39,7 +39,7 @@ class Decision(NamedTuple):
     @property
     def is_late(self) -> bool:
         """Whether it is made once the loops are settled."""
-        return self.kind in ("Private", "Window", "Share", "Prefetch", "Unwrap")
+        return self.kind in ("Private", "Window", "Share", "Prefetch", "Recycle", "Unwrap")
 
     def spellings(self) -> list[Decision]:
         """Itself, and those that leave something out and so cover it."""
@@ -81,6 +81,8 @@ def of_memory(plan: Plan) -> Iterator[Decision]:
         yield from (Decision("Share", names[buffer]) for buffer in allocation.tenants[1:])
     for buffer, prefetch in plan.prefetches.items():
         yield Decision("Prefetch", names[buffer], "", (prefetch.distance,))
+    renewed = {renewal.new for renewal in plan.recycled}
+    yield from (Decision("Recycle", names[b]) for b in plan.program.accessors if b.origin.value in renewed)
 
 
 class Dictation(Session):

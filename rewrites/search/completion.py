@@ -19,6 +19,7 @@ from eggfuse.search.buffers import Offers
 from eggfuse.search.folding import folds
 from eggfuse.search.plans import Proposal
 from eggfuse.search.prefetching import prefetches
+from eggfuse.search.recycling import recycled
 from eggfuse.search.shaping import finished
 from eggfuse.search.terms import rules_for
 from eggfuse.search.threads import with_threads
@@ -114,4 +115,5 @@ def complete(base: Analysis, proposal: Proposal) -> Plan:
         s.top for allocation in given for buffer in allocation.tenants for s in program.accessors[buffer]
     }
     fetched = prefetches(Offers(session), plan, base.target)
-    return replace(plan, untouched=plan.untouched - moved, allocations=given, prefetches=fetched)
+    plan = replace(plan, untouched=plan.untouched - moved, allocations=given, prefetches=fetched)
+    return replace(plan, recycled=recycled(if_hot, plan)) if program.renewals else plan
