@@ -12,14 +12,15 @@ from eggfuse.model.memory import SHAPES_KEPT
 
 
 @lru_cache(SHAPES_KEPT)
-def _parsed(text: str) -> Op:
+def parsed(text: str) -> Op:
+    """One op that names no alias."""
     module = Module(Source("", ""), Block(None), {})
     return parse_fragment(text, module, module.body).body.ops[0]
 
 
 def made(text: str, *operands: Operand, pure: bool = True, op: Op | None = None) -> Compute:
     """One op, with `operands` for the values that `text` uses, in order. `op` is that text, parsed."""
-    op = op or _parsed(text)
+    op = op or parsed(text)
     results = {value: Temp(value.name) for value in op.results}
     return Compute((op,), dict(zip(op.operands, operands, strict=True)), results, pure, text)
 

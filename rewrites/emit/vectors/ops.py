@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from eggfuse.emit.code import Compute, Operand, Temp
 from eggfuse.emit.document import Document
-from eggfuse.emit.made import made, selection
+from eggfuse.emit.made import made, parsed, selection
 from eggfuse.emit.vectors import accesses
 from eggfuse.emit.vectors.lanes import TOTAL, Lanes, Mask, StaysScalar
 from eggfuse.frontend.ir import AccessForm, Application, ConditionForm, ConstantForm, Op, Type, Value
@@ -16,6 +16,7 @@ from eggfuse.frontend.segments import Scan
 from eggfuse.frontend.types import BOOLEAN
 from eggfuse.lift.arithmetic import OPERATORS, combine, evaluate, is_index, may_trap
 from eggfuse.model.affine import Affine, constant
+from eggfuse.model.memory import SHAPES_KEPT
 from eggfuse.model.powers import is_exponential
 from eggfuse.model.reductions import liberties
 from eggfuse.ruleset.ops import OpTable
@@ -26,6 +27,7 @@ _BETWEEN_TYPES = ("(", ")", ",", "->", "to")
 _VANISHES = {"f32": "-110.0", "f64": "-750.0"}  # below this, `exp` is under 1% of the least positive number
 
 
+@lru_cache(SHAPES_KEPT)
 def widened(text: str, width: int) -> str:
     """An elementwise op with vectors for the types at its end. Its flags and attributes keep their text."""
     scan = Scan(text, 0, len(text), None, False)
@@ -91,7 +93,12 @@ class Ops:
         if is_exponential(op):
             return [self._power(op, *vectors)]
         text = widened(self._text or self._document.text([op]), lanes.width)
-        (wide,) = parse_fragment(text, self._document.module, op.parent).body.ops
+        has_aliases = "#" in text or "!" in text
+        wide = (
+            parse_fragment(text, self._document.module, op.parent).body.ops[0]
+            if has_aliases
+            else parsed(text)
+        )
         if (
             op.name == "math.exp"
             and "afn" not in liberties(op)
