@@ -35,7 +35,8 @@ def first_difference(
         if expected.shape != found.shape:
             return f"{name} has shape {expected.shape} in the original and {found.shape} in the candidate"
         same = equal(expected, found)
-        if tolerance and expected.dtype.kind in "fc" and (inexact is None or name in inexact):
+        may_round = expected.dtype.kind in "fc" and (inexact is None or name in inexact)
+        if tolerance and may_round and not same.all():
             scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
             same = same | np.isclose(expected, found, rtol=0, atol=tolerance * scale)
         wrong = defined & ~(same & found_defined)

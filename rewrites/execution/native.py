@@ -94,7 +94,7 @@ def _read(buffer: Descriptor) -> Array:
 
 
 class Invocation:
-    """The arguments of a call, ready for any compiled version of the function. Lives in a child process."""
+    """The arguments of a call, ready for any compiled version of the function. Only a child process calls."""
 
     def __init__(self, program: Program, symbol: str, call: Call) -> None:
         if sum(call.pool_bytes().values()) > ARGUMENT_BYTES:
@@ -133,6 +133,11 @@ class Invocation:
     def reset(self) -> None:
         for k, data in self.data.items():
             self.fenced[k][self.starts[k] :][: len(data)] = data
+
+    def has_changed(self) -> bool:
+        """Whether a call has left other data in the arguments than `reset` puts there."""
+        pools = ((self.fenced[k][self.starts[k] :][: len(data)], data) for k, data in self.data.items())
+        return not all(np.array_equal(*both) for both in pools)
 
     def __call__(self) -> None:
         self.returned = self.function(*self.arguments)

@@ -9,7 +9,8 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
+from itertools import count
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, gettempdir
@@ -18,7 +19,7 @@ from typing import NamedTuple
 from eggfuse.execution.backend import Backend
 from eggfuse.execution.difference import first_difference
 from eggfuse.execution.inputs import Call, Sizes, directives
-from eggfuse.execution.native import CALL_SECONDS, Invocation, call_once, in_child
+from eggfuse.execution.native import CALL_SECONDS, Invocation, in_child
 from eggfuse.execution.outcome import Fault, Outcome, Undecided
 from eggfuse.execution.program import programs
 from eggfuse.frontend.parser import parse
@@ -83,43 +84,65 @@ class Stopwatch:
         if not entries:
             raise source.error(0, f"there is no public function{f' @{symbol}' if symbol else ''} to time")
         self.program, self.symbol = entries[0]
-        self._folder, self._backend, self._built = folder, backend, 0
+        self._folder, self._backend, self._numbers = folder, backend, count(1)
         self._sizes = sizes or next(iter(directives(source, "time")), Sizes())
         self._expected: Outcome | None = None
-        self._patience = CALL_SECONDS
+        self._patience, self._writes_arguments = CALL_SECONDS, True
 
     @property
     def call(self) -> Call:
         return Call.of(self.program.functions[self.symbol].parameters, self._sizes)
 
+    @cached_property
+    def _invocation(self) -> Invocation:
+        """Its data is drawn once, and each child process gets a copy."""
+        invocation = Invocation(self.program, self.symbol, self.call)
+        invocation.reset()
+        return invocation
+
     def build(self, version: Build) -> Path:
         """Raises `Fault` or `Undecided` if it cannot run, or gives other results than the first build."""
-        self._built += 1
-        library, call = self._folder / f"{self._built}.so", self.call
+        library = self.compile(version)
+        self.check(library)
+        return library
+
+    def compile(self, version: Build) -> Path:
+        """Several threads may do this at once. Raises `Undecided`."""
+        library = self._folder / f"{next(self._numbers)}.so"
         ir = self._backend.lower(version.text, distinct=[self.symbol])
         self._backend.link(ir, library, (*VECTOR_LIBM, *version.flags))
-        start = time.monotonic()
-        found = in_child(partial(call_once, library, self.program, self.symbol, call), self._patience)
-        if self._expected is None:
-            self._expected, self._patience = found, 1 + math.ceil(SLOWEST * (time.monotonic() - start))
-        elif difference := first_difference(self._expected, found, TOLERANCE):
-            raise Fault(difference)
         return library
+
+    def check(self, library: Path) -> None:
+        """The first library gives the results that the others must have. Raises `Fault` or `Undecided`."""
+        invocation, expected, start = self._invocation, self._expected, time.monotonic()
+
+        def outcome() -> Outcome:
+            invocation.bind(library)
+            invocation()
+            return invocation.outcome(())
+
+        if expected is None:
+            self._expected, self._writes_arguments = in_child(lambda: (outcome(), invocation.has_changed()))
+            self._patience = 1 + math.ceil(SLOWEST * (time.monotonic() - start))
+        elif difference := in_child(lambda: first_difference(expected, outcome(), TOLERANCE), self._patience):
+            raise Fault(difference)
 
     def race(self, libraries: Sequence[Path], rounds: int) -> list[list[float]]:
         """The seconds of each call of each library. They take turns, so that noise falls on all alike."""
+        race = partial(self._race, self._invocation, libraries, rounds)
         with _alone_on_this_machine():
-            return in_child(partial(self._race, libraries, rounds), CALL_SECONDS * len(libraries))
+            return in_child(race, CALL_SECONDS * len(libraries))
 
-    def _race(self, libraries: Sequence[Path], rounds: int) -> list[list[float]]:
+    def _race(self, invocation: Invocation, libraries: Sequence[Path], rounds: int) -> list[list[float]]:
         keep_freed_memory()
         clock = time.thread_time if self._backend.threads == 1 else time.perf_counter
-        invocation = Invocation(self.program, self.symbol, self.call)
         samples: list[list[float]] = [[] for _ in libraries]
         for _ in range(1 + rounds):
             for library, seconds in zip(libraries, samples, strict=True):
                 invocation.bind(library)
-                invocation.reset()
+                if self._writes_arguments:
+                    invocation.reset()
                 start = clock()
                 invocation()
                 seconds.append(clock() - start)

@@ -43,7 +43,7 @@ def _unmet(wanted: Mapping[Decision, Form], taken: Iterable[Decision]) -> list[F
     return [form for decision, form in wanted.items() if decision not in met]
 
 
-def _replayed(region: Region, rule: Rule, check: int = 0) -> Choice:
+def _replayed(region: Region, rule: Rule, tentative: bool, check: int = 0) -> Choice:
     """Behind the runtime check of that rank, or a weaker one if it cannot be printed. Raises `Mismatch`."""
     session, items = region.base.session, [item for item in rule.form.arguments[1:] if isinstance(item, Form)]
     wanted = {Decision.read(item): item for item in items if not is_node(item)}
@@ -77,9 +77,9 @@ def _replayed(region: Region, rule: Rule, check: int = 0) -> Choice:
         raise Mismatch(rule.form, f"it {violation.message}{hint}", violation.op) from None
     except (Unprintable, Unbounded) as reason:
         if assumed[1:]:
-            return _replayed(region, rule, check + 1)
+            return _replayed(region, rule, tentative, check + 1)
         raise Mismatch(rule.form, f"it cannot be printed: {reason}") from None
-    late = {d: form for d, form in wanted.items() if d.buffer and d.is_late}
+    late = {d: form for d, form in wanted.items() if d.buffer and d.is_late and not tentative}
     _insist(dictation, variant, late, of_memory(plan))
     steps = next((decision.arguments[0] for decision in wanted if decision.kind == "Steps"), 1)
     return Choice(proof, analysis, emitted, Trace(), replayed=True, saved_steps=steps)
@@ -100,6 +100,8 @@ class Replay:
 
     def __init__(self, session: Session, source: Source, report: Report) -> None:
         self.names: WeakKeyDictionary[Region, tuple[str, int]] = WeakKeyDictionary()
+        # For trying schedules out: storage that is not possible is left out, and a misfit raises at once.
+        self.tentative = False
         self._source, self._report = source, report
         self._schedules = session.ruleset.schedules
         self._waiting = dict(self._schedules)
@@ -113,7 +115,7 @@ class Replay:
         if (rule := self._waiting.pop(name, None)) is None:
             return None
         try:
-            return _replayed(region, rule)
+            return _replayed(region, rule, self.tentative)
         except Mismatch as mismatch:
             self._does_not_fit(region, mismatch)
             return None
@@ -153,6 +155,8 @@ class Replay:
 
     def _complain(self, rule: Rule, mismatch: Mismatch, what: str) -> None:
         at, message = mismatch.at, f"{what}: {mismatch}"
+        if self.tentative:
+            raise mistake(at, message)
         if rule.form.head == "require":
             self._errors.append(mistake(at, message))
         else:

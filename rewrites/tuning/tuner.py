@@ -1,18 +1,20 @@
 """Hill climbing over saved schedules.
 
-Candidates come from searching again under a variation, whole or one nest at a time, and from resizing the
-strips of the dearest nests. Each is replayed, so the checker proves it and the model prices it; is built, and
-has to give the input's results; and races the best so far. One that wins twice takes its place.
+Candidates are edits to the best schedule so far, and what other searches find. The most promising are
+replayed, so the checker proves them and the model prices them; are built, and have to give the input's
+results; and race the best together. One that wins twice takes its place.
 """
 
 from __future__ import annotations
 
+import math
+import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from itertools import chain, islice, zip_longest
+from itertools import islice, takewhile
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -28,16 +30,17 @@ from eggfuse.machines import NATIVE, resolved
 from eggfuse.options import Options, Settings, options_from
 from eggfuse.saved.save import saved_file
 from eggfuse.sweep import read
-from eggfuse.tuning import edits
+from eggfuse.tuning.agenda import Agenda, Proposal
 from eggfuse.tuning.results import State, Trial, Tuning
 from eggfuse.tuning.variations import variations
-from eggfuse.tuning.versions import RegionName, Version, replayed, searched
+from eggfuse.tuning.versions import Version, replayed, searched
 
-GAIN = 1.02  # by which a candidate has to win
+GAIN = 1.015  # by which a candidate has to win its second race
 HOPELESS = 2.5  # times the best's prediction; such a candidate is not built
-NOTABLE = 0.04  # of the predicted time; a smaller nest or region is not varied
-RACE_SECONDS, ROUNDS = 0.1, (5, 400)  # for each version in a first race; a second is three times as long
-RESIZES, GRAFTS = 3, 3  # tried for each variation
+RACE_SECONDS, ROUNDS = 0.025, (5, 100)  # for each version in a first race
+SECOND_RACE, LAST_RACE = 5, 12  # times as long
+FIELD = 4  # candidates in one race
+SEARCHING = 0.25  # the share of the time for searches under variations, while there are edits to try
 MOST_IDLE = 12  # variations in a row that give nothing new, after which the search ends
 DIGITS = 8  # of a digest
 
@@ -51,16 +54,22 @@ class _Built(NamedTuple):
     schedule: str  # that is known to replay it
 
 
+class _Entrant(NamedTuple):
+    proposal: Proposal
+    version: Version
+    library: Path
+
+
 class _Tuner:
     def __init__(
         self, source: Source, options: Options, watch: Stopwatch, state: State, progress: Progress
     ) -> None:
         self._source, self._options, self._watch, self._progress = source, options, watch, progress
         self.state, self.trials = state, list[Trial]()
-        self._reached = {f"@{symbol}" for symbol in closure([watch.symbol], watch.program.references)}
-        started, version = time.monotonic(), searched(source, options)
-        self._step = time.monotonic() - started  # the longest that one search or trial took
-        if not any(function in self._reached for function, _ in version.regions):
+        reached = {f"@{symbol}" for symbol in closure([watch.symbol], watch.program.references)}
+        started, version = time.monotonic(), searched(source, options, runners_up=True)
+        self._search_seconds = time.monotonic() - started
+        if not any(function in reached for function, _ in version.regions):
             remarks = [f"; {remark.message}" for remark in version.report.notices if remark.kind == "missed"]
             raise source.error(0, f"@{watch.symbol} has no loops to tune{''.join(remarks)}")
         try:
@@ -69,124 +78,104 @@ class _Tuner:
             seconds = median(watch.race([library], ROUNDS[0])[0])
         except (Fault, Undecided) as failure:
             raise InputError(f"{source.name}: error: cannot time @{watch.symbol}: {failure}") from None
-        self.default = self.best = _Built(version, library, seconds, self._saved(version, ""))
-        self._seen = {version.text}
-        state.tried.add(digest(version.schedule())[:DIGITS])
-        self._note(Trial("none", self._predicted(version), seconds, "default"))
+        self.default = self.best = _Built(version, library, seconds, self._saved(version))
+        self._built = {digest(version.text)}
+        self._agenda = Agenda(version, seconds, reached)
+        self._note(Trial("none", self._agenda.predicted(version), seconds, "default"))
 
-    def _saved(self, version: Version, otherwise: str) -> str:
+    def _saved(self, version: Version) -> str:
         """Its schedule as `--save-schedule` writes it, if that replays exactly."""
         with suppress(InputError):
             if replayed(self._source, self._options, version.schedule()).text == version.text:
                 return version.schedule()
-        return otherwise
+        return ""
 
     def _note(self, trial: Trial) -> None:
         self.trials.append(trial)
         self._progress(trial)
 
-    def _nests(self, version: Version) -> dict[tuple[RegionName, int], float]:
-        """The predicted seconds of each that the timed function can reach."""
-        regions = ((name, region) for name, region in version.regions.items() if name[0] in self._reached)
-        return {(name, k): cost / 1e9 for name, region in regions for k, cost in region.nanoseconds.items()}
-
-    def _predicted(self, version: Version) -> float:
-        return sum(self._nests(version).values())
-
-    def _notable(self) -> list[tuple[RegionName, int]]:
-        """The nests of the best version that are worth a trial, the dearest first."""
-        nests = self._nests(self.best.version)
-        least = min(NOTABLE * sum(nests.values()), max(nests.values(), default=0))
-        return sorted((nest for nest in nests if nests[nest] >= least), key=lambda nest: -nests[nest])
-
-    def speedup(self, library: Path, over: _Built, length: int) -> float:
-        """The median over pairs of calls that ran one after the other."""
+    def speedups(self, libraries: Sequence[Path], over: _Built, length: int) -> list[float]:
+        """For each, the median over calls that ran in the same round."""
         rounds = length * min(max(int(RACE_SECONDS / max(over.seconds, 1e-9)), ROUNDS[0]), ROUNDS[1])
-        before, after = self._watch.race([over.library, library], rounds)
-        return median(old / max(new, 1e-9) for old, new in zip(before, after, strict=True))
+        before, *others = self._watch.race([over.library, *libraries], rounds) if libraries else [[]]
+        return [median(old / max(new, 1e-9) for old, new in zip(before, own, strict=True)) for own in others]
 
-    def _is_new(self, schedule: str) -> bool:
-        return digest(schedule)[:DIGITS] not in self.state.tried
+    def _proved(self, proposals: Iterable[Proposal]) -> Iterator[tuple[Proposal, Version]]:
+        """Those that the checker accepts, and that give a new program which is not hopeless."""
+        most = HOPELESS * self._agenda.predicted(self.best.version)
+        for proposal in proposals:
+            with suppress(InputError):
+                version = replayed(self._source, self._options, proposal.schedule(), tentative=True)
+                if self._agenda.predicted(version) <= most and digest(version.text) not in self._built:
+                    self._built.add(digest(version.text))
+                    yield proposal, version
 
-    def attempt(self, change: str, schedule: str) -> None:
+    def _entrants(self, versions: Iterable[tuple[Proposal, Version]]) -> Iterator[_Entrant]:
+        """Each is compiled while the next is proved. None runs until all are, so that timings are clean."""
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, FIELD)) as pool:
+            compiling = [(*both, pool.submit(self._watch.compile, Build(both[1].text))) for both in versions]
+        for proposal, version, library in compiling:
+            try:
+                self._watch.check(library.result())
+            except (Fault, Undecided) as failure:
+                self._fail(proposal, version, failure)
+            else:
+                yield _Entrant(proposal, version, library.result())
+
+    def _fail(self, proposal: Proposal, version: Version, failure: Exception) -> None:
+        self._note(Trial(proposal.change, self._agenda.predicted(version), None, "failed", str(failure)))
+
+    def attempt(self, proposals: Iterable[Proposal]) -> None:
+        """Race the first few that can be built."""
+        best, field = self.best, list(self._entrants(islice(self._proved(proposals), FIELD)))
+        gains = dict.fromkeys((entrant.library for entrant in field), math.inf)
         try:
-            version = replayed(self._source, self._options, schedule)
-        except InputError:
-            return
-        predicted, best = self._predicted(version), self.best
-        if version.text in self._seen or predicted > HOPELESS * self._predicted(best.version):
-            return
-        self._seen.add(version.text)
-        try:
-            library = self._watch.build(Build(version.text))
-            if (gain := self.speedup(library, best, 1)) > GAIN:
-                gain = self.speedup(library, best, 3)
+            for length in (1, SECOND_RACE):
+                ahead = [library for library, gain in gains.items() if gain > (1 + GAIN) / 2]
+                gains.update(zip(ahead, self.speedups(ahead, best, length), strict=True))
         except (Fault, Undecided) as failure:
-            self._note(Trial(change, predicted, None, "failed", str(failure)))
+            for proposal, version, _ in field:
+                self._fail(proposal, version, failure)
             return
-        if gain > GAIN:
-            self.best = _Built(version, library, best.seconds / gain, self._saved(version, schedule))
-        self._note(Trial(change, predicted, best.seconds / gain, "kept" if gain > GAIN else "dropped"))
+        for proposal, version, library in sorted(field, key=lambda entrant: -gains[entrant.library]):
+            seconds, won = best.seconds / gains[library], gains[library] > GAIN
+            if kept := won and self.best is best and self._saved(version):
+                self.best = _Built(version, library, seconds, kept)
+            self._agenda.measured(proposal, version, seconds, won=won, kept=bool(kept))
+            self._note(
+                Trial(
+                    proposal.change, self._agenda.predicted(version), seconds, "kept" if kept else "dropped"
+                )
+            )
 
-    def _resizes(self) -> Iterator[tuple[str, str]]:
-        """Of the best version as it is now, taking the nests in turn."""
-        version = self.best.version
-
-        def of(name: RegionName, position: int) -> Iterator[tuple[str, str]]:
-            items = version.regions[name].items
-            for change, edited in edits.resized(items, position):
-                yield f"{_nest(version, name, position)}: {change}", version.schedule({name: edited})
-
-        return filter(None, chain.from_iterable(zip_longest(*(of(*nest) for nest in self._notable()))))
-
-    def _grafts(self, label: str, donor: Version, name: RegionName) -> Iterator[tuple[str, str]]:
-        version, notable = self.best.version, self._notable()
-        ours, theirs = version.regions[name].items, donor.regions[name].items
-        found = dict(edits.grafted(ours, theirs))
-        for position in (position for region, position in notable if region == name and position in found):
-            yield f"{_nest(version, name, position)}: {label}", version.schedule({name: found[position]})
-
-    def _fresh(
-        self, candidates: Callable[[], Iterator[tuple[str, str]]], most: int
-    ) -> Iterator[tuple[str, str]]:
-        """Each is made anew, since the one before it may have become the best."""
-        for _ in range(most):
-            yield from islice((each for each in candidates() if self._is_new(each[1])), 1)
-
-    def _candidates(self, label: str, options: Options) -> Iterator[tuple[str, str]]:
-        with suppress(InputError):  # a rule that the user requires may not survive the variation
-            donor = searched(self._source, options)
-            for name in dict.fromkeys(name for name, _ in self._notable() if name in donor.regions):
-                if donor.regions[name].items == self.default.version.regions[name].items:
-                    continue
-                if self._is_new(whole := self.best.version.schedule({name: donor.regions[name].items})):
-                    yield f"{name[0]} region {name[1]}: {label}", whole
-                yield from self._fresh(partial(self._grafts, label, donor, name), GRAFTS)
-        yield from self._fresh(self._resizes, RESIZES)
+    def _untried(self, deadline: float, tried: set[str]) -> Iterator[Proposal]:
+        """`tried` gets the digest of each."""
+        for proposal in takewhile(lambda _: time.monotonic() < deadline, self._agenda.ranked()):
+            if (key := digest(proposal.schedule())[:DIGITS]) not in self.state.tried:
+                tried.add(key)
+                self._agenda.tried(proposal)
+                yield proposal
 
     def climb(self, deadline: float, save: Callable[[], None]) -> None:
-        idle = 0
-        for label, options in islice(
-            variations(self._options, self.default.version.report), self.state.searches, None
-        ):
-            if idle >= MOST_IDLE or time.monotonic() + self._step > deadline:
-                return
-            idle += 1
-            for change, schedule in self._candidates(label, options):
-                if (started := time.monotonic()) + self._step > deadline:
-                    return
-                self.attempt(change, schedule)
-                self.state.tried.add(digest(schedule)[:DIGITS])
-                idle, self._step = 0, max(self._step, time.monotonic() - started)
-                save()
-            self.state.searches += 1
+        left = islice(variations(self._options, self.default.version.report), self.state.searches, None)
+        start, searching, idle = time.monotonic(), self._search_seconds, 0
+        while idle < MOST_IDLE and time.monotonic() < deadline:
+            tried: set[str] = set()
+            self.attempt(self._untried(deadline, tried))
+            self.state.tried |= tried
+            save()
+            idle, now = 0 if tried else idle + 1, time.monotonic()
+            is_due = not tried or searching < SEARCHING * (now - start)
+            if is_due and now + self._search_seconds < deadline and (variation := next(left, None)):
+                label, options = variation
+                with suppress(InputError):  # a rule that the user requires may not survive the variation
+                    self._agenda.searched(label, searched(self._source, options))
+                self.state.searches += 1
+                self._search_seconds = time.monotonic() - now
+                searching += self._search_seconds
 
     def file(self) -> str:
         return saved_file(self._source, [self.best.schedule, str(self.state)])
-
-
-def _nest(version: Version, name: RegionName, position: int) -> str:
-    return f"{name[0]} region {name[1]} nest {edits.nests(version.regions[name].items).index(position) + 1}"
 
 
 def run(
@@ -209,10 +198,11 @@ def run(
         watch = Stopwatch(source, Path(folder), Backend.of(options), symbol=function)
         tuner = _Tuner(source, options, watch, state, progress)
         if earlier:
-            tuner.attempt("the earlier schedule", earlier)
+            tuner.attempt([Proposal("the earlier schedule", "", 1, lambda: earlier)])
         save(tuner.file())
         tuner.climb(deadline, lambda: save(tuner.file()))
-        speedup = 1.0 if tuner.best is tuner.default else tuner.speedup(tuner.best.library, tuner.default, 4)
+        improved = tuner.best is not tuner.default
+        (speedup,) = tuner.speedups([tuner.best.library], tuner.default, LAST_RACE) if improved else [1.0]
     if speedup <= GAIN:
         tuner.best, speedup = tuner.default, 1.0
     save(tuner.file())

@@ -11,8 +11,12 @@ import eggfuse
 from eggfuse.commands.main import main
 from eggfuse.execution.outcome import Fault
 from eggfuse.execution.timing import Stopwatch
-from eggfuse.tuning import edits, tuner
+from eggfuse.options import options_from
+from eggfuse.tuning import agenda, tuner
+from eggfuse.tuning.results import RESUME
+from eggfuse.tuning.versions import searched
 from support.programs import kernel
+from support.steps import time_loop
 from support.tensors import ROWS
 
 PROGRAM = kernel(
@@ -26,8 +30,11 @@ VARIATIONS = tuner.variations
 class Simulated(Stopwatch):
     """A machine on which vectors of 16 lanes are twice as fast as any other code."""
 
-    def build(self, version):
+    def compile(self, version):
         return version.text
+
+    def check(self, library):
+        pass
 
     def seconds(self, text):
         return 1 if "vector<16xf32>" in text else 2
@@ -45,6 +52,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def machine(monkeypatch, folder):
     monkeypatch.setattr(tuner, "variations", lambda *arguments: islice(VARIATIONS(*arguments), 2))
+    monkeypatch.setattr(agenda, "NOTABLE", 0.2)
     return lambda kind: monkeypatch.setattr(tuner, "Stopwatch", kind)
 
 
@@ -55,18 +63,27 @@ def test_the_fastest_schedule_is_saved_and_replays(machine):
         "vector<16xf32>" in found.text and "vector<16xf32>" not in eggfuse.optimize(PROGRAM, **SETTINGS).text
     )
     assert found.speedup == 2 and [trial.verdict for trial in found.trials].count("kept") == 1
-    assert any("without vectorize" in trial.change for trial in found.trials)
     assert (
         eggfuse.optimize(PROGRAM, rules=[eggfuse.Source("s", found.schedule)], **SETTINGS).text == found.text
     )
     assert eggfuse.verify(PROGRAM, found.text).status == "same"
 
 
+def test_a_search_without_a_rule_gives_candidates(machine, monkeypatch):
+    class Scalar(Simulated):
+        def seconds(self, text):
+            return 1 + ("vector<" in text)
+
+    machine(Scalar)
+    monkeypatch.setattr("eggfuse.tuning.versions.RUNNERS_UP", 0)
+    found = eggfuse.tune(PROGRAM, seconds=float("inf"), **SETTINGS)
+    assert [t.change for t in found.trials if t.verdict == "kept"] == ["@kernel region 1: without vectorize"]
+
+
 class Wrong(Simulated):
-    def build(self, version):
-        if self.seconds(version.text) == 1:
+    def check(self, library):
+        if self.seconds(library) == 1:
             raise Fault("argument 1 differs")
-        return version.text
 
 
 def lucky(races):
@@ -100,11 +117,12 @@ def test_ctrl_c_keeps_the_best_and_the_next_run_goes_on_from_it(machine, capsys)
     first, complaint = capsys.readouterr()
     assert "resumes" in complaint
     assert "vector<16xf32>" in eggfuse.optimize(PROGRAM, rules=["a.egg"], **SETTINGS).text
+    tried = set(Path("a.egg").read_text().partition(RESUME)[2].split()[2:])
     machine(Simulated)
     assert main(WORDS) == 0
     second = capsys.readouterr().out
     assert re.search("kept +the earlier schedule", second) and "2.00x" in second
-    assert "without vectorize" in first and "region 1: without vectorize" not in second
+    assert "kept" in first and tried < set(Path("a.egg").read_text().partition(RESUME)[2].split()[2:])
 
 
 @pytest.mark.parametrize(
@@ -117,16 +135,24 @@ def test_what_cannot_be_tuned_is_an_error(folder, capsys, file, text, complaint)
     assert re.search(complaint, capsys.readouterr().err) and Path(file).read_text() == text
 
 
-def test_a_graft_takes_the_nests_with_the_same_statements_and_their_storage():
-    ours = edits.items_of(
-        '(require R (Private "%a") (For 1 (Code "%a")) (For 2 (Code "%b")) (For 3 (Code "%c")))'
-    )
-    theirs = edits.items_of('(require R (Window "%b") (For 4 (Code "%a" "%b")) (For 3 (Code "%c")))')
-    [(position, items)] = edits.grafted(ours, theirs)
-    assert (position, edits.spelled(items)) == (
-        2,
-        '(R (Window "%b") (For 4 (Code "%a" "%b")) (For 3 (Code "%c")))',
-    )
+def test_a_loop_of_unknown_length_does_not_crowd_out_those_that_take_the_time():
+    helper = kernel("affine.for i in 0..n, j in 0..n, k in 0..n: y[i, j] += x[i, k] * x[k, j]")
+    both = eggfuse.Source("a", PROGRAM + helper.replace("@kernel", "@helper"))
+    default = searched(both, options_from(SETTINGS))
+    measured = sum(default.regions["@kernel", 1].nanoseconds.values()) / 1e9
+    plan = agenda.Agenda(default, measured, {"@kernel", "@helper"})
+    assert plan.predicted(default) == pytest.approx(measured, rel=0.02)
+    assert next(plan.ranked()).change.startswith("@kernel")
+
+
+def test_the_body_of_a_time_loop_counts_once_for_each_step():
+    def nanoseconds(steps):
+        program = eggfuse.Source("a", time_loop(steps, rows=256))
+        body = searched(program, options_from(SETTINGS)).regions["@run", 1]
+        assert body.is_step and not body.is_guess
+        return sum(body.nanoseconds.values())
+
+    assert nanoseconds(30) == pytest.approx(10 * nanoseconds(3))
 
 
 @pytest.mark.llvm
