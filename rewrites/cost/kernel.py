@@ -14,7 +14,7 @@ from typing import NamedTuple
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.cost import sizes
 from eggfuse.cost.target import Target
-from eggfuse.model.affine import Affine, constant, variables_of
+from eggfuse.model.affine import ZERO, Affine, constant, variables_of
 from eggfuse.model.band import Band, Path
 from eggfuse.model.inverse import counters
 from eggfuse.model.memory import SHAPES_KEPT, Buffer, Pattern
@@ -22,7 +22,7 @@ from eggfuse.model.statement import Shape, Slot, Statement
 
 MOST_COPIES = 128
 SMALL_STRIDE = 8  # up to here a vector access is whole loads and shuffles
-WIDEST_SHUFFLE = 4  # the same in the vector code that we print
+WIDEST_SHUFFLE = 4  # the same in the vector code that we print: beyond it, lanes come one by one
 CROWDED = 1.3  # on a loop whose unrolled rows take the registers that a tile would put to better use
 TILE_ROWS = 6  # that an estimate expects a register tile to have
 LIGHT_SUM = 2  # ops for each element
@@ -67,6 +67,11 @@ def stride_of(index: Sequence[Affine], pattern: Pattern, name: str, slot: Slot, 
     """In elements, from one value of a loop's variable to the next. Infinite if it is irregular."""
     if slot.sparse and target.vectors and name in variables_of(index):
         return math.inf
+    if target.vectors and None not in pattern.index and any(name in e.divided() for e in index):
+        # A reshape divides a counter among several subscripts, which may add up to one address again.
+        steps = zip(index, sizes.strides(slot, target), strict=True)
+        address = sum((e * int(step) for e, step in steps), ZERO)
+        return math.inf if name in address.divided() else abs(address.coefficient(name))
     for subscript, known in zip(index, pattern.index, strict=True):
         if name in (subscript.divided() if known else subscript.variables()):
             return math.inf

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.cost import sizes
-from eggfuse.cost.kernel import MOST_COPIES, TILE_ROWS, located, stride_of
+from eggfuse.cost.kernel import MOST_COPIES, TILE_ROWS, WIDEST_SHUFFLE, located, stride_of
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import Affine, constant, variables_of
 from eggfuse.model.band import Path
@@ -17,7 +17,6 @@ from eggfuse.model.inverse import counters
 from eggfuse.model.memory import SHAPES_KEPT, Buffer
 from eggfuse.model.statement import PartKey, Shape, Statement
 
-WIDEST_SHUFFLE = 4  # up to this stride, lanes come from whole vectors and not one by one
 _ON_DIVIDER = ("arith.divf", "math.sqrt")
 PIECE_BYTES = 16  # of each row, in a block that is transposed in registers
 
@@ -169,11 +168,22 @@ def _spilled(profiles: Iterable[_Profile], target: Target) -> float:
     return max(shared - copies * target.registers / 2, 0) if copies > 1 else 0
 
 
+def tile_vectors(target: Target) -> int:
+    """In one row of a register tile."""
+    return max(round(target.registers / 8), 1)
+
+
 def in_tile(shape: Shape, path: Path, lanes: int, target: Target) -> float:
     """An estimate for one run of the loop at depth `lanes`, as a row of a register tile."""
     profile = _profile(shape, path, lanes - 1, lanes, target)
     moves = sum(touch.cycles for touch in profile.touches if not shape.slots[touch.slot].written)
-    return target.issued(profile.arithmetic + profile.divisions, moves / TILE_ROWS)
+    totals = sum(touch.cycles for touch in profile.touches) - moves
+    steps = math.prod(n for k, n in enumerate(sizes.trips(shape.domain, target)) if sizes.stays(shape, k))
+    # What is the same in all columns is worked out again for each tile.
+    shared = sum(sizes.cycles_of(w, target)[0] for w in shape.work if f"i{path[lanes].axis}" not in w.varies)
+    size = sizes.band_trips(shape.domain, path[: lanes + 1], target) * shape.slots[0].element_bytes
+    again = shared * (math.ceil(size / (target.vector_bytes * tile_vectors(target))) - 1)
+    return target.issued(profile.arithmetic + profile.divisions + again, moves / TILE_ROWS) + totals / steps
 
 
 def cycles(

@@ -11,6 +11,7 @@ from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import carries, distance
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import is_strided
+from eggfuse.cost.vectors import tile_vectors
 from eggfuse.model.affine import Quotient, variables_of
 from eggfuse.model.band import Band
 from eggfuse.model.bounds import ranges
@@ -150,8 +151,9 @@ class BuiltFacts(BodyFacts):
         return int(width // max(data, default=4)) or None
 
     def tile_width(self) -> int | None:
-        lanes = self.lanes()
-        return lanes and lanes * max(round(self.level.problem.target.registers / 8), 1)
+        totals = sum(sizes.stays(statement.shape, band.axis) for statement, band in self.bands.items())
+        lanes, vectors = self.lanes(), tile_vectors(self.level.problem.target)
+        return lanes and lanes * max(vectors // max(totals, 1), 1)
 
     def vectorizable(self) -> bool:
         ops = {work.op for statement in self.bands for work in statement.shape.work} - {STRIDED}

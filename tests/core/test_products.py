@@ -9,9 +9,11 @@ from support.programs import kernel, optimized
 from support.vectors import body, settings, sunk
 
 
-def vector_code(nests, target="x86-64-v4", **settings):
+def vector_code(nests, disabled_rules=(), **types):
     """These are too large to interpret, and are only proved."""
-    result = optimize(kernel(nests), target=target, fast_math=True, **settings)
+    result = optimize(
+        kernel(nests, **types), target="x86-64-v4", fast_math=True, disabled_rules=disabled_rules
+    )
     assert not result.report.warnings
     return result.text
 
@@ -72,3 +74,27 @@ def test_a_power_is_a_library_call_even_where_it_may_be_approximate():
     source = kernel("affine.for i in 0..n: y[i] = x[i] * z[i]").replace("arith.mulf", "math.powf")
     text = optimize(source, target="x86-64-v4", fast_math=True).text
     assert set(re.findall(r"math.powf .*vector<(\d+)", text)) == {"8"}
+
+
+def test_two_products_in_one_loop_share_the_registers():
+    nests = """affine.for i in 0..240, k in 0..200, j in 0..64:
+        c[i, j] += a[i, k] * b[k, j]
+        d[i, j] += a[i, k] * e[k, j]"""
+    text = vector_code(nests, disabled_rules=["distribute"])
+    assert tiles(text) == [12]
+    assert "vector<64" not in text
+
+
+def test_an_operand_that_is_reshaped_is_still_read_along_its_rows():
+    nest = "affine.for i in 0..48, j in 0..192, k in 0..300: c[i, j] += a[i, k] * b[k, j // 3, j % 3]"
+    text = vector_code(nest, b="300x64x3xf32")
+    assert "from_elements" not in text
+    assert set(tiles(text)) <= {4, 6}
+
+
+def test_a_dear_factor_is_not_worked_out_again_for_each_tile():
+    text = vector_code("""
+        affine.for i in 0..48, k in 0..300: t[i, k] = exp(x[i, k])
+        affine.for i in 0..48, j in 0..4096, k in 0..300: c[i, j] += t[i, k] * b[k, j]
+    """)
+    assert not re.search(r"math.exp .*: f32", text)
