@@ -5,6 +5,7 @@ for i:                                  for i:
     .. a[i, j] .. a[i + 1, j] ..            prefetch a[min(i + 2, rows - 1), j]
                                             .. a[i, j] .. a[i + 1, j] ..
 A processor finds such streams itself, but falls behind in a loop that does much with each line.
+And while one loop over a row is busy with `exp`, memory is idle: that loop asks for what the others need.
 """
 
 from __future__ import annotations
@@ -12,14 +13,19 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
-from eggfuse.emit.code import Array, Fetch, For, If, Instruction, Place, Read, Write, walk
+from eggfuse.emit.code import Array, Compute, Fetch, For, If, Instruction, Place, Read, Write, count, walk
+from eggfuse.frontend.ir import Value
 from eggfuse.model.affine import Affine, variables_of
 from eggfuse.model.memory import Buffer, size_in_bytes
 
 LINE = 64  # bytes
 UNKNOWN_EXTENT = 2048
 ROOM = 4  # a dimension is looked ahead along if it spans so many distances, since its end stops that
+_SLOW_MATH = ("math.cos", "math.erf", "math.exp", "math.log", "math.pow", "math.sin", "math.tan")
+
+_Distances: TypeAlias = Mapping[Buffer | Array, int]
 
 
 def _extents(place: Place) -> list[int]:
@@ -53,7 +59,7 @@ def _ahead(place: Place, counters: Sequence[str], distance: int) -> tuple[int, i
     return found
 
 
-def _streams(loop: For, distances: Mapping[Buffer | Array, int]) -> list[list[Place]]:
+def _streams(loop: For, distances: _Distances) -> list[list[Place]]:
     """The whole vectors that it moves along a row, in groups whose elements differ by constants."""
     counter, groups = loop.dimensions[-1].counter, defaultdict(list)
     for place in (step.place for step in loop.body if isinstance(step, Read | Write)):
@@ -83,16 +89,65 @@ def _counters(loop: For) -> list[str]:
     return [dimension.counter for dimension in loop.dimensions]
 
 
-def prefetch(
-    code: Sequence[Instruction], distances: Mapping[Buffer | Array, int], around: Sequence[str] = ()
-) -> None:
+class _Stream(NamedTuple):
+    loops: tuple[For, ...]  # down to the one that walks it
+    group: list[Place]
+
+    @property
+    def is_busy(self) -> bool:
+        ops = (op for step in self.loops[-1].body if isinstance(step, Compute) for op in step.ops)
+        return any(op.name.startswith(_SLOW_MATH) for op in ops)
+
+    def can_address(self, place: Place) -> bool:
+        """Whether its subscripts are in bounds there too."""
+        own = self.group[0]
+        static = isinstance(place.memref, Value) and place.view and None not in (place.view.shape or ())
+        return (
+            own.merged == place.merged
+            and own.view == place.view
+            and bool(static or own.memref is place.memref)
+        )
+
+
+def _in_nest(step: Instruction, distances: _Distances, around: tuple[For, ...] = ()) -> Iterator[_Stream]:
+    if isinstance(step, For):
+        around = (*around, step)
+        yield from (
+            _Stream(around, group) for group in _streams(step, distances) if not count(step.body, For)
+        )
+    for inner in step.body if isinstance(step, For | If) else ():
+        yield from _in_nest(inner, distances, around)
+
+
+def _from_busy_loop(streams: Sequence[_Stream], first: _Stream, distance: int) -> bool:
+    """Ask in a busy loop for the rows that `first` comes to next. False if there is none that can."""
+    wanted = first.group[0]
+    hosts = [stream for stream in streams if stream.is_busy and stream.can_address(wanted)]
+    if first.is_busy or not hosts:
+        return False
+    host = min(
+        hosts, key=lambda s: (s.group[0].storage is not wanted.storage, count(s.loops[-1].body, Fetch))
+    )
+    counters = [name for loop in host.loops for name in _counters(loop)]
+    shared = [name for loop in host.loops if loop in first.loops for name in _counters(loop)]
+    if not (ahead := _ahead(host.group[0], shared, distance)):
+        return False
+    k, rows = ahead
+    if streams.index(first) > streams.index(host):  # it has yet to come to the host's own rows
+        rows -= _pace(host.group[0].subscripts[k], shared)
+    places = (wanted._replace(subscripts=place.subscripts) for place in _leading(host.group, counters))
+    host.loops[-1].body[:0] = [Fetch(place, k, rows) for place in places]
+    return True
+
+
+def _from_own_loops(code: Sequence[Instruction], distances: _Distances, around: Sequence[str] = ()) -> None:
     """Of several loops that walk the same row, the one with the most work asks for a later row."""
     passes: dict[Hashable, list[tuple[For, list[Place]]]] = defaultdict(list)
     for step in code:
         if isinstance(step, If):
-            prefetch(step.body, distances, around)
+            _from_own_loops(step.body, distances, around)
         elif isinstance(step, For) and any(isinstance(inner, For) for inner in walk(step.body)):
-            prefetch(step.body, distances, [*around, *_counters(step)])
+            _from_own_loops(step.body, distances, [*around, *_counters(step)])
         elif isinstance(step, For):
             for group in _streams(step, distances):
                 row = tuple([e.terms for e in group[0].element[:-1]]) if around else step
@@ -106,3 +161,15 @@ def prefetch(
             for place in _leading(group, counters)
             if (ahead := _ahead(place, moving, distances[place.storage]))
         ]
+
+
+def prefetch(code: Sequence[Instruction], distances: _Distances) -> None:
+    for nest in code:
+        streams = list(_in_nest(nest, distances))
+        firsts = {stream.group[0].storage: stream for stream in reversed(streams)}
+        done = [
+            storage
+            for storage, first in firsts.items()
+            if _from_busy_loop(streams, first, distances[storage])
+        ]
+        _from_own_loops([nest], {storage: far for storage, far in distances.items() if storage not in done})

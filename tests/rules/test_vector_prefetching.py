@@ -1,0 +1,32 @@
+"""Where `prefetch-streams` asks for a row that several loops walk."""
+
+import re
+
+from eggfuse import optimize
+from support.programs import kernel
+
+ROWS = """
+    affine.for i in 0..1024:
+        affine.for j in 0..2048: a[i] += x[i, j]
+        affine.for j in 0..2048: b[i] += sqrt(x[i, j] - a[i])
+        affine.for j in 0..2048: y[i, j] = x[i, j] * b[i]
+"""
+
+
+def fetched(op, **types):
+    """For each innermost loop, the arrays that it asks for."""
+    source = kernel(ROWS, **types).replace("math.sqrt", op)
+    text = optimize(source, target="x86-64-v3", fast_math=True).text
+    return [set(re.findall(r"prefetch (%\w+)", loop)) for loop in text.split("affine.for")[-3:]]
+
+
+def test_a_loop_that_is_busy_with_math_asks_for_all():
+    assert fetched("math.exp") == [set(), {"%x", "%y"}, set()]
+
+
+def test_not_for_an_array_of_another_shape():
+    assert fetched("math.exp", y="1024x2050xf32") == [set(), {"%x"}, {"%y"}]
+
+
+def test_not_a_loop_of_plain_arithmetic():
+    assert "%y" in fetched("math.absf")[2]
