@@ -32,9 +32,7 @@ from eggfuse.search.requirements import credits, ranked, refusals, stayed_scalar
 from eggfuse.search.session import Session
 from eggfuse.search.versions import assumptions
 
-CHECKED_LOOPS = 0.3  # in loops, for a small region: less than one
 AS_WRITTEN = 1 + 1e-9  # the input loses a tie, whatever the rounding
-AT_STAKE = 0.05  # of a large region's time, before it is scheduled a second time under assumptions
 
 
 class Steps(NamedTuple):
@@ -182,11 +180,9 @@ class Region:
     def _behind_check(self, base: Analysis, assumed: Assumptions, count: int) -> Iterator[Proposal]:
         analysis = base.variant(self.assuming(assumed))
         check = assumed.tests * self._session.target.check
+        gain, check = (base.target.check_gain, check) if base.hot else (1, base.target.check_loops)
         for proposal in propose(base, analysis, count):
-            cost = (
-                proposal.cost / base.target.check_gain + check if base.hot else proposal.cost + CHECKED_LOOPS
-            )
-            yield proposal._replace(cost=cost)
+            yield proposal._replace(cost=proposal.cost / gain + check)
 
     def _worth_assuming(self) -> bool:
         """Whether unknown extents, or possible overlap in enough of its work, hold a large region back."""
@@ -204,7 +200,7 @@ class Region:
             total += instances
             if not hindered.isdisjoint(statements):
                 at_stake += instances
-        return at_stake > AT_STAKE * total
+        return at_stake > base.target.check_stake * total
 
     def printed(self, proof: Proof, document: Document | None = None) -> Emitted | None:
         """For its own document, or for another of the same module."""

@@ -23,7 +23,6 @@ from eggfuse.model.statement import Shape, Slot, Statement
 MOST_COPIES = 128
 SMALL_STRIDE = 8  # up to here a vector access is whole loads and shuffles
 WIDEST_SHUFFLE = 4  # the same in the vector code that we print: beyond it, lanes come one by one
-CROWDED = 1.3  # on a loop whose unrolled rows take the registers that a tile would put to better use
 TILE_ROWS = 6  # that an estimate expects a register tile to have
 LIGHT_SUM = 2  # ops for each element
 PACKED_CHAINS = 4  # LLVM packs this many scalar reductions into a vector, and gathers their inputs
@@ -176,7 +175,7 @@ class Kernel(NamedTuple):
         scalar = target.issued(scalar, spilled * target.load + scalar_moves)
         vector = target.issued(vector, spilled * target.vector_load + vector_moves)
         if target.vectors and any(profile.spread for _, profile, _ in profiles):
-            vector *= CROWDED
+            vector *= target.crowding
         if self.guarded:
             scalar, vector = scalar + target.guard, vector * target.masking
         recurrent = bool(self.carried) and (not chain or any(e.source is not e.sink for e in self.carried))

@@ -49,6 +49,7 @@ class Target:
     unhidden_moves: float
     unhidden_misses: float
     masking: float
+    crowding: float
     latency: float
     vector_latency: float
     recurrence: float
@@ -69,6 +70,8 @@ class Target:
     reorder_gain: float
     unfuse_gain: float
     loop_gain: float
+    check_loops: float
+    check_stake: float
     ops: Mapping[str, tuple[float, ...]]
     vectors: bool = False  # it is a named machine, for which built-in rules print vector code
     gpu: bool = False  # later passes map its parallel loops to a device

@@ -23,7 +23,10 @@ _FREE = frozenset(
     {"Forward", "Promote", "Private", "Window", "Split", "Drop", "Unwrap", "Merge", "IfDistinct", "IfEqual"}
     | {"Join", "Shift", "Scale"}
 )
-_EXACT = ("vector_bytes", "line_bytes", "registers", "gigahertz", "dynamic_extent", "threads")
+_NOT_DRAWN = (
+    *("vector_bytes", "line_bytes", "registers", "gigahertz", "dynamic_extent", "threads"),
+    *("crowding", "check_loops", "check_stake"),
+)
 SPREAD = 0.6  # of the logarithm of a figure that is drawn at random
 
 
@@ -52,7 +55,7 @@ def _other_figures(target: Target) -> Iterator[tuple[str, dict[str, Any]]]:
     numbers = {
         n: v
         for n, v in vars(target).items()
-        if type(v) in (int, float, list) and n not in (*_EXACT, *margins)
+        if type(v) in (int, float, list) and n not in (*_NOT_DRAWN, *margins)
     }
     for draw in count(1):
         factor = Random(draw).lognormvariate
