@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from importlib.util import find_spec
@@ -15,6 +16,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "llvm: needs mlir-opt, mlir-translate and clang 22")
     config.addinivalue_line("markers", "chromium: needs a Chromium on PATH")
     config.addinivalue_line("markers", "needs(*modules): needs these from the extra `frameworks`")
+
+
+def pytest_collection_finish():
+    """Tracing the modules and the caches again and again would take a seventh of the time."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def pytest_runtest_setup(item):

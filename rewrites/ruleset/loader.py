@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from pathlib import PurePath
@@ -73,8 +74,12 @@ def built_in_sources() -> tuple[Source, ...]:
 
 
 @cache
-def _built_in_forms() -> list[Form]:
-    return [form for source in built_in_sources() for form in sexpr.read(source)]
+def _built_in_loader() -> _Loader:
+    loader = _Loader()
+    for source in built_in_sources():
+        for form in sexpr.read(source):
+            loader.add(form)
+    return loader
 
 
 @lru_cache(16)
@@ -83,12 +88,8 @@ def load(sources: tuple[Source, ...] = ()) -> RuleSet:
 
     A later description of an op or attribute wins, and a rule replaces the built-in one of its name.
     """
-    loader = _Loader()
-    for form in _built_in_forms():
-        loader.add(form)
     forms = [form for source in dict.fromkeys(sources) for form in sexpr.read(source)]
-    loader.built_in = False
-    loader.vocabulary.turn_to_user(forms)
+    loader = _built_in_loader().for_user(forms)
     for form in forms:
         loader.add(form)
     return loader.ruleset
@@ -114,6 +115,14 @@ class _Loader:
         self._constants: dict[str, Expression] = {}
         self._given: set[str] = set()  # the names of the user's rules
         self._rows = 0  # that the user gave
+
+    def for_user(self, forms: Sequence[Form]) -> _Loader:
+        """A copy that goes on with the user's `forms`, so that the built-in files are read only once."""
+        loader = _Loader()
+        loader.ruleset = RuleSet(*(copy(getattr(self.ruleset, table.name)) for table in fields(RuleSet)))
+        loader.vocabulary = self.vocabulary.for_user(loader.ruleset.signatures, forms)
+        loader.built_in, loader._constants = False, dict(self._constants)
+        return loader
 
     def add(self, form: Form) -> None:
         vocabulary = self.vocabulary

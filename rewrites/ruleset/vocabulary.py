@@ -64,10 +64,12 @@ class Vocabulary:
         self._shadowed: set[str] = set()  # those of them that the user has declared anew
         self._filled: set[str] = set()
 
-    def turn_to_user(self, forms: Sequence[Form]) -> None:
-        """`forms` are all that will follow."""
-        self._taken = {*self._signatures, *_KEYWORDS}
-        self._filled = _filled(forms) - {"forbid", "penalty"}
+    def for_user(self, signatures: dict[str, Signature], forms: Sequence[Form]) -> Vocabulary:
+        """A copy that goes on to fill in a copy of the signatures. `forms` are all that will follow."""
+        new = Vocabulary(signatures, self._schema)
+        new._sorts, new._declared = list(self._sorts), set(self._declared)
+        new._taken, new._filled = {*signatures, *_KEYWORDS}, _filled(forms) - {"forbid", "penalty"}
+        return new
 
     def repeats(self, form: Form) -> bool:
         """Whether it only declares again what is known, as a copy of any release's schema does."""

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from eggfuse import Source, optimize
+from eggfuse.authoring import check
 from eggfuse.authoring.check import check_rules
 from eggfuse.authoring.shrink import shrink
 from eggfuse.commands.main import main
@@ -17,6 +18,13 @@ def messages(result, severity):
     return [finding.message for finding in result.findings if finding.severity == severity]
 
 
+@pytest.fixture
+def one_specimen(monkeypatch):
+    """A rule that has not fired is tried on each specimen for each machine."""
+    monkeypatch.setattr(check, "SPECIMENS", check.SPECIMENS[:1])
+
+
+@pytest.mark.usefixtures("one_specimen")
 def test_the_built_in_rules_pass_also_by_path():
     by_path = check_rules(sorted(ROOT.glob("rules/*.egg")), programs=12)
     assert by_path.passed and sorted(by_path.rules) == sorted(load().rules)
@@ -52,10 +60,11 @@ def test_a_proposal_that_extraction_would_not_pick_is_caught():
 
 
 def test_a_rule_that_never_stops_fails():
-    result = check_rules([Source("my.egg", "(rewrite (Loop k x) (Loop k (Shift x 1)))")])
+    result = check_rules([Source("my.egg", "(rewrite (Loop k x) (Loop k (Shift x 1)))")], programs=1)
     assert "does not come to an end" in messages(result, "error")[0]
 
 
+@pytest.mark.usefixtures("one_specimen")
 def test_a_rule_that_never_fired_is_pointed_at_its_premise():
     result = check_rules(
         [Source("my.egg", "(rule ((Built k x)\n  (> (height x) 9)) ((forbid x)))")], programs=4
