@@ -78,7 +78,7 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
     def registers(element_bytes: int) -> int:
         return math.ceil(width * element_bytes / target.vector_bytes)
 
-    touches, steps = [], 0
+    touches, steps, latency = [], 0, target.vector_latency
     for position, slot in enumerate(shape.slots):
         for pattern in slot.patterns:
             index = located(shape, pattern, placed)
@@ -86,12 +86,11 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
             # The lanes of a total each hold a part of it.
             held = registers(slot.element_bytes) if stride or pattern.write else 1
             cycles = _move(pattern.write, stride, width, held, target)
+            along = (n for loop, n in trips.items() if stride_of(index, pattern, loop, slot, target) == 1)
             columns = PIECE_BYTES / slot.element_bytes
-            along = (
-                count for loop, count in trips.items() if stride_of(index, pattern, loop, slot, target) == 1
-            )
             if WIDEST_SHUFFLE < stride < math.inf and columns <= min(max(along, default=0), width):
                 cycles = width / columns * (target.store if pattern.write else target.transposed)
+                latency = target.latency  # as for the scalar sums that such rows compete with
             if pattern.write and lanes is not None and not stride:
                 cycles += target.horizontal + held
             for copy in _copies(trips, names):
@@ -115,7 +114,7 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
                 divisions += cycles
             else:
                 arithmetic += cycles
-            chain += work.accumulates * steps * (target.vector_latency + max(scalar - 1, 0))
+            chain += work.accumulates * steps * (latency + max(scalar - 1, 0))
     return _Profile(arithmetic, divisions, tuple(touches), chain)
 
 

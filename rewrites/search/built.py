@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -136,19 +136,25 @@ class BuiltFacts(BodyFacts):
     def any_kind(self) -> bool:
         return not any(a.header.attributes or a.header.reduces or a.header.waits for a in self.axes)
 
-    def lanes(self) -> int | None:
+    def _lanes(self, statements: Collection[Statement]) -> int | None:
         target = self.level.problem.target
-        if not target.vectors:
+        if not (target.vectors and statements):
             return None
-        slots = [slot for statement in self.bands for slot in statement.shape.slots]
+        slots = [slot for statement in statements for slot in statement.shape.slots]
         data = [slot.element_bytes for slot in slots if slot.floating] or [s.element_bytes for s in slots]
         calls = any(
-            sizes.calls_library(work) and f"i{band.axis}" in work.varies
-            for statement, band in self.bands.items()
+            sizes.calls_library(work) and f"i{self.bands[statement].axis}" in work.varies
+            for statement in statements
             for work in statement.shape.work
         )
         width = min(target.vector_bytes, sizes.WIDEST_CALL) if calls else target.vector_bytes
         return int(width // max(data, default=4)) or None
+
+    def lanes(self) -> int | None:
+        return self._lanes(self.bands)
+
+    def sum_lanes(self) -> int | None:
+        return self._lanes(in_order([loop.bands for loop in numbered_loops(self._loop).values()]))
 
     def tile_width(self) -> int | None:
         totals = sum(sizes.stays(statement.shape, band.axis) for statement, band in self.bands.items())
@@ -244,9 +250,6 @@ class BuiltFacts(BodyFacts):
     def sums_in_order(self) -> bool:
         innermost = ((s, around[-1]) for s, around in chains(self._loop.body) if around)
         return any(sizes.is_ordered(s.shape, loop.bands[s].axis) for s, loop in innermost)
-
-    def keeps_order(self) -> bool:
-        return bool(in_order([loop.bands for loop in numbered_loops(self._loop).values()]))
 
     def transposes(self) -> bool:
         return not holds_reduction(self._loop, self.level.outer) and holds_transposition(self._loop)

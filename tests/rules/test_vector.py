@@ -163,10 +163,11 @@ class TestRowsInLanes:
         assert_refuses("rows-in-lanes", "(hot x)", program(ROW_SUMS, "0..32", "0..32"), **self.ALONE)
 
     def test_not_under_the_default_target(self):
-        assert_refuses("rows-in-lanes", "(= w (lanes x))", program(ROW_SUMS), instead="(= w 8)")
+        assert_refuses("rows-in-lanes", "(= w (sum-lanes x))", program(ROW_SUMS), instead="(= w 8)")
 
     def test_not_sums_that_may_be_reordered(self):
-        assert_refuses("rows-in-lanes", "(keeps-order x)", program(ROW_SUMS, flags=True), **self.ALONE)
+        sums = program(ROW_SUMS, flags=True)
+        assert_refuses("rows-in-lanes", "(= w (sum-lanes x))", sums, instead="(= w 8)", **self.ALONE)
 
     def test_not_the_loop_of_the_sum(self):
         assert_refuses("rows-in-lanes", "(>= (height x) 1)", program(SUM), **self.ALONE)
@@ -203,7 +204,7 @@ class TestUnrollSum:
         assert_refuses("unroll-sum", "(hot x)", program(ROW_SUMS, "0..32", "0..32"), **self.ALONE)
 
     def test_not_under_the_default_target(self):
-        assert_refuses("unroll-sum", "(= w (lanes x))", program(ROW_SUMS))
+        assert_refuses("unroll-sum", "(= w (sum-lanes x))", program(ROW_SUMS))
 
     def test_not_an_outer_loop(self):
         nests = "affine.for k in 0..n, i in 0..n, j in 0..7, l in 0..7: y[k, i] += x[k, i, j, l]"
@@ -213,7 +214,7 @@ class TestUnrollSum:
         assert_refuses("unroll-sum", "(nested x)", program(SUM), **self.ALONE)
 
     def test_not_a_sum_that_may_be_reordered(self):
-        assert_refuses("unroll-sum", "(keeps-order x)", program(ROW_SUMS, flags=True), **self.ALONE)
+        assert_refuses("unroll-sum", "(= w (sum-lanes x))", program(ROW_SUMS, flags=True), **self.ALONE)
 
     def test_not_a_short_sum(self):
         assert_refuses(
