@@ -180,7 +180,9 @@ class Compute:
         for statement, around in below:
             depth = len(outer[statement])
             lanes = next((depth + k for k, inner in enumerate(around) if inner.vector), None)
-            members.append(vectors.Member(statement, outer[statement] + path_of(statement, around), lanes))
+            rolled = tuple([depth + k for k, inner in enumerate(around) if not inner.unrolled])
+            path = outer[statement] + path_of(statement, around)
+            members.append(vectors.Member(statement, path, lanes, rolled))
         inside = {inner for _, around in below for inner in around}
         in_registers = {buffer for buffer, owner in owners.items() if owner in inside}
         if loop.unrolled or loop.vector:

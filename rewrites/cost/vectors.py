@@ -25,6 +25,7 @@ class Member(NamedTuple):
     statement: Statement
     path: Path
     lanes: int | None  # the depth of the vector loop around it
+    rolled: tuple[int, ...]  # and those of the short loops that are left for LLVM to unroll
 
 
 class _Touch(NamedTuple):
@@ -64,13 +65,16 @@ def _copies(trips: Mapping[str, int], names: Collection[str]) -> Iterator[dict[s
 
 
 @lru_cache(SHAPES_KEPT)
-def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Target) -> _Profile:
+def _profile(
+    shape: Shape, path: Path, depth: int, lanes: int | None, target: Target, rolled: tuple[int, ...] = ()
+) -> _Profile:
     name, lane, placed = f"t{depth}", f"t{lanes}", counters(shape.domain, path)
     trips = {
         f"t{k}": math.ceil(sizes.band_trips(shape.domain, path[: k + 1], target))
         for k in range(depth + 1, len(path))
     }
     width = trips.pop(lane, 1)
+    unrolled = [loop for loop in trips if int(loop[1:]) not in rolled]
 
     def copies(names: Collection[str]) -> int:
         return math.prod(count for loop, count in trips.items() if loop in names)
@@ -86,7 +90,7 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
             # The lanes of a total each hold a part of it.
             held = registers(slot.element_bytes) if stride or pattern.write else 1
             cycles = _move(pattern.write, stride, width, held, target)
-            along = (n for loop, n in trips.items() if stride_of(index, pattern, loop, slot, target) == 1)
+            along = (trips[loop] for loop in unrolled if stride_of(index, pattern, loop, slot, target) == 1)
             columns = PIECE_BYTES / slot.element_bytes
             if WIDEST_SHUFFLE < stride < math.inf and columns <= min(max(along, default=0), width):
                 cycles = width / columns * (target.store if pattern.write else target.transposed)
@@ -121,7 +125,7 @@ def _profile(shape: Shape, path: Path, depth: int, lanes: int | None, target: Ta
 @lru_cache(256)
 def _instances(member: Member, depth: int, target: Target) -> list[tuple[PartKey, int]]:
     """Those of the input whose code one iteration runs, each with its number of ops."""
-    statement, path, lanes = member
+    statement, path, lanes, _ = member
     domain = statement.shape.domain
     placed, unrolled = counters(domain, path), (k for k in range(depth + 1, len(path)) if k != lanes)
     trips = {f"t{k}": math.ceil(sizes.band_trips(domain, path[: k + 1], target)) for k in unrolled}
@@ -189,7 +193,9 @@ def cycles(
     members: Sequence[Member], depth: int, trips: float, in_registers: Collection[Buffer], target: Target
 ) -> float:
     """For one run of the loop at `depth`, in which all further loops are unrolled or in vector lanes."""
-    profiles = [(s, _profile(s.shape, path, depth, lanes, target)) for s, path, lanes in members]
+    profiles = [
+        (s, _profile(s.shape, path, depth, lanes, target, rolled)) for s, path, lanes, rolled in members
+    ]
     touches = _distinct(profiles, in_registers)
     kept = [touch for touch in touches if not touch.moving]
     totals = sum(touch.registers for touch in kept if touch.write)
