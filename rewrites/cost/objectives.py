@@ -19,6 +19,8 @@ from eggfuse.model.program import Program
 from eggfuse.model.schedule import Loop, Node, Path, Paths, remaining_axes
 from eggfuse.model.statement import PARALLEL, Statement
 
+RAGGED = 1.2  # on the estimate for a reduction whose rows cannot run side by side
+
 
 class Cost(NamedTuple):
     """In cycles."""
@@ -31,6 +33,12 @@ class Cost(NamedTuple):
     @property
     def total(self) -> float:
         return self.compute + sum(self.traffic) + self.checks - self.hidden
+
+
+def _loses_rows(paths: Paths) -> bool:
+    """Whether the last loop would give a reduction its rows, but cannot be jammed: its ranges differ."""
+    rows = (sizes.reduces(s.shape, path) and len(remaining_axes(s, path)) <= 2 for s, path in paths.items())
+    return any(rows) and len(ranges(paths)) > 1
 
 
 class Objective(Protocol):
@@ -110,7 +118,8 @@ class PredictedTime:
             )
             shared -= sum(size for buffer, size in whole.bytes.items() if buffer not in local)
             cycles -= min(cycles / 2, shared * target.vector_load / target.vector_bytes)
-        return target.together(cycles, traffic.at_best(paths, whole, step, local, caches))
+        cycles = target.together(cycles, traffic.at_best(paths, whole, step, local, caches))
+        return cycles * RAGGED if target.vectors and _loses_rows(paths) else cycles
 
     def price(self, loop: Loop, outer: Paths, caches: int) -> float:
         return self.cost(loop, outer, caches).total

@@ -18,6 +18,7 @@ from eggfuse.search.session import Level, Problem, Session
 
 SMALL_REGION = 4096  # instances; below it, time does not matter and the fewest loops win
 THOROUGH_STATEMENTS = 64  # in loops; above it, only the most promising choices are tried
+SHRUNK_STATEMENTS = 32  # unless recomputing leaves no more than this, under a named machine
 
 
 @dataclass(eq=False)
@@ -50,9 +51,12 @@ class Analysis:
         return instances >= SMALL_REGION and not (self.session.options.maximal or self.target.gpu)
 
     @cached_property
+    def loop_statements(self) -> int:
+        return sum(bool(statement.axes) for statement in self.program.statements)
+
+    @cached_property
     def thorough(self) -> bool:
-        count = sum(bool(statement.axes) for statement in self.program.statements)
-        return count <= THOROUGH_STATEMENTS and not self.session.brief
+        return self.loop_statements <= THOROUGH_STATEMENTS and not self.session.brief
 
     @cached_property
     def caches(self) -> int:
@@ -67,6 +71,8 @@ class Analysis:
         """Its first level of loops. Every variant of a region is judged by the objective of its `base`."""
         cold = FewestKernels(self.dependences) if self.target.gpu else FewestLoops()
         objective: Objective = self.time if base.hot else cold
-        problem = Problem(self.session, self.program, self.dependences, objective, self.target, base.thorough)
+        shrunk = self.target.vectors and self.thorough and self.loop_statements <= SHRUNK_STATEMENTS
+        thorough = base.thorough or shrunk
+        problem = Problem(self.session, self.program, self.dependences, objective, self.target, thorough)
         paths = dict.fromkeys(self.program.statements, ())
         return Level(problem, paths, self.dependences.edges, caches=base.caches if base.hot else 0)

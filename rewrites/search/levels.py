@@ -24,6 +24,7 @@ from eggfuse.search.wishes import AttainableWishes, fuse_as_wished, rank_of
 DEEPEST_SEARCH = 4  # inner levels that try several loops; the work is exponential in their number
 # A reduction with this share of a region's time has every loop finished, as estimates ignore jamming.
 COSTLY_SHARE = 0.05
+HOPELESS = 1.6  # times the cost of its best loop; no fusion makes up for another that is so much dearer
 MISSED_WISH = 1e3  # times the cost of all that is finished on its level
 FEW_STATEMENTS = 6  # up to here, a reduction is finished with two choices of inner loops
 
@@ -114,6 +115,9 @@ class _Search:
         if self._effort is OUTERMOST:
             least = COSTLY_SHARE * sum(unit.estimate for unit in units)
             self._costly = {u for u in units if u.estimate > least and _reduces(u)}
+        if self._level.problem.target.vectors and not self._session.ruleset.wishes:
+            for unit in self._costly:
+                self._drop_hopeless(unit)
         solutions = []
         for cost, loops in self._ways(units, plain):
             nodes: list[Node] = [*loops, *(group.statements[0] for group in plain)]
@@ -123,6 +127,12 @@ class _Search:
                 ledger = self._session.ledger
                 ledger.hold(solutions[-1].nodes, (v for loop in loops for v in ledger.refusals(loop)))
         return solutions
+
+    def _drop_hopeless(self, unit: Group) -> None:
+        """Before an estimate that flatters such a loop lures the unit into a fusion."""
+        costs = {loop: done[0] for loop in unit.loops if (done := finish(self._level, unit, loop))}
+        most = HOPELESS * min(costs.values(), default=0)
+        unit.loops = [loop for loop in unit.loops if costs.get(loop, 0) <= most]
 
     def _ways(self, units: list[Group], plain: list[Group]) -> list[_Way]:
         level, exact_units = self._level, self._effort.exact_units

@@ -46,6 +46,13 @@ class _OperandFacts(BufferFacts):
         )
         return span and span[1] - span[0] + 1
 
+    def cache_percent(self) -> int:
+        trips, used = sizes.trips(self.statement.shape.domain, self.target), self.load.pattern.variables
+        again = next((k for k in range(len(trips)) if f"i{k}" not in used), len(trips))
+        elements = math.prod(count for k, count in enumerate(trips) if k > again and f"i{k}" in used)
+        size = elements * (size_in_bytes(self.buffer.element) or 0)
+        return int(min(100 * size / self.target.cache_bytes[:2][-1], LARGEST_FACT))
+
     def element_lanes(self) -> int | None:
         width = size_in_bytes(self.buffer.element)
         return int(self.target.vector_bytes // width) if width and self.target.vectors else None

@@ -32,10 +32,6 @@ HUGE_REGION = 512  # statements in loops; above it, only the most promising vari
 TILED_VARIANTS = 2  # that are also tried in tiles
 
 
-def _loop_statements(program: Program) -> int:
-    return sum(bool(statement.axes) for statement in program.statements)
-
-
 def _limits(base: Analysis) -> list[WorkLimit]:
     if not base.thorough:
         # Vector code of our own would store and load each value that fusion leaves in a row of scratch.
@@ -94,18 +90,21 @@ def _from(start: Variant, base: Analysis, analysis_of: Callable[[Program], Analy
             for limit in ([NO_EXTRA_WORK, MUCH_EXTRA_WORK] if base.thorough else [MUCH_EXTRA_WORK])
         ]
     whole = found[-1]
-    only_one = session.brief or (_loop_statements(program) > HUGE_REGION and not session.ruleset.wishes)
+    only_one = session.brief or (
+        analysis_of(program).loop_statements > HUGE_REGION and not session.ruleset.wishes
+    )
     if (cut := values.cut(if_hot, whole)) is not whole:
         pieces = recomputed(cut, SOME_EXTRA_WORK)
         kept = any(change.buffer in pieces.program.accessors for change in cut.of_kind("Piecewise"))
-        many = session.brief and _loop_statements(pieces.program) > BRIEF_STATEMENTS
+        many = session.brief and analysis_of(pieces.program).loop_statements > BRIEF_STATEMENTS
         found += [] if only_one and (kept or many) else [pieces]
 
     level = analysis_of(program).outermost(base)
     distinct = {tuple([(change.term, change.statements) for change in v.changes]): v for v in found}
     allowed = (values.align_edges(if_hot, v) for v in distinct.values() if not is_vetoed(level, v))
     found = [values.cut_borders(if_hot, v) for v in allowed] or [stored]
-    if base.thorough and base.hot:  # recomputing can bring a strided load into a reduction
+    # Recomputing can bring a strided load into a reduction.
+    if base.hot and (base.thorough or base.target.vectors):
         found = [pack(if_hot, v, analysis_of(v.program).time) if v.of_kind("Recompute") else v for v in found]
     if base.thorough and stored is not unpacked:
         found.append(unpacked)

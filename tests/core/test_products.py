@@ -1,11 +1,12 @@
 """What the search makes of products and their neighbours under a named machine."""
 
+import math
 import re
 
 import pytest
 
 from eggfuse import optimize
-from support.programs import kernel, optimized
+from support.programs import allocations, kernel, optimized
 from support.vectors import body, settings, sunk
 
 
@@ -98,3 +99,31 @@ def test_a_dear_factor_is_not_worked_out_again_for_each_tile():
         affine.for i in 0..48, j in 0..4096, k in 0..300: c[i, j] += t[i, k] * b[k, j]
     """)
     assert not re.search(r"math.exp .*: f32", text)
+
+
+@pytest.mark.parametrize("target", ["x86-64-v3", "x86-64-v4"])
+def test_attention_keeps_a_few_rows_of_scores(target):
+    scores = "affine.for h in 0..8, i in 0..512, j in 0..512"
+    nests = f"""
+        {scores}: t[h, i, j] = 0
+        {scores}, d in 0..64: t[h, i, j] += q[h, i, d] * keys[h, d, j]
+        {scores}: u[h, i, j] = exp(t[h, i, j])
+        affine.for h in 0..8, i in 0..512: v[h, i] = 0
+        {scores}: v[h, i] += u[h, i, j]
+        {scores}: t1[h, i, j] = u[h, i, j] / v[h, i]
+        {scores}, d in 0..64: y[h, i, d] += t1[h, i, j] * rows[h, j, d]
+    """
+    text = optimize(kernel(nests), target=target, fast_math=True).text
+    shapes = [re.findall(r"(\d+)x", found) for found in allocations(text)]
+    assert 0 < max(math.prod(map(int, shape)) for shape in shapes) <= 16 * 512
+
+
+def test_a_short_loop_does_not_cost_a_long_reduction_its_rows():
+    nests = [
+        "affine.for i in 0..12000, k in 0..100: y[i] += a[i, k] * x[k]",
+        *(f"affine.for i in 0..100: z{k}[i] = x[i] * {k}" for k in range(2, 10)),
+        "affine.for i in 0..12000: e[i] = exp(y[i])",
+        "affine.for i in 0..12000: f[i] = e[i] + b[i]",
+        "affine.for k in 0..100, i in 0..12000: c[k] += a[i, k] * f[i]",
+    ]
+    assert len(re.findall(r"affine.for .* to 12000", vector_code("\n".join(nests)))) == 1

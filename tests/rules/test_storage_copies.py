@@ -69,7 +69,11 @@ class TestPackPanels:
 
     def test_not_for_an_unnamed_machine(self):
         assert_refuses(
-            "pack-panels", "(= w (element-lanes b))", wide_product(), instead="(= w 4)", disabled_rules=only()
+            "pack-panels",
+            "(= w (element-lanes b))",
+            wide_product(depth=2048),
+            instead="(= w 4)",
+            disabled_rules=only(),
         )
 
     def test_not_a_narrow_one(self):
@@ -78,10 +82,15 @@ class TestPackPanels:
         )
 
     def test_not_a_small_one(self):
-        assert_refuses("pack-panels", "(>= (buffer-bytes b) 262144)", wide_product(depth=64), **NARROW)
+        assert_refuses("pack-panels", "(>= (cache-percent b) 40)", wide_product(depth=64), **NARROW)
 
-    def test_not_one_that_is_read_only_once(self):
-        assert_refuses("pack-panels", "(>= (uses b) 64)", wide_product(rows=1), **NARROW)
+    def test_not_a_batch_of_small_ones(self):
+        loops = "affine.for h in 0..n, i in 0..n, j in 0..64, k in 0..64"
+        program = kernel(f"{loops}: c[h, i, j] += a[h, i, k] * b[h, k, j]", runs=["0"])
+        assert_refuses("pack-panels", "(>= (cache-percent b) 40)", program, **NARROW)
+
+    def test_not_one_that_few_rows_read(self):
+        assert_refuses("pack-panels", "(>= (uses b) 64)", wide_product(rows=2, depth=256), **NARROW)
 
     def test_not_one_that_the_result_may_overlap(self):
         program = wide_product().replace(" {llvm.noalias}", "")
