@@ -25,7 +25,8 @@ FLAGS = {
     ":forward": "forwarded",
     ":promote": "promoted",
 }
-PER_STATEMENT = ("Recompute", "Pack")  # decided for each statement that writes the buffer, or that reads it
+# Decided for each statement that writes the buffer, or that reads it.
+PER_STATEMENT = ("Recompute", "Pack", "Panels")
 # The fact that stands in for a missing number.
 DEFAULTS = {"Private": "private_depth", "Window": "live_slices"}
 LARGEST = 1 << 30

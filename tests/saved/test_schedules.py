@@ -165,3 +165,13 @@ def test_the_command_saves_and_replays(tmp_path):
     assert Path(first).read_text() == Path(second).read_text() != optimize(chain()).text
     assert process("opt", program, "--save-schedule", program).returncode != 0
     assert Path(program).read_text() == chain()
+
+
+def test_panels_are_saved_for_the_product_that_reads_them():
+    program = kernel("""
+        affine.for i in 0..64, j in 0..64, k in 0..32: y[i, j] += x[i, k] * b[k, j]
+        affine.for i in 0..2, j in 0..64, k in 0..32: z[i, j] += x[i, k] * b[k, j]
+    """)
+    own = '(rule ((= s (Stored b)) (>= (uses b) 64) (= (columns b) 64)) ((prefer s (Panels b 16))) :name "p")'
+    result = optimize(program, rules=[Source("mine.egg", own)], save_schedule=True)
+    assert '(Panels "%b" "%y" 16)' in result.schedule and not result.report.warnings
