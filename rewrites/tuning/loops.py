@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from eggfuse.tuning.trees import OUTERMOST, For, Tree, parts, rewritten, spelled, statements
@@ -17,6 +18,7 @@ _FACTORS: Mapping[str, Mapping[float, float]] = {
 _JAMS = {2: 0.9, 4: 0.5, 3: 0.2}
 _BLOCKS = {16: 0.2, 64: 0.25, 256: 0.2}
 INTERCHANGE, FUSION, FISSION = 0.6, 0.7, 0.5
+EVERYWHERE = ", here and elsewhere"
 
 
 class Edit(NamedTuple):
@@ -82,43 +84,27 @@ def _resized(node: Tree, times: Sequence[Tree], lengths: Mapping[int, int]) -> l
     return list(body) if once else [loop.tree]
 
 
-def _strips(nest: For) -> Mapping[tuple[str, int, int], list[For]]:
-    """The loops within strips, by their kind and the bounds of their digit."""
-    found = defaultdict(list)
-    for loop in _loops([nest.tree]):
-        kind = next(flag for flag in _FACTORS if not flag or flag in loop.flags)
-        for _, low, high in _digits(loop)[:1]:
-            if high:
-                found[kind, low, high].append(loop)
-    return found
-
-
-def _resizes(loop: For, *, every: bool) -> Iterator[Edit]:
-    """Of the strips that `loop` steps through, or else of `every` strip of one kind and length in it."""
-    own, strips = _digits(loop), _strips(loop)
+def _resizes(loop: For) -> Iterator[Edit]:
+    """Of the strips that it steps through. Longer strips around one keep their number of iterations."""
+    times = [digit.time for digit in _digits(loop)]
+    inside = [(each, digit) for each in _loops([loop.tree]) for digit in _digits(each) if digit.time in times]
+    strips = defaultdict(list)
+    for each, (_, low, high) in inside:
+        if high and high <= _digits(loop)[0].low:
+            strips[next(flag for flag in _FACTORS if not flag or flag in each.flags), low, high].append(
+                each.tree
+            )
     for (kind, low, high), within in strips.items():
-        if not every:
-            within = [each for each in within if own and _digits(each)[0].time in {d.time for d in own}]
-            if not within or high > own[0].low:
-                continue
-        elif len(within) < 2:
-            continue
-        times = [digit.time for each in within for digit in _digits(each)]
-        around = {
-            d.low for each in _loops([loop.tree]) for d in _digits(each) if d.time in times and d.low > high
-        }
-        touched = statements([each.tree for each in within])
+        what = kind[1:] or f"strips of {spelled(times[0])}"
         for factor, promise in _FACTORS[kind].items():
             count = high // low * factor
             if count == int(count) >= 1 + (kind == ":vector"):
-                lengths = {length: round(length * factor) for length in (high, *around)}
-                what = (
-                    f"{'each ' * every}{kind[1:] or 'strip'} {spelled(times[0]) + ' ' if not every else ''}"
+                lengths = {digit.low: round(digit.low * factor) for _, digit in inside if digit.low >= high}
+                nodes, change = (
+                    _resized(loop.tree, times, lengths),
+                    f"{what} by {int(count)}, not {high // low}",
                 )
-                change = f"{what}by {int(count)}, not {high // low}"
-                yield Edit(
-                    change, f"{what} {factor > 1}", promise, _resized(loop.tree, times, lengths), touched
-                )
+                yield Edit(change, f"{what} {high // low} {factor > 1}", promise, nodes, statements(within))
 
 
 def _strip_mined(loop: For, length: int) -> tuple[For, For]:
@@ -213,29 +199,38 @@ def _are_alike(first: For, second: For) -> bool:
     return (first.kind, first.flags) == (second.kind, second.flags) and strips[0] == strips[1]
 
 
+def _of_one(loop: For, *, may_be_cut: bool) -> Iterator[Edit]:
+    yield from _resizes(loop)
+    yield from _reorderings(loop)
+    for name, first, second in _halves(loop) if may_be_cut else ():
+        change = f"{spelled(loop.shares[0])} cut before {name}"
+        yield Edit(change, "fission", FISSION, [first.tree, second.tree], statements(loop.body))
+    for edit in edits(loop.body, outermost=False):
+        yield edit._replace(nodes=[loop._replace(body=tuple(edit.nodes)).tree])
+
+
+def _together(nodes: Sequence[Tree], own: Mapping[int, Edit]) -> Edit:
+    """With the node at each of these positions edited."""
+    edited = [each for k, node in enumerate(nodes) for each in (own[k].nodes if k in own else [node])]
+    first, *others = own.values()
+    change = first.change.removesuffix(EVERYWHERE) + EVERYWHERE if others else first.change
+    return first._replace(change=change, nodes=edited, touched=[s for e in own.values() for s in e.touched])
+
+
 def edits(nodes: Sequence[Tree], *, outermost: bool = True) -> Iterator[Edit]:
-    """Of every loop among and inside `nodes`. Each has all of them, with one change."""
-    for k, loop in enumerate(map(For.of, nodes)):
-        if loop is None:
-            continue
-        touched = statements(loop.body)
-        own = [*_resizes(loop, every=False), *_reorderings(loop)]
-        own += _resizes(loop, every=True) if outermost else ()
-        if outermost or len(nodes) > 1:  # else the loop around it is cut too
-            own += [
-                Edit(
-                    f"{spelled(loop.shares[0])} cut before {name}",
-                    "fission",
-                    FISSION,
-                    [a.tree, b.tree],
-                    touched,
-                )
-                for name, a, b in _halves(loop)
-            ]
-        for edit in edits(loop.body, outermost=False):
-            own.append(edit._replace(nodes=[loop._replace(body=tuple(edit.nodes)).tree]))
-        yield from (edit._replace(nodes=[*nodes[:k], *edit.nodes, *nodes[k + 1 :]]) for edit in own)
-        if (following := For.of(nodes[k + 1]) if nodes[k + 1 :] else None) and _are_alike(loop, following):
-            both, later = _fused(loop, following).tree, statements(following.body)
-            change = f"{spelled(loop.shares[0])} fused with the loop of {later[0]}"
-            yield Edit(change, "fusion", FUSION, [*nodes[:k], both, *nodes[k + 2 :]], touched + later)
+    """Of every loop among and inside `nodes`, alone and with all that allow the same. Each has all nodes."""
+    loops = list(map(For.of, nodes))
+    alike: dict[str, dict[int, Edit]] = defaultdict(dict)
+    for k, loop in enumerate(loops):
+        # An only child is cut along with the loop around it.
+        for edit in _of_one(loop, may_be_cut=outermost or len(nodes) > 1) if loop else ():
+            alike[edit.change.removesuffix(EVERYWHERE)][k] = edit
+            yield _together(nodes, {k: edit})
+    yield from (_together(nodes, own) for own in alike.values() if len(own) > 1)
+    for k, (first, second) in enumerate(pairwise(loops)):
+        if first and second and _are_alike(first, second):
+            both = _fused(first, second)
+            change = f"{spelled(first.shares[0])} fused with the loop of {statements(second.body)[0]}"
+            yield Edit(
+                change, "fusion", FUSION, [*nodes[:k], both.tree, *nodes[k + 2 :]], statements(both.body)
+            )

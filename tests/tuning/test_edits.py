@@ -23,10 +23,11 @@ def items(text):
 @pytest.mark.parametrize(
     ("before", "change", "after"),
     [
-        (ROWS, "vector j by 16, not 8", ROWS.replace("8", "16")),
-        (SPACED, "unrolled i by 2, not 4", SPACED.replace("32", "16").replace("4)", "2)")),
-        (SPACED, "unrolled i by 1, not 4", "(For K (Div i 8) (For K (Mod i 8) (Code a)))"),
-        (SPACED, "strip i by 4, not 8", SPACED.replace("32", "16").replace("8", "4")),
+        (ROWS, "vector by 16, not 8", ROWS.replace("8", "16")),
+        (ROWS * 2, "vector by 4, not 8, here and elsewhere", ROWS.replace("8", "4") * 2),
+        (SPACED, "unrolled by 2, not 4", SPACED.replace("32", "16").replace("4)", "2)")),
+        (SPACED, "unrolled by 1, not 4", "(For K (Div i 8) (For K (Mod i 8) (Code a)))"),
+        (SPACED, "strips of i by 4, not 8", SPACED.replace("32", "16").replace("8", "4")),
         (
             ROWS,
             "i unrolled and jammed by 2",
