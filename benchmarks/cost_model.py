@@ -22,11 +22,11 @@ from output_speed import WORKLOADS
 
 from eggfuse.cost.target import Target
 from eggfuse.execution.timing import Build, time_programs
+from eggfuse.file_walk import FileWalk, prepare
 from eggfuse.frontend.source import Source
 from eggfuse.model.schedule import Loop, Node
 from eggfuse.options import Options
 from eggfuse.search.analysis import Analysis
-from eggfuse.sweep import Sweep, prepare
 
 FIGURES = (
     *("scatter_factor", "lone_stream", "restart_bytes", "unhidden_moves", "unhidden_misses", "load", "store"),
@@ -91,10 +91,10 @@ def schedules(source: Source, searches: int) -> Iterator[tuple[str, Schedule]]:
     random = Random(0)
     for search in range(searches):
         disabled = tuple(rule for rule in OPTIONAL_RULES if search and random.random() < 0.2)
-        sweep = Sweep(source, Options(disabled_rules=disabled))
+        walk = FileWalk(source, Options(disabled_rules=disabled))
         for figure in (*FIGURES, 0, 1, 2) if search else ():
-            sweep.session.target = scaled(sweep.session.target, figure, random.lognormvariate(0, 0.9))
-        for _, region, choice in sweep.decisions():
+            walk.session.target = scaled(walk.session.target, figure, random.lognormvariate(0, 0.9))
+        for _, region, choice in walk.decisions():
             if choice.emitted:
                 start, end, text, *_ = choice.emitted.edit
                 yield source.text, Schedule(region.base, region.base, region.base.written)

@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple, Unpack
 
+from eggfuse.file_walk import FileWalk, without_collection
+from eggfuse.file_walk import prepare as prepare
+from eggfuse.file_walk import read as read
 from eggfuse.frontend.source import InputError, Source
 from eggfuse.lock import exclusively
 from eggfuse.options import Options, Settings, options_from
 from eggfuse.region import Choice, Region
 from eggfuse.report import Remark, Report
 from eggfuse.saved.save import saved_file, saved_region
-from eggfuse.sweep import Sweep, without_collection
-from eggfuse.sweep import prepare as prepare
-from eggfuse.sweep import read as read
 
 
 class Result(NamedTuple):
@@ -40,14 +40,14 @@ class FailedWithFacts(InputError):
 
 
 @contextmanager
-def _keeping_facts(sweep: Sweep) -> Iterator[None]:
+def _keeping_facts(walk: FileWalk) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if not sweep.report.facts:
+        if not walk.report.facts:
             raise
-        failure, source = FailedWithFacts(str(error)), sweep.source
-        failure.report = Report(source.name, facts=sweep.report.facts, sources={source.name: source})
+        failure, source = FailedWithFacts(str(error)), walk.source
+        failure.report = Report(source.name, facts=walk.report.facts, sources={source.name: source})
         raise failure from None
 
 
@@ -61,47 +61,45 @@ def run(
     buffer and region.
     """
     source, options = read(source, options)
-    sweep, saved = Sweep(source, options), []
-    sweep.session.watching, sweep.session.listing_facts = reasons and bool(sweep.remarks.accounts), facts
+    walk, saved = FileWalk(source, options), []
+    walk.session.watching, walk.session.listing_facts = reasons and bool(walk.remarks.accounts), facts
 
     def record(region: Region, choice: Choice) -> None:
-        sweep.remarks.record(region, choice, reasons=reasons, costs=costs)
+        walk.remarks.record(region, choice, reasons=reasons, costs=costs)
         if options.save_schedule:
-            saved.append(saved_region(source, sweep.replay.names[region], region, choice))
+            saved.append(saved_region(source, walk.replay.names[region], region, choice))
 
-    with without_collection(), _keeping_facts(sweep):
+    with without_collection(), _keeping_facts(walk):
         if options.pick == 1:
-            for _, region, choice in sweep.decisions():
+            for _, region, choice in walk.decisions():
                 record(region, choice)
-            text = sweep.text({})
+            text = walk.text({})
         else:
             from eggfuse.alternatives.numbering import Numbering
 
-            text, choices = Numbering(sweep).compose(options.pick)
+            text, choices = Numbering(walk).compose(options.pick)
             for region, choice in choices:
                 record(region, choice)
-        report = sweep.remarks.finish(reasons=reasons)
+        report = walk.remarks.finish(reasons=reasons)
     if options.save_schedule:
         report.schedule = saved_file(source, saved)
-        report.remarks += _unless_it_replays(sweep, Result(text, report))
+        report.remarks += _unless_it_replays(walk, Result(text, report))
     return Result(text, report)
 
 
-def _unless_it_replays(sweep: Sweep, result: Result) -> list[Remark]:
+def _unless_it_replays(walk: FileWalk, result: Result) -> list[Remark]:
     """A warning, so that nobody relies on a schedule that gives another program."""
-    options, schedule = sweep.session.options, Source("<saved schedule>", result.schedule)
-    disabled = (*options.disabled_rules, *sweep.session.ruleset.wishes)
+    options, schedule = walk.session.options, Source("<saved schedule>", result.schedule)
+    disabled = (*options.disabled_rules, *walk.session.ruleset.wishes)
     again = replace(
         options, rules=(*options.rules, schedule), disabled_rules=disabled, pick=1, save_schedule=False
     )
     try:
-        why = (
-            "" if run(sweep.source, again, reasons=False).text == result.text else "it gives another program"
-        )
+        why = "" if run(walk.source, again, reasons=False).text == result.text else "it gives another program"
     except InputError as error:
         why = str(error).partition("\n")[0]
     message = f"the saved schedule does not replay exactly: {why}"
-    return [Remark("warning", sweep.source.place(0), message, cause="schedule")] if why else []
+    return [Remark("warning", walk.source.place(0), message, cause="schedule")] if why else []
 
 
 def run_in_sequence(source: Source, passes: Sequence[Options], *, reasons: bool = True) -> Result:

@@ -35,7 +35,7 @@ from eggfuse.search.versions import assumptions
 AS_WRITTEN = 1 + 1e-9  # the input loses a tie, whatever the rounding
 
 
-class Steps(NamedTuple):
+class FusedSteps(NamedTuple):
     """Several runs of a region that is the body of a time loop, in one iteration of that loop."""
 
     number: int
@@ -55,7 +55,7 @@ class Choice(NamedTuple):
     refusals: tuple[Ruling, ...] = ()  # of what the user's rules wanted for it
     replayed: bool = False  # from a saved schedule, with no search
     saved_steps: int = 1  # that such a schedule asks for
-    steps: Steps | None = None  # printed in place of `emitted`
+    steps: FusedSteps | None = None  # printed in place of `emitted`
 
     @property
     def edit(self) -> Edit | None:

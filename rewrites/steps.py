@@ -19,7 +19,7 @@ from eggfuse.frontend.parser import parse
 from eggfuse.frontend.source import Source
 from eggfuse.lift.regions import has_loops
 from eggfuse.model.memory import size_in_bytes
-from eggfuse.region import Choice, Region, Steps
+from eggfuse.region import Choice, FusedSteps, Region
 from eggfuse.ruleset.loader import RuleSet
 from eggfuse.ruleset.schedules import SAVED
 from eggfuse.search.session import Session
@@ -192,7 +192,7 @@ class TimeLoops:
         unrolled = self._unrolled(loop, session, count)
         fused = unrolled.fused(math.inf if insists else GAIN * count * sum(_costs(region, choice)))
         return choice._replace(
-            steps=fused and Steps(count, rules, fused[0], fused[1] / count, unrolled.loops)
+            steps=fused and FusedSteps(count, rules, fused[0], fused[1] / count, unrolled.loops)
         )
 
     def _unrolled(self, loop: TimeLoop, session: Session, count: int) -> _Unrolled:

@@ -13,10 +13,10 @@ from eggfuse.alternatives.listing import Alternative, Listing, Schedule
 from eggfuse.alternatives.notebook import exploration_view
 from eggfuse.alternatives.numbering import Numbering
 from eggfuse.alternatives.page import page
+from eggfuse.file_walk import FileWalk, read, without_collection
 from eggfuse.frontend.source import Source
 from eggfuse.lock import exclusively
 from eggfuse.options import Options, Settings, options_from
-from eggfuse.sweep import Sweep, read, without_collection
 
 
 class Exploration(Listing):
@@ -36,13 +36,13 @@ class Exploration(Listing):
 @exclusively()
 def run(source: Source, options: Options, top: int) -> Exploration:
     source, options = read(source, options)
-    sweep = Sweep(source, options)
+    walk = FileWalk(source, options)
     with without_collection():
-        numbering = Numbering(sweep)
+        numbering = Numbering(walk)
         rows = numbering.schedules[:top]
         composed = [numbering.compose(number) for number in range(1, len(rows) + 1)]
         for region, choice in composed[0].choices:
-            sweep.remarks.record(region, choice, reasons=False)
+            walk.remarks.record(region, choice, reasons=False)
         regions, columns = [], []
         for ranking, column in zip(numbering.rankings, zip(*rows, strict=True), strict=True):
             used = list(dict.fromkeys(column))
@@ -55,7 +55,7 @@ def run(source: Source, options: Options, top: int) -> Exploration:
         for k, label in enumerate(labels(parts))
     ]
     written = _schedule(0, source.text, (), [region.written for region in regions], AS_WRITTEN)
-    warnings = tuple(dict.fromkeys(sweep.report.notices))
+    warnings = tuple(dict.fromkeys(walk.report.notices))
     return Exploration(source, tuple(schedules), len(numbering.schedules), written, tuple(regions), warnings)
 
 

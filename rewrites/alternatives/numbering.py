@@ -1,6 +1,6 @@
 """The numbered schedules of a whole file, which `explore` lists and `opt --pick` prints.
 
-Schedule 1 is the sweep's own. Each further one moves every region on to its next schedule, and a region
+Schedule 1 is what `opt` chooses. Each further one moves every region on to its next schedule, and a region
 that has no more stays at its last. The input is one more schedule, and comes after all that are no slower,
 unless it misses a `require`.
 """
@@ -14,10 +14,10 @@ from eggfuse.alternatives.fingerprints import Nests
 from eggfuse.alternatives.ranking import Priced, priced, ranked, requirements_met
 from eggfuse.alternatives.side_searches import SideSearches
 from eggfuse.emit.document import Document
+from eggfuse.file_walk import FileWalk
 from eggfuse.frontend.source import InputError
 from eggfuse.model.statement import Statement
 from eggfuse.region import Choice, Region
-from eggfuse.sweep import Sweep
 
 
 class RegionRanking(NamedTuple):
@@ -43,13 +43,13 @@ class Composed(NamedTuple):
 
 
 class Numbering:
-    def __init__(self, sweep: Sweep) -> None:
-        self._sweep = sweep
+    def __init__(self, walk: FileWalk) -> None:
+        self._walk = walk
         self.rankings: list[RegionRanking] = []
-        searches = SideSearches(sweep.session)
+        searches = SideSearches(walk.session)
         required: list[Choice] = []  # those that meet a requirement which the input misses
-        for document, region, best in sweep.decisions():
-            nests, saved = Nests(region.base), sweep.replay.is_required(region)
+        for document, region, best in walk.decisions():
+            nests, saved = Nests(region.base), walk.replay.is_required(region)
             found = [priced(region, nests, best)] if saved else ranked(searches, region, nests, best)
             written = priced(region, nests, region.as_written()) if best.edit else found[0]
             if best.edit and (
@@ -78,11 +78,11 @@ class Numbering:
         if not 1 <= number <= count:
             there = f"{count} schedules" if count > 1 else "only one schedule"
             raise InputError(
-                f"{self._sweep.source.name}: error: cannot pick schedule {number}: "
+                f"{self._walk.source.name}: error: cannot pick schedule {number}: "
                 f"`eggfuse explore` finds {there} for this file"
             )
         if number == 1:
-            return Composed(self._sweep.text({}), [(r.region, r.schedules[0].choice) for r in self.rankings])
+            return Composed(self._walk.text({}), [(r.region, r.schedules[0].choice) for r in self.rankings])
         choices = []
         documents = {old: Document(old.module) for old in dict.fromkeys(r.document for r in self.rankings)}
         for ranking, picked in zip(self.rankings, self.schedules[number - 1], strict=True):
@@ -91,4 +91,4 @@ class Numbering:
             if emitted:
                 document.apply(emitted.edit, region.base.program.ops[0].parent)
             choices.append((region, choice._replace(emitted=emitted, steps=None)))
-        return Composed(self._sweep.text(documents), choices)
+        return Composed(self._walk.text(documents), choices)

@@ -1,4 +1,4 @@
-"""Searching under other rules, beside a sweep and without disturbing it."""
+"""Searching under other rules, beside the main search and without disturbing it."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def textbook(ruleset: RuleSet) -> list[RuleChange]:
 
 
 class _Overlay(ChainMap[Hashable, Any]):
-    """Reads what the sweep has solved and adds nothing to it. Retiring a rule makes both layers stale."""
+    """Reads what the main search has solved, and adds nothing. Retiring a rule makes both layers stale."""
 
     def clear(self) -> None:
         self.maps = [{}]

@@ -37,14 +37,14 @@ class _WatchedSession(Session):
     def saturate(
         self, stage: str, root: Term, seed: str, oracle: Oracle, ops: Sequence[Op], *, probe: bool = False
     ) -> Saturation:
-        outcome = super().saturate(stage, root, seed, oracle, ops, probe=True)
-        for rule, passed, _ in outcome.progress:
+        saturation = super().saturate(stage, root, seed, oracle, ops, probe=True)
+        for rule, passed, _ in saturation.progress:
             self._progress[rule] = max(self._progress[rule], passed)
         alternatives = [
             found if self._favoured.isdisjoint(found.rules) else found._replace(penalty=FAVOUR)
-            for found in outcome.alternatives
+            for found in saturation.alternatives
         ]
-        return outcome._replace(alternatives=tuple(alternatives))
+        return saturation._replace(alternatives=tuple(alternatives))
 
 
 class Trials:
@@ -62,7 +62,7 @@ class Trials:
         for region in walk.regions():
             with suppress(TooHard):
                 choices = list(islice(region.choices(SCHEDULES), SCHEDULES))
-                self.policies_used.update(d.rule for choice in choices for d in choice.proof.decisions)
+                self.policies_used.update(d.rule for choice in choices for d in choice.proof.policy_uses)
                 time_loops.with_steps(region, choices[0])
             found = [
                 Failure(rejection.rule, f"proposes a schedule that {rejection.violation.message}")

@@ -19,7 +19,7 @@ from eggfuse.model.statement import Attributes, Axis, Statement
 from eggfuse.ruleset.policies import Conflict, Policies
 
 
-class Decision(NamedTuple):
+class PolicyUse(NamedTuple):
     """A policy was applied to an attribute."""
 
     op: Op
@@ -33,7 +33,7 @@ class AttributeCheck:
     def __init__(self, nodes: Sequence[Node], policies: Policies, around: Chain = ()) -> None:
         """`nodes` stand in the loops `around`."""
         self.attributes: dict[Loop, Attributes] = {}  # of the first loop of each op that is printed
-        self.decisions: dict[Decision, None] = {}
+        self.policy_uses: dict[PolicyUse, None] = {}
         self._policies = policies
         outer = {s: path_of(s, around) for node in nodes for s in statements_of(node)} if around else None
         loops = list(loops_in(nodes, outer))
@@ -68,7 +68,9 @@ class AttributeCheck:
             message = f"would {transformation} a loop against the policy for `{conflict.key}`"
             raise Violation(message, op, rules) from None
         for key in sorted({key for attributes in loops for key, _ in attributes}):
-            self.decisions[Decision(op, key, transformation, *self._policies.of(key, transformation))] = None
+            self.policy_uses[PolicyUse(op, key, transformation, *self._policies.of(key, transformation))] = (
+                None
+            )
         return result
 
     def _undergone(self, loop: Loop, paths: Paths, axis: Axis) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependences
-from eggfuse.check.attributes import AttributeCheck, Decision
+from eggfuse.check.attributes import AttributeCheck, PolicyUse
 from eggfuse.check.folds import check_folds
 from eggfuse.check.instances import check_instances
 from eggfuse.check.memory import check_memory
@@ -24,7 +24,7 @@ class Proof(NamedTuple):
 
     plan: Plan
     attributes: Mapping[Loop, Attributes]
-    decisions: Sequence[Decision]
+    policy_uses: Sequence[PolicyUse]
 
 
 def prove(plan: Plan, dependences: Dependences, policies: Policies) -> Proof:
@@ -35,8 +35,8 @@ def prove(plan: Plan, dependences: Dependences, policies: Policies) -> Proof:
     check_folds(plan.program, plan.folds, leaves(plan.nodes))
     check_memory(plan)
     check_recycling(plan, policies)
-    outcome = AttributeCheck(plan.nodes, policies)
+    checked = AttributeCheck(plan.nodes, policies)
     credit = {statement: change.rules for change in plan.variant.changes for statement in change.statements}
     for statement in plan.variant.dropped:
-        outcome.recompute(statement, credit.get(statement, ()))
-    return Proof(plan, outcome.attributes, list(outcome.decisions))
+        checked.recompute(statement, credit.get(statement, ()))
+    return Proof(plan, checked.attributes, list(checked.policy_uses))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from eggfuse.frontend.ir import Block, FunctionForm, LoopForm, Op, Value
-from eggfuse.lift.drafts import StatementBuilder
+from eggfuse.lift.builder import StatementBuilder
 from eggfuse.lift.views import View, Views
 from eggfuse.model.affine import ONE, ZERO, Affine, variable
 from eggfuse.model.memory import Access, is_padded, pattern
@@ -53,12 +53,14 @@ def as_nest(op: Op, views: Views, assumptions: Assumptions) -> StatementBuilder 
             name = "%" + _COUNTER_NAMES[len(axes) % len(_COUNTER_NAMES)]
             axes.append(Axis(Header(COPY, (ZERO,), (extent - 1,)), op, name))
     value = Value("%copied", op, element)
-    draft = StatementBuilder(tuple(axes), uses=set(op.operands))
+    builder = StatementBuilder(tuple(axes), uses=set(op.operands))
     if any(memref.type and memref.type.layout for memref in op.operands):
-        draft.opaque_work.append(Work(STRIDED, frozenset(), 0))
+        builder.opaque_work.append(Work(STRIDED, frozenset(), 0))
     for view, memref, write in zip((source, target), op.operands, (False, True), strict=True):
-        touched = pattern(view.at(tuple(subscripts), draft.domain.box), (), write, True)
+        touched = pattern(view.at(tuple(subscripts), builder.domain.box), (), write, True)
         if not touched.certain or view.buffer.element != element:
             return None
-        draft.steps.append(Move(value, Access(view.buffer, touched, op, element, memref, tuple(subscripts))))
-    return draft
+        builder.steps.append(
+            Move(value, Access(view.buffer, touched, op, element, memref, tuple(subscripts)))
+        )
+    return builder

@@ -284,9 +284,8 @@ class Indices:
 
     def _role(self, value: Value, depth: int = 0) -> Role:
         parent, op = home(value).parent, value.owner
-        if self.inside(value) or (
-            isinstance(op, Op) and op.text
-        ):  # it will be worked out in front of the nest
+        # Such a value will be worked out in front of the nest.
+        if self.inside(value) or (isinstance(op, Op) and op.text):
             parent = self._first.parent.parent
         if parent is None or isinstance(parent.form, FunctionForm) or parent.name in _AFFINE_SCOPES:
             return "symbol"

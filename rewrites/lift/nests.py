@@ -14,11 +14,11 @@ from functools import partial
 from eggfuse.frontend.ir import AccessForm, LoopForm, Op, Value, home
 from eggfuse.lift import cuts, loops
 from eggfuse.lift.branches import BRANCHES, Condition, condition_of, have_a_twin, worth_lifting
+from eggfuse.lift.builder import StatementBuilder
 from eggfuse.lift.carried import passed_on
 from eggfuse.lift.cells import Cell
-from eggfuse.lift.drafts import StatementBuilder
 from eggfuse.lift.origins import Origins
-from eggfuse.lift.steps import Inseparable, Steps
+from eggfuse.lift.steps import Inseparable, StepLifter
 from eggfuse.lift.views import Views
 from eggfuse.model.affine import Affine, counters_of, parameters_of, tightened, variable
 from eggfuse.model.statement import PARALLEL, Axis, Combine, Move, domain_of
@@ -35,8 +35,8 @@ class NestLifter:
         self._origins = origins
         self._views = views
         self._indices = views.indices
-        self._steps = Steps(top, origins, views, added)
-        self._drafts: list[StatementBuilder] = []
+        self._steps = StepLifter(top, origins, views, added)
+        self._builders: list[StatementBuilder] = []
         self._guards: tuple[Affine, ...] = ()  # of the branches that are open
 
     def lift(self, *, branch: bool) -> tuple[list[StatementBuilder], list[Op]]:
@@ -48,21 +48,21 @@ class NestLifter:
         if not (self._origins.may_change(top) and (self._branch if branch else self._loop)(top, ())):
             self._steps.add(top, self._open(()))
         elif top.results:
-            draft = self._open(())
+            builder = self._open(())
             for value in top.results:
                 if not passed_on(value):
-                    draft.steps.append(Move(value, self._steps.cells[value].access(top, write=False)))
+                    builder.steps.append(Move(value, self._steps.cells[value].access(top, write=False)))
                 elif value.users:
-                    self._steps.pass_on(value, draft)
-        drafts = [draft for draft in self._drafts if draft.needed] or [self._open(())]
-        for draft in self._drafts:
-            if not draft.needed:  # its ops are still there if the nest keeps its text
-                drafts[0].uses |= draft.uses
-        return drafts, self._steps.opaque
+                    self._steps.pass_on(value, builder)
+        builders = [builder for builder in self._builders if builder.needed] or [self._open(())]
+        for builder in self._builders:
+            if not builder.needed:  # its ops are still there if the nest keeps its text
+                builders[0].uses |= builder.uses
+        return builders, self._steps.opaque
 
     def _open(self, axes: Axes, needed: bool = True) -> StatementBuilder:
-        self._drafts.append(StatementBuilder(axes, guards=self._guards, needed=needed))
-        return self._drafts[-1]
+        self._builders.append(StatementBuilder(axes, guards=self._guards, needed=needed))
+        return self._builders[-1]
 
     def _loop(self, op: Op, outer: Axes) -> bool:
         """Lift `op` if it is a loop that we understand: as several statements, or else as one."""
@@ -95,7 +95,7 @@ class NestLifter:
         if not all(self._is_guard(condition, axes) for condition, _ in blocks):
             return False
 
-        first, outer = len(self._drafts), self._guards
+        first, outer = len(self._builders), self._guards
         with self._attempt(op):
             cells = [self._steps.give_cell(result, domain_of(axes), op) for result in op.results]
             for condition, block in blocks:
@@ -123,13 +123,13 @@ class NestLifter:
     @contextmanager
     def _attempt(self, op: Op) -> Iterator[None]:
         """One that fails leaves nothing behind."""
-        drafts, opaque, guards = len(self._drafts), len(self._steps.opaque), self._guards
+        count, opaque, guards = len(self._builders), len(self._steps.opaque), self._guards
         try:
             yield
         except Inseparable as failure:
             if failure.loop is not op:
                 raise
-            del self._drafts[drafts:], self._steps.opaque[opaque:]
+            del self._builders[count:], self._steps.opaque[opaque:]
             self._guards = guards
             self._views.forget(op)
 
@@ -157,7 +157,7 @@ class NestLifter:
         if (axes := self._axes(op, form, outer)) is None:
             raise Inseparable(op)
         ops, terminator = loops.body_of(op)
-        first = len(self._drafts)
+        first = len(self._builders)
         if op.results:
             self._start_results(op, form, outer)
         if whole:
@@ -165,7 +165,7 @@ class NestLifter:
             self._steps.copy(ops, self._open(axes))
         else:
             self._block(ops, axes, () if op.name in PARALLEL else form.carried)
-            if not any(draft.needed for draft in self._drafts[first:]):
+            if not any(builder.needed for builder in self._builders[first:]):
                 self._open(axes)
         if terminator and not all(map(passed_on, op.results)):
             self._update_results(op, terminator, axes)
@@ -174,11 +174,11 @@ class NestLifter:
 
     def _add_uses(self, op: Op, first: int, operands: Sequence[Value]) -> None:
         """The statements from number `first` on are all that `op` has become."""
-        if len(self._drafts) - first > MOST_STATEMENTS:
+        if len(self._builders) - first > MOST_STATEMENTS:
             raise Inseparable(op)
         outside = self._steps.outside(operands)
-        for draft in self._drafts[first:]:
-            draft.uses.update(outside)
+        for builder in self._builders[first:]:
+            builder.uses.update(outside)
 
     def _block(self, ops: Sequence[Op], axes: Axes, carried: Sequence[Value]) -> None:
         start, branches = 0, worth_lifting(ops)
@@ -213,9 +213,9 @@ class NestLifter:
         for piece in pieces:
             running = carried if piece is pieces[-1] else ()
             for part in cuts.before_reduction(piece, plain, steps.is_pure, innermost, running):
-                draft = self._open(axes, needed=False)
+                builder = self._open(axes, needed=False)
                 for op in part:
-                    steps.add(op, draft)
+                    steps.add(op, builder)
 
     def _start_results(self, op: Op, form: LoopForm, outer: Axes) -> None:
         """Each result has a cell, which in a sequential loop also stands for the value that is carried."""
@@ -229,18 +229,18 @@ class NestLifter:
     def _set(self, cells: Sequence[Cell], values: Sequence[Value], op: Op, axes: Axes) -> None:
         """A statement that gives the results of `op` these values."""
         if cells:
-            draft = self._open(axes)
+            builder = self._open(axes)
             for cell, value in zip(cells, values, strict=False):
-                self._steps.provide(value, draft)
-                draft.steps.append(Move(value, cell.access(op, write=True)))
+                self._steps.provide(value, builder)
+                builder.steps.append(Move(value, cell.access(op, write=True)))
 
     def _update_results(self, op: Op, terminator: Op, axes: Axes) -> None:
-        last = self._drafts[-1] if self._drafts else None
-        draft = last if last and (last.axes, last.guards) == (axes, self._guards) else self._open(axes)
-        draft.needed = True
+        last = self._builders[-1] if self._builders else None
+        builder = last if last and (last.axes, last.guards) == (axes, self._guards) else self._open(axes)
+        builder.needed = True
         for value in loops.free_values([terminator], {}):
             if not passed_on(value):
-                self._steps.provide(value, draft)
+                self._steps.provide(value, builder)
         for position, (value, result) in enumerate(zip(terminator.operands, op.results, strict=True)):
             if passed_on(result):
                 continue
@@ -248,4 +248,4 @@ class NestLifter:
             step = (
                 Combine(value, access, terminator, position) if op.name in PARALLEL else Move(value, access)
             )
-            draft.steps.append(step)
+            builder.steps.append(step)

@@ -8,9 +8,9 @@ from eggfuse.frontend.ir import FunctionForm, Op, Value, ancestors
 from eggfuse.lift.accesses import somewhere_in
 from eggfuse.lift.arithmetic import may_trap
 from eggfuse.lift.branches import is_nest, worth_lifting
+from eggfuse.lift.builder import StatementBuilder
 from eggfuse.lift.confinement import is_confined
 from eggfuse.lift.copies import as_nest
-from eggfuse.lift.drafts import StatementBuilder
 from eggfuse.lift.extremes import kept_in_range
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.nests import NestLifter
@@ -52,7 +52,7 @@ def lift(
         views.indices.nest = None
         if not op.regions and (behaviour.movable or behaviour.flags == {"allocates"}):
             traps = not behaviour.movable or may_trap(op, origins.table)
-            drafts = [
+            builders = [
                 StatementBuilder(
                     (), [Run((op,), tuple(op.operands), pure=True)], uses=set(op.operands), traps=traps
                 )
@@ -66,17 +66,17 @@ def lift(
             and origins.may_change(op)
             and (copy := as_nest(op, views, assumptions))
         ):
-            drafts = [copy]
+            builders = [copy]
         else:
-            drafts, inner = NestLifter(op, origins, views, added).lift(branch=op in branches)
+            builders, inner = NestLifter(op, origins, views, added).lift(branch=op in branches)
             opaque += inner
-        for draft in drafts:
-            statements.append(_finish(draft, op, len(statements), views.indices))
+        for builder in builders:
+            statements.append(_finish(builder, op, len(statements), views.indices))
     views.indices.nest = None
     for op in frees:  # freeing later is always right, and takes it out of everybody's way
         access = somewhere_in(views.of(op.operands[0]).buffer, op, write=True)
-        draft = StatementBuilder((), [Run((op,), tuple(op.operands), (access,))], uses=set(op.operands))
-        statements.append(draft.finish(op, len(statements)))
+        builder = StatementBuilder((), [Run((op,), tuple(op.operands), (access,))], uses=set(op.operands))
+        statements.append(builder.finish(op, len(statements)))
     statements, clamped = kept_in_range(statements, views.indices.parameters, bits)
     touched = {buffer.origin for statement in statements for buffer in statement.buffers}
     return Program(
@@ -99,12 +99,12 @@ def lift(
     )
 
 
-def _finish(draft: StatementBuilder, top: Op, order: int, indices: Indices) -> Statement:
+def _finish(builder: StatementBuilder, top: Op, order: int, indices: Indices) -> Statement:
     """A statement also uses the values that its parameters will be printed from."""
-    statement = draft.finish(top, order)
-    if indices.parameters and (missing := indices.sources(statement.parameters()) - draft.uses):
-        draft.uses |= missing
-        return draft.finish(top, order)
+    statement = builder.finish(top, order)
+    if indices.parameters and (missing := indices.sources(statement.parameters()) - builder.uses):
+        builder.uses |= missing
+        return builder.finish(top, order)
     return statement
 
 

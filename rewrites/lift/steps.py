@@ -14,10 +14,10 @@ from eggfuse.frontend.types import BOOLEAN
 from eggfuse.lift.accesses import Accesses
 from eggfuse.lift.arithmetic import LOGIC, SIGNED_CASTS, is_index, is_integer, may_trap
 from eggfuse.lift.branches import BRANCHES
+from eggfuse.lift.builder import StatementBuilder
 from eggfuse.lift.carried import passed_on
 from eggfuse.lift.casts import cast, index_for
 from eggfuse.lift.cells import Cell, cell_for
-from eggfuse.lift.drafts import StatementBuilder
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.loops import free_values, is_pure
 from eggfuse.lift.origins import Origins
@@ -36,7 +36,7 @@ class Inseparable(Exception):
         self.loop = loop
 
 
-class Steps:
+class StepLifter:
     def __init__(self, top: Op, origins: Origins, views: Views, added: Mapping[Op, Sequence[Value]]) -> None:
         self.accesses = Accesses(origins, views)
         self.cells: dict[Value, Cell] = {}
@@ -79,39 +79,39 @@ class Steps:
             return all(user.name in (*BRANCHES, *LOGIC) for user in result.users)
         return is_integer(result) and self._indices.of(result) is not None
 
-    def add(self, op: Op, draft: StatementBuilder) -> None:
-        if isinstance(op.form, AccessForm) and (access := self.accesses.plain(op, draft.domain)):
+    def add(self, op: Op, builder: StatementBuilder) -> None:
+        if isinstance(op.form, AccessForm) and (access := self.accesses.plain(op, builder.domain)):
             named = [op.form.stored, op.form.memref] if op.name.startswith("affine.") else op.operands
             if access.memref and access.memref is not op.form.memref:
-                self._expand(access.memref, access.buffer, draft)
+                self._expand(access.memref, access.buffer, builder)
                 named = [op.form.stored]
             for value in filter(None, named):
-                self.provide(value, draft)
-            draft.uses.update(self.outside(op.operands))
-            draft.steps.append(Move(op.form.stored or op.results[0], access))
-            draft.needed = True
+                self.provide(value, builder)
+            builder.uses.update(self.outside(op.operands))
+            builder.steps.append(Move(op.form.stored or op.results[0], access))
+            builder.needed = True
         elif index := self._respelled(op):
             self.bind(op.results[0], index)
-            draft.uses.update(self.outside(op.operands))
+            builder.uses.update(self.outside(op.operands))
             return
         else:
-            self.copy([op], draft)
+            self.copy([op], builder)
             left_to_users = self.is_repeatable(op) and op.results[0].users and not op.attributes
-            draft.needed |= not left_to_users
+            builder.needed |= not left_to_users
             if op.regions:
                 self.opaque.append(op)
         for result in op.results:
-            draft.defined.add(result)
-            self._authors[result] = draft
+            builder.defined.add(result)
+            self._authors[result] = builder
             self.cells.pop(result, None)  # nothing fills the one from a failed attempt to lift `op`
 
-    def _expand(self, view: Value, buffer: Buffer, draft: StatementBuilder) -> None:
+    def _expand(self, view: Value, buffer: Buffer, builder: StatementBuilder) -> None:
         """Define the view through which a flat buffer has its rows."""
         assert isinstance(view.owner, Op)
         flat, *extents = inputs = tuple(view.owner.operands)
-        self.provide(flat, draft)
-        draft.indices.update(zip(extents, filter(None, buffer.extents), strict=True))
-        draft.steps.append(Run((view.owner,), inputs, pure=True))
+        self.provide(flat, builder)
+        builder.indices.update(zip(extents, filter(None, buffer.extents), strict=True))
+        builder.steps.append(Run((view.owner,), inputs, pure=True))
 
     def outside(self, values: Iterable[Value]) -> list[Value]:
         return [value for value in values if not self._indices.inside(value)]
@@ -132,57 +132,59 @@ class Steps:
         symbols = op.form.operands[len(op.form.operands) - op.form.symbols :]
         return self._indices.of(op.results[0]) if any(map(self._indices.inside, symbols)) else None
 
-    def copy(self, ops: Sequence[Op], draft: StatementBuilder, depth: int = 0) -> None:
+    def copy(self, ops: Sequence[Op], builder: StatementBuilder, depth: int = 0) -> None:
         """Add consecutive ops as one step, to be printed as they are."""
         inputs = free_values(ops, self._added)
         around = ops[0].parent.parent if ops else None
         if around and around in self._added and around in self.opaque:
             inputs = (*inputs, *self._added[around])
         for value in inputs:
-            self.provide(value, draft, depth)
+            self.provide(value, builder, depth)
         if len(ops) == 1 and self.is_pure(ops[0]):
-            draft.traps |= may_trap(ops[0], self._table)
-            draft.steps.append(Run(tuple(ops), inputs, pure=True))
+            builder.traps |= may_trap(ops[0], self._table)
+            builder.steps.append(Run(tuple(ops), inputs, pure=True))
             return
-        accesses = [access for op in ops for access in self.accesses.of(op, draft.domain)]
-        draft.steps.append(Run(tuple(ops), inputs, tuple(accesses)))
+        accesses = [access for op in ops for access in self.accesses.of(op, builder.domain)]
+        builder.steps.append(Run(tuple(ops), inputs, tuple(accesses)))
         for op in ops:
             for name, times in _executions(op, self._indices).items():
-                draft.opaque_work.append(Work(name, draft.counters, times))
-                draft.affine_only |= name.startswith("affine.") and not self._table[name].movable
+                builder.opaque_work.append(Work(name, builder.counters, times))
+                builder.affine_only |= name.startswith("affine.") and not self._table[name].movable
 
-    def provide(self, value: Value, draft: StatementBuilder, depth: int = 0) -> None:
-        """Make `value` available to the next step of `draft`."""
-        if value in draft.defined:
+    def provide(self, value: Value, builder: StatementBuilder, depth: int = 0) -> None:
+        """Make `value` available to the next step of `builder`."""
+        if value in builder.defined:
             return
         owner = value.owner
         if not self._indices.inside(value):
-            draft.uses.add(value)
+            builder.uses.add(value)
         elif value in self._counters and is_integer(value):
             index = index_for(value, self._top)
-            draft.indices[index] = self._counters[value]
-            draft.steps.append(Run((cast("arith.index_cast", index, value, self._top),), (index,), pure=True))
+            builder.indices[index] = self._counters[value]
+            builder.steps.append(
+                Run((cast("arith.index_cast", index, value, self._top),), (index,), pure=True)
+            )
         elif value in self._counters:
-            draft.indices[value] = self._counters[value]
+            builder.indices[value] = self._counters[value]
         elif passed_on(value):
-            self.pass_on(value, draft)
+            self.pass_on(value, builder)
         elif value not in self.cells and isinstance(owner, Op) and self.is_repeatable(owner):
             if depth > LONGEST_REPEAT:
                 raise Inseparable(owner.parent.parent)
-            self.copy([owner], draft, depth + 1)
-            draft.defined.update(owner.results)
+            self.copy([owner], builder, depth + 1)
+            builder.defined.update(owner.results)
         else:
             cell = self.cells.get(value) or self._spill(value)
-            draft.steps.append(Move(value, cell.access(self._top, write=False)))
-        draft.defined.add(value)
+            builder.steps.append(Move(value, cell.access(self._top, write=False)))
+        builder.defined.add(value)
 
-    def pass_on(self, value: Value, draft: StatementBuilder) -> None:
+    def pass_on(self, value: Value, builder: StatementBuilder) -> None:
         """Define a memref that a loop carried as the one that the loop was given."""
         source = value
         while self._is_own(source) and (given := passed_on(source)):
             source = given
-        self.provide(source, draft)
-        draft.steps.append(Run((cast("memref.cast", source, value, self._top),), (source,), pure=True))
+        self.provide(source, builder)
+        builder.steps.append(Run((cast("memref.cast", source, value, self._top),), (source,), pure=True))
 
     def _is_own(self, value: Value) -> bool:
         return value.owner is self._top or self._indices.inside(value)

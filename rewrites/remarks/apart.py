@@ -31,7 +31,7 @@ from eggfuse.search.built import BuiltFacts
 from eggfuse.search.graph import Candidate, Graph, Group, grouped
 from eggfuse.search.ledger import Ledger
 from eggfuse.search.levels import finish, inside
-from eggfuse.search.offers import Offer, fuse, orient, saturate_sequence, sequence
+from eggfuse.search.offers import UnitQuery, fuse, orient, saturate_sequence, sequence
 from eggfuse.search.session import Level, Session
 from eggfuse.search.terms import THE_LOOP, Alternative, Saturation, subterms
 
@@ -130,13 +130,13 @@ class MissedRemarks:
         if both := fuse(level, (first, second), crossing):
             reason = self._not_chosen(level, first, second, both)
             return reason if related or reason.cause != "cost" else UNRELATED
-        offer = sequence(level, (first, second), crossing)
-        saturation = saturate_sequence(level, (first, second), offer, probe=True)
+        query = sequence(level, (first, second), crossing)
+        saturation = saturate_sequence(level, (first, second), query, probe=True)
         if veto := self._veto(saturation, "Join"):
             return veto
         found = [s for s in stops(self._session.ruleset, saturation.progress) if _is_about_chosen(s)]
         own = [stop for stop in found if not stop.rule.built_in and stop.applicable]
-        reason = self._by_guard(offer, [stop for stop in found if "Join" in stop.rule.makes()])
+        reason = self._by_guard(query, [stop for stop in found if "Join" in stop.rule.makes()])
         if self._enabled and (both := fuse(_with_session(level, self._enabled), (first, second), crossing)):
             disabled = self._disabled(both.loops[0].rules, self._enabled.ruleset)
             if reason.rules and any(stop.rule.name == reason.rules[0] for stop in own):
@@ -146,9 +146,9 @@ class MissedRemarks:
         furthest = {stop.rule.name: stop for stop in sorted(own, key=lambda stop: stop.passed)}
         return reason.noting(*(stop.note() for stop in furthest.values()))
 
-    def _by_guard(self, offer: Offer, found: Sequence[Stop]) -> Reason:
+    def _by_guard(self, query: UnitQuery, found: Sequence[Stop]) -> Reason:
         """The rule that came closest on the loops as they stand, or on shifted or scaled copies of them."""
-        pair, reporter = offer.pair(_AS_CHOSEN), self._reporter
+        pair, reporter = query.pair(_AS_CHOSEN), self._reporter
         if pair and not pair.lined_up():
             return crosswise(reporter, pair)
         plain = [stop for stop in found if stop.bodies == _AS_CHOSEN]
@@ -158,7 +158,7 @@ class MissedRemarks:
         moved = [other for other in found if other.rule is stop.rule and other.passed > stop.passed]
         furthest = max(moved, key=lambda other: other.passed, default=stop)
         if furthest.fact != "ranges-meet" or furthest is stop:
-            return not_fused(reporter, furthest, offer.pair(furthest.bodies))
+            return not_fused(reporter, furthest, query.pair(furthest.bodies))
         reason = not_fused(reporter, stop, pair)
         if pair and reason.cause == "dependence" and (lag := pair.lag()):
             note = f"a delay of {lag} iterations keeps the order, but leaves too few iterations to share"

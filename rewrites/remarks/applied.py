@@ -57,14 +57,14 @@ def rules_of(choice: Choice) -> Counter[str]:
     rules.update(rule for change in variant.changes if change.buffer in touched for rule in change.rules)
     rules.update(rule for allocation in plan.allocations for rule in allocation.rules)
     rules.update(rule for own in plan.recycled.values() for rule in own)
-    rules.update({decision.rule for decision in choice.proof.decisions if decision.op in rewritten})
+    rules.update({use.rule for use in choice.proof.policy_uses if use.op in rewritten})
     rules.update(plan.rules)
     rules.update(plan.program.assumptions.rules if emitted.tests else ())
     return rules
 
 
 def dropped(reporter: Reporter, choice: Choice) -> Iterator[Remark]:
-    for op, key, transformation, action, rule in choice.proof.decisions:
+    for op, key, transformation, action, rule in choice.proof.policy_uses:
         if action == "drop":
             message = f"attribute `{key}` is dropped, as its policy for `{transformation}` says"
             yield Remark("applied", reporter.place(op), message, (rule,), "attribute")
@@ -158,8 +158,8 @@ def _nests(reporter: Reporter, region: Region, choice: Choice, emitted: Emitted)
     packed = {change.load.buffer for change in plan.variant.changes if change.load}
     shrunk = {buffer for buffer in arrays(plan) if buffer in plan.folds} - packed
     policies: dict[Op, list[str]] = defaultdict(list)
-    for decision in choice.proof.decisions:
-        policies[decision.op].append(decision.rule)
+    for use in choice.proof.policy_uses:
+        policies[use.op].append(use.rule)
     nests_of = Counter(op for nest in filter(code.get, nests) for op in {s.op for s in nest.bands})
     for nest in filter(code.get, nests):  # a packed copy is remarked on as storage
         first, *others = sorted({statement.op for statement in nest.bands}, key=lambda op: op.start)

@@ -15,9 +15,8 @@ from eggfuse.search.session import Level
 REACH = 2  # how many earlier users of a buffer each group is offered with
 SPARE_ROUNDS = 12  # beyond two for each halving
 LONGEST_PIPELINE = 32  # statements
-LEAST_SHARE_OF_BEST = (
-    0.25  # a group waits for a better partner rather than take under this share of that one's gain
-)
+# A group waits for a better partner rather than take under this share of that one's gain.
+LEAST_SHARE_OF_BEST = 0.25
 
 
 class _Fusion(NamedTuple):

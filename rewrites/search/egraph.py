@@ -119,9 +119,9 @@ class Engine:
         alternatives = snapshot.alternatives(root)
         if runaway:
             alternatives = tuple(sorted(alternatives, key=lambda a: len(text(a.term)))[:MOST_SALVAGED])
-        outcome = Saturation(alternatives, snapshot.progress(), runaway, snapshot.forbidden())
-        self._dialogues[key] = outcome
-        return outcome
+        saturation = Saturation(alternatives, snapshot.progress(), runaway, snapshot.forbidden())
+        self._dialogues[key] = saturation
+        return saturation
 
     def _can_grow(self, name: str) -> bool:
         """Any other rule only adds rows about what is already there."""

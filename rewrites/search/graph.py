@@ -36,9 +36,8 @@ class Group:
     edges: Sequence[Dependence]  # among them
     loops: list[Candidate] = field(default_factory=list)  # none for a statement that has no loop left
     halves: Sequence[Group] = ()  # that it was fused from, unless a rule insists on that
-    origins: frozenset[Group] = (
-        frozenset()
-    )  # the nests that it has a part of, if a rule insists on their parting
+    # The nests that it has a part of, if a rule insists on their parting.
+    origins: frozenset[Group] = frozenset()
     refusals: tuple[Ruling, ...] = ()  # of what the user's rules wanted for it
 
     @property

@@ -50,7 +50,7 @@ class _Found(NamedTuple):
     insisting: tuple[str, ...]  # those of the rules that prefer or require it
 
 
-class Offer:
+class UnitQuery:
     """The e-graph of one, two or three units. `Leaf(u, k)` stands for `leaves[u][k]`."""
 
     def __init__(
@@ -209,13 +209,13 @@ def _candidate(found: _Found, statements: Sequence[Statement], inherited: tuple[
     return Candidate(found.kind, bands, inherited + found.rules, found.estimate, found.weight)
 
 
-def _distribution(level: Level, offer: Offer, alternatives: Iterable[Alternative]) -> Alternative | None:
-    session, body = level.problem.session, offer.body(THE_LOOP)
+def _distribution(level: Level, query: UnitQuery, alternatives: Iterable[Alternative]) -> Alternative | None:
+    session, body = level.problem.session, query.body(THE_LOOP)
     found = next((a for a in alternatives if a.term == ("Distribute", THE_LOOP) and not a.forbidden_by), None)
     if found and body and found.wish is not Wish.UNION:
         whole = "it has one statement" if len(body.bands) == 1 else "its statements all depend on each other"
         if why := whole if body.parts() < 2 else pinning(body, "distribute"):
-            session.refuse(found, offer.ops[0], why, void=len(body.bands) == 1)
+            session.refuse(found, query.ops[0], why, void=len(body.bands) == 1)
             return None
     return found
 
@@ -229,14 +229,14 @@ def _orientations(level: Level, unit: Group) -> tuple[list[_Found], Alternative 
     kinds = [max((own[k].header.kind for own in axes), key=KINDS.index) for k in range(shared)]
     root = ("Loop", kinds[0], THE_LOOP)
     seed = "".join(text(("inner-axis", THE_LOOP, ("Leaf", 0, k), kinds[k])) for k in range(1, shared))
-    offer = Offer(level, [unit], [leaves], ())
-    outcome = level.problem.session.saturate("Loop", root, seed, offer.facts, offer.ops)
-    others = [a for a in outcome.alternatives if a.term != root or a.wish.insists]
-    ranked = offer.best([Alternative(root, ()), *others])
-    kept = offer.promising(ranked)
+    query = UnitQuery(level, [unit], [leaves], ())
+    saturation = level.problem.session.saturate("Loop", root, seed, query.facts, query.ops)
+    others = [a for a in saturation.alternatives if a.term != root or a.wish.insists]
+    ranked = query.best([Alternative(root, ()), *others])
+    kept = query.promising(ranked)
     if not any(found.insisting for found in kept):
         kept += [found for found in ranked[len(kept) :] if not found.rules]  # the input's stays
-    return kept, _distribution(level, offer, others)
+    return kept, _distribution(level, query, others)
 
 
 def orient(level: Level, unit: Group, inherited: tuple[str, ...] = ()) -> Alternative | None:
@@ -249,11 +249,13 @@ def orient(level: Level, unit: Group, inherited: tuple[str, ...] = ()) -> Altern
     return distribution
 
 
-def sequence(level: Level, row: Sequence[Group], crossing: Sequence[Dependence]) -> Offer:
-    return Offer(level, row, [[loop.bands for loop in unit.loops] for unit in row], crossing)
+def sequence(level: Level, row: Sequence[Group], crossing: Sequence[Dependence]) -> UnitQuery:
+    return UnitQuery(level, row, [[loop.bands for loop in unit.loops] for unit in row], crossing)
 
 
-def saturate_sequence(level: Level, row: Sequence[Group], offer: Offer, *, probe: bool = False) -> Saturation:
+def saturate_sequence(
+    level: Level, row: Sequence[Group], query: UnitQuery, *, probe: bool = False
+) -> Saturation:
     seed = [
         union(("Unit", u), ("Loop", loop.kind, ("Leaf", u, k)))
         for u, unit in enumerate(row)
@@ -263,17 +265,17 @@ def saturate_sequence(level: Level, row: Sequence[Group], offer: Offer, *, probe
     if len(row) == 3:
         stage, root = "Triple", ("Seq", _PAIR, ("Unit", 2))
         seed.append(union(root, ("Seq", ("Unit", 0), ("Seq", ("Unit", 1), ("Unit", 2)))))
-    return level.problem.session.saturate(stage, root, "".join(seed), offer.facts, offer.ops, probe=probe)
+    return level.problem.session.saturate(stage, root, "".join(seed), query.facts, query.ops, probe=probe)
 
 
 def fuse(level: Level, row: Sequence[Group], crossing: Sequence[Dependence]) -> Group | None:
     """Two or three as one group, if the rules find a loop that runs them all."""
-    offer = sequence(level, row, crossing)
-    group, owner = offer.group, {s: u for u, unit in enumerate(row) for s in unit.statements}
+    query = sequence(level, row, crossing)
+    group, owner = query.group, {s: u for u, unit in enumerate(row) for s in unit.statements}
     loops = tuple([tuple([(c.kind, *c.bands.values()) for c in unit.loops]) for unit in row])
     key = (level.signature(group.statements, group.edges), tuple([owner[s] for s in group.statements]), loops)
     answer = level.problem.session.remembered(
-        key, lambda: offer.promising(offer.best(saturate_sequence(level, row, offer).alternatives))
+        key, lambda: query.promising(query.best(saturate_sequence(level, row, query).alternatives))
     )
     if answer and answer[0].insisting:
         group.halves = ()

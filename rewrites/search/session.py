@@ -46,12 +46,12 @@ class Credited(Protocol):
     def rules(self) -> tuple[str, ...]: ...
 
 
-class Fault(NamedTuple):
+class Retirement(NamedTuple):
     """Why a rule was retired."""
 
     rule: str
     cause: str
-    deed: str  # completes "the rule ..."
+    clause: str  # completes "the rule ..."
 
 
 @lru_cache(64)
@@ -68,7 +68,7 @@ class Session:
         self.options = options
         self.policies = ruleset.policies()
         self.memo: dict[Hashable, Any] = {}  # repeated layers of a model are solved once
-        self.faults: list[Fault] = []  # until they are reported
+        self.faults: list[Retirement] = []  # until they are reported
         self.ledger = Ledger()  # of the region that is being searched
         self.watching = False  # how far each of the user's rules gets, for `explain`
         self.listing_facts = False
@@ -85,18 +85,20 @@ class Session:
         """`ops` are what the subject stands for in the input. Rulings are placed at the first."""
         ledger, watched = self.ledger, bool(self.watching or self.ruleset.wishes) and self.has_users(stage)
         given = whereabouts(ledger.site) if ledger.site and self.by_name else ()
-        outcome = engine(self.ruleset, stage).saturate(root, seed, given, oracle, probe=probe or watched)
-        if outcome.runaway:
-            self.retire(outcome.runaway, "budget", "does not come to an end within its budget")
-        for rule, passed, _ in outcome.progress if ops else ():
+        saturation = engine(self.ruleset, stage).saturate(root, seed, given, oracle, probe=probe or watched)
+        if saturation.runaway:
+            self.retire(saturation.runaway, "budget", "does not come to an end within its budget")
+        for rule, passed, _ in saturation.progress if ops else ():
             ledger.progress[rule, ops[0]] = max(passed, ledger.progress.get((rule, ops[0]), 0))
         if not ledger.barred:
-            return outcome
-        objections = {found: ledger.objection(found.rules, ops) for found in outcome.alternatives}
+            return saturation
+        objections = {found: ledger.objection(found.rules, ops) for found in saturation.alternatives}
         for found, why in objections.items():
             if why and ops:
                 self.refuse(found, ops[0], why)
-        return outcome._replace(alternatives=tuple([found for found, why in objections.items() if not why]))
+        return saturation._replace(
+            alternatives=tuple([found for found, why in objections.items() if not why])
+        )
 
     def remembered(self, key: Hashable, find: Callable[[], _Answer]) -> _Answer:
         """The rulings that were passed in finding an answer are passed again each time that it is used."""
@@ -170,11 +172,11 @@ class Session:
         own = [name for name in rules if name in self.ruleset.rules and not self.ruleset.rules[name].built_in]
         self.ledger.rulings += [Ruling(name, op, result, why) for name in own]
 
-    def retire(self, rule: str, cause: str = "", deed: str = "") -> None:
-        """Go on without a rule that misbehaved. Without a `deed`, the caller reports it."""
+    def retire(self, rule: str, cause: str = "", clause: str = "") -> None:
+        """Go on without a rule that misbehaved. Without a `clause`, the caller reports it."""
         if rule in self.ruleset.rules:
-            if deed:
-                self.faults.append(Fault(rule, cause, deed))
+            if clause:
+                self.faults.append(Retirement(rule, cause, clause))
             self.ruleset = without(self.ruleset, frozenset({rule}))
             self.memo.clear()
 

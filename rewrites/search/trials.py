@@ -45,7 +45,7 @@ def effect(form: Term) -> Effect:
     )
 
 
-class Offered(NamedTuple):
+class OfferedForms(NamedTuple):
     """The forms that a loop may take, if they pay."""
 
     merge: list[Alternative]  # one at most
@@ -53,14 +53,14 @@ class Offered(NamedTuple):
     others: list[Alternative]
 
 
-def offered(site: Site, nodes: Sequence[Node], loop: Loop, paths: Paths) -> Offered:
+def offered(site: Site, nodes: Sequence[Node], loop: Loop, paths: Paths) -> OfferedForms:
     """A built-in rule's guards make its form legal. A user's form is put to the checker at once."""
-    found = Offered([], [], [])
+    found = OfferedForms([], [], [])
     for form in site.offered(nodes, loop, paths):
         if not form.wish.insists and (site.is_built_in(form) or site.attempt(nodes, loop, form)):
             merges, unrolls, *_ = effect(form.term)
             (found.merge if merges else found.unroll if unrolls else found.others).append(form)
-    return Offered(found.merge[:1], found.unroll[:1], found.others)
+    return OfferedForms(found.merge[:1], found.unroll[:1], found.others)
 
 
 def _moving(forms: Forms) -> Iterable[Alternative]:

@@ -22,7 +22,7 @@ def is_vetoed(level: Level, variant: Variant) -> bool:
             orient(level, first)
             orient(level, second)
             crossing = [edge for edge in edges if [edge.source, edge.sink] == both]
-            outcome = saturate_sequence(level, (first, second), sequence(level, (first, second), crossing))
-            if any(body[0] in ("Leaf", "Join") for body in outcome.forbidden):
+            saturation = saturate_sequence(level, (first, second), sequence(level, (first, second), crossing))
+            if any(body[0] in ("Leaf", "Join") for body in saturation.forbidden):
                 return True
     return False

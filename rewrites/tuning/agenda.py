@@ -14,10 +14,8 @@ NOTABLE = 0.004  # of the time of a call; a candidate that promises less is not 
 LEAST_SHARE = 0.01  # of that time, for the regions whose extents are not known
 DOUBT = 5  # promise falls with this power of a time, be it predicted or measured
 VARIED = 0.6  # the promise of what a search finds under a variation
-DETOURS, DETOUR = (
-    2,
-    0.15,
-)  # so many of the next fastest versions are edited too, with this share of the promise
+# So many of the next fastest versions are edited too, with this share of the promise.
+DETOURS, DETOUR = 2, 0.15
 # On the promise of a change, and of its family, once it has been tried.
 TRIED, RELATED = 0.1, 0.8
 

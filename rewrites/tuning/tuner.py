@@ -24,12 +24,12 @@ from eggfuse.execution.backend import Backend
 from eggfuse.execution.outcome import Fault, Undecided
 from eggfuse.execution.program import closure
 from eggfuse.execution.timing import Build, Stopwatch
+from eggfuse.file_walk import read
 from eggfuse.fingerprint import digest, fingerprint
 from eggfuse.frontend.source import InputError, Source
 from eggfuse.machines import NATIVE, resolved
 from eggfuse.options import Options, Settings, options_from
 from eggfuse.saved.save import saved_file
-from eggfuse.sweep import read
 from eggfuse.tuning.agenda import Agenda, Proposal
 from eggfuse.tuning.results import State, Trial, Tuning
 from eggfuse.tuning.variations import variations

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from eggfuse.analysis.effort import TooHard
 from eggfuse.cost import sizes
 from eggfuse.emit.unrolling import TimeLoop
+from eggfuse.file_walk import FileWalk, without_collection
 from eggfuse.frontend.ir import Application, ConstantForm, Dim, LoopForm, Op, ancestors
 from eggfuse.frontend.source import Source
 from eggfuse.lock import exclusively
@@ -24,7 +25,6 @@ from eggfuse.ruleset.loader import load
 from eggfuse.saved.names import buffer_names, leaf_names
 from eggfuse.saved.save import saved_region
 from eggfuse.saved.spelling import string
-from eggfuse.sweep import Sweep, without_collection
 from eggfuse.tuning.trees import Items, Tree, items_of, spelled
 
 RegionName = tuple[str, int]
@@ -152,14 +152,14 @@ def searched(
     source: Source, options: Options, *, runners_up: bool = False, tentative: bool = False
 ) -> Version:
     """`tentative` is for `Replay`."""
-    sweep, regions = Sweep(source, options), {}
-    sweep.replay.tentative = tentative
+    walk, regions = FileWalk(source, options), {}
+    walk.replay.tentative = tentative
     with without_collection():
-        for _, region, choice in sweep.decisions():
-            sweep.remarks.record(region, choice, reasons=False)
-            name = sweep.replay.names[region]
+        for _, region, choice in walk.decisions():
+            walk.remarks.record(region, choice, reasons=False)
+            name = walk.replay.names[region]
             regions[name] = _saved(source, name, region, choice, runners_up)
-        return Version(sweep.text({}), regions, sweep.remarks.finish(reasons=False))
+        return Version(walk.text({}), regions, walk.remarks.finish(reasons=False))
 
 
 def replayed(source: Source, options: Options, schedule: str, *, tentative: bool = False) -> Version:

@@ -17,7 +17,7 @@ LAYERS = """
     remarks saved
     walk
     steps
-    sweep
+    file_walk
     alternatives
     optimizer tuning
     authoring batch compiler

@@ -62,7 +62,7 @@ def without_collection() -> Iterator[None]:
             gc.enable()
 
 
-class Sweep:
+class FileWalk:
     """Plain `opt`, `opt --pick` and `explore` all start with one."""
 
     def __init__(self, source: Source, options: Options) -> None:
