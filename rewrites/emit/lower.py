@@ -41,6 +41,7 @@ from eggfuse.model.reductions import reductions_of
 from eggfuse.model.scan import Guard, Piece, Scan, Visit
 from eggfuse.model.schedule import Band, Loop, Node, Paths, loops_in
 from eggfuse.model.statement import COPY, Combine, Move, Part, PartKey, Reuse, Statement, serial_kind
+from eggfuse.model.steps import whole_memref
 from eggfuse.model.totals import Totals, own_totals
 
 
@@ -148,7 +149,9 @@ class Lowering:
             if buffer in self._partials or (statement in self._in_lanes and "overflowFlags" in op.attributes)
         ]
         for part in statement.parts:
-            operands = self._part(part, values, results, code, combiners, reordered)
+            operands = self._part(
+                part, values, results, code, combiners, reordered, statement in self._in_lanes
+            )
             if part.result:
                 results[part.key] = operands.get(part.result, part.result)
         if not statement.axes:
@@ -163,12 +166,13 @@ class Lowering:
         code: list[Instruction],
         combiners: Mapping[Buffer, Op],
         reordered: Container[Op],
+        in_lanes: bool,
     ) -> dict[Value, Operand]:
         """`reordered` are the combiners that may meet other totals than in the input."""
         operands: dict[Value, Operand] = {value: index.substitute(values) for value, index in part.indices}
         for step in part.steps:
             if isinstance(step, Move):
-                place = self._place(step.access, values, operands)
+                place = self._place(step.access, values, operands, in_lanes)
                 if combiner := combiners.get(step.access.buffer):
                     place = place._replace(combiner=combiner)
                 if step.access.write:
@@ -194,7 +198,11 @@ class Lowering:
         return operands
 
     def _place(
-        self, access: Access, values: Mapping[str, Affine], operands: Mapping[Value, Operand]
+        self,
+        access: Access,
+        values: Mapping[str, Affine],
+        operands: Mapping[Value, Operand],
+        in_lanes: bool = False,
     ) -> Place:
         assert access.type is not None
         if copies := self._partials.get(access.buffer):
@@ -207,6 +215,8 @@ class Lowering:
             index = _in_fold(index, self._folds.get(buffer), values)
             return Place(array, index, access.type, array, index, None, op)
         assert access.memref is not None
+        if in_lanes and (whole := _dense_source(access)):
+            return Place(buffer.first or buffer, index, access.type, whole, index, whole.type, op)
         same = access.subscripts == access.pattern.index
         subscripts = index if same else tuple([e.substitute(values) for e in access.subscripts])
         form, given = access.op.form, None
@@ -216,6 +226,16 @@ class Lowering:
         return Place(
             buffer.first or buffer, index, access.type, memref, subscripts, access.memref.type, op, given
         )
+
+
+def _dense_source(access: Access) -> Value | None:
+    """The whole of a buffer that is seen through a view with gaps, as one channel of an image is."""
+    view, whole = access.memref and access.memref.type, whole_memref(access.buffer)
+    if not (view and view.strides and whole and whole.type) or view.strides[-1] == 1 or whole.type.layout:
+        return None
+    buffer = access.buffer
+    known = buffer.steady and not buffer.distinct and None not in access.pattern.index
+    return whole if known and access.type == whole.type.element else None
 
 
 def _in_fold(

@@ -337,3 +337,20 @@ def test_a_mask_that_is_printed_wrongly_is_caught(monkeypatch):
 def test_llvm_gives_the_same_bits(nests, form):
     program = kernel(nests, runs=RUNS)
     assert_same(program, optimize(program, **settings(form)).text, native=True)
+
+
+@pytest.mark.parametrize("loops_of", ["affine", "memref"])
+def test_a_view_of_one_channel_is_read_from_its_image(loops_of):
+    view = "memref<21xf32, strided<[3], offset: 1>>"
+    program = f"""
+    func.func @f(%x: memref<21x3xf32> {{llvm.noalias}}, %y: memref<21xf32> {{llvm.noalias}}) {{
+      %green = memref.subview %x[0, 1] [21, 1] [1, 1] : memref<21x3xf32> to {view}
+      affine.for %i = 0 to 21 {{
+        %a = {loops_of}.load %green[%i] : {view}
+        %r = arith.negf %a : f32
+        affine.store %r, %y[%i] : memref<21xf32>
+      }}
+      return
+    }}"""
+    text = optimized(program, **settings(sunk())).text
+    assert "vector.shuffle" in text and "vector.from_elements" not in text
