@@ -125,10 +125,14 @@ def canonical_shape(shape: Shape, target: Target) -> Shape:
     )
 
 
+def is_polynomial(work: Work, target: Target) -> bool:
+    """Whether the back end expands it inline. Only a named machine does that to `afn` math."""
+    return work.approximates and target.vectors and f"afn {work.op}" in target.ops
+
+
 def cycles_of(work: Work, target: Target) -> tuple[float, ...]:
-    """For a scalar, and for a vector if it has such a form. Only a named machine expands `afn` math."""
-    expanded = target.ops.get(f"afn {work.op}") if work.approximates and target.vectors else None
-    return expanded or target.cycles(work.op)
+    """For a scalar, and for a vector if it has such a form."""
+    return target.ops[f"afn {work.op}"] if is_polynomial(work, target) else target.cycles(work.op)
 
 
 def calls_library(work: Work) -> bool:

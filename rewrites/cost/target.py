@@ -38,6 +38,7 @@ class Target:
     vector_store: float
     broadcast: float
     horizontal: float
+    lone_polynomial: float
     unaligned: float
     shuffle: float
     gather: float

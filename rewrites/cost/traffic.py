@@ -22,7 +22,7 @@ from eggfuse.model.schedule import Loop, Node, Path, Paths, statements_of
 from eggfuse.model.statement import Statement
 
 USABLE = 0.75  # of a cache, before conflicts start to evict
-RESIDENT = 0.25  # a temporary that takes this share of a cache stays in it
+RESIDENT = 0.25  # a temporary that takes this share of a cache stays in it; half as much in the last
 BORDER = 0.1  # a smaller share of a buffer arrives along with the rest
 NEARBY = 8  # iterations
 
@@ -99,7 +99,8 @@ class Traffic:
         return total
 
     def _stays(self, buffer: Buffer, size: float, capacity: float) -> bool:
-        return size <= capacity * RESIDENT and buffer in self._program.temporaries
+        is_shared = capacity > max(self._target.cache_bytes[:-1], default=capacity)
+        return size <= capacity * RESIDENT / (1 + is_shared) and buffer in self._program.temporaries
 
     def at_best(
         self, paths: Paths, whole: Footprint, step: Footprint, local: Collection[Buffer], caches: int

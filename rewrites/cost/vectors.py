@@ -17,6 +17,7 @@ from eggfuse.model.inverse import counters
 from eggfuse.model.memory import SHAPES_KEPT, Buffer
 from eggfuse.model.statement import PartKey, Shape, Statement
 
+SIDE_BY_SIDE = 4  # polynomials that keep a core busy
 _ON_DIVIDER = ("arith.divf", "math.sqrt")
 PIECE_BYTES = 16  # of each row, in a block that is transposed in registers
 
@@ -105,6 +106,7 @@ def _profile(
     arithmetic = divisions = chain = 0.0
     widest = max((slot.element_bytes for slot in shape.slots), default=4)
     each = registers(widest)
+    polynomials = sum(sizes.is_polynomial(work, target) for work in shape.work)
     for work in shape.work:
         names = variables_of(placed.get(counter) for counter in work.varies)
         if name in names or lane in names:
@@ -114,6 +116,8 @@ def _profile(
                 vector = [whole * width * widest / target.vector_bytes / each for whole in vector if fits]
             cycles = scalar if lane not in names else vector[0] * each if vector else (scalar + 1) * width
             cycles *= copies(names) * min(work.times, target.dynamic_extent)
+            if sizes.is_polynomial(work, target) and polynomials * each * copies(names) < SIDE_BY_SIDE:
+                cycles *= target.lone_polynomial
             if work.op in _ON_DIVIDER:
                 divisions += cycles
             else:

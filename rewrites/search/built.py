@@ -161,6 +161,10 @@ class BuiltFacts(BodyFacts):
         lanes, vectors = self.lanes(), tile_vectors(self.level.problem.target)
         return lanes and lanes * max(vectors // max(totals, 1), 1)
 
+    def polynomials(self) -> int:
+        target = self.level.problem.target
+        return sum(sizes.is_polynomial(work, target) for s in self.bands for work in s.shape.work)
+
     def vectorizable(self) -> bool:
         ops = {work.op for statement in self.bands for work in statement.shape.work} - {STRIDED}
         inner = (loop for loop, _ in self._inner.values())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from eggfuse.cost import sizes
@@ -27,7 +27,7 @@ def _streams(statement: Statement, buffer: Buffer) -> bool:
 
 @dataclass
 class _StreamFacts(BufferFacts):
-    statements: Sequence[Statement]  # that stream through it
+    statements: Mapping[Statement, int]  # that stream through it, each with the streams of its loop
     target: Target
 
     def streamed_bytes(self) -> int:
@@ -36,6 +36,9 @@ class _StreamFacts(BufferFacts):
         )
         return int(min(max(size.bytes for size in touched), LARGEST_FACT))
 
+    def streams(self) -> int:
+        return max(self.statements.values())
+
     def nest_depth(self) -> int:
         return max(len(statement.axes) for statement in self.statements)
 
@@ -43,17 +46,18 @@ class _StreamFacts(BufferFacts):
 def prefetches(offers: Offers, plan: Plan, target: Target) -> dict[Buffer, Prefetch]:
     if plan.program.device or not offers.wanted("Prefetch"):
         return {}
-    streaming: dict[Buffer, list[Statement]] = {}
-    for statement in {s: None for loop, _ in loops_in(plan.nodes) if loop.vector for s in loop.bands}:
-        for buffer in statement.buffers:
-            if buffer not in plan.folds and _streams(statement, buffer):
-                streaming.setdefault(buffer, []).append(statement)
+    streaming: dict[Buffer, dict[Statement, int]] = {}
+    for loop in (loop for loop, _ in loops_in(plan.nodes) if loop.vector):
+        own = [(b, s) for s in loop.bands for b in s.buffers if b not in plan.folds and _streams(s, b)]
+        for buffer, statement in own:
+            streaming.setdefault(buffer, {})[statement] = len(dict(own))
     found = {}
     for buffer, statements in streaming.items():
-        option = offers.best("Prefetch", _StreamFacts(buffer, statements, target), statements[0].op)
+        op = next(iter(statements)).op
+        option = offers.best("Prefetch", _StreamFacts(buffer, statements, target), op)
         if option and not 0 < option.term[2] <= FARTHEST:
             why = f"the distance has to be between 1 and {FARTHEST}"
-            offers.session.refuse(option, place_of(buffer, statements[0].op), why)
+            offers.session.refuse(option, place_of(buffer, op), why)
         elif option:
             rules = offers.taken(option, plan.variant, buffer, statements).rules
             found[buffer] = Prefetch(option.term[2], tuple(statements), rules)

@@ -4,7 +4,7 @@ import pytest
 
 from eggfuse import InputError, optimize
 from support.programs import kernel, optimized
-from support.rules import assert_fires, assert_refuses, only, rule_file
+from support.rules import assert_fires, assert_refuses, assert_unused, only, rule_file
 
 SQUARES = "affine.for i in {}: y[i] = x[i] * x[i]"
 SUM = "affine.for i in {}: y[0] += x[i]"
@@ -18,8 +18,8 @@ def program(nests, *ranges, flags=False):
     return re.sub(r"(arith\.addf .*) : f32", r"\1 fastmath<reassoc> : f32", text) if flags else text
 
 
-def alone(*rules):
-    return {"target": "x86-64-v3", "disabled_rules": only(*rules, "promote-reductions")}
+def alone(*rules, target="x86-64-v3"):
+    return {"target": target, "disabled_rules": only(*rules, "promote-reductions")}
 
 
 class TestVectorize:
@@ -402,6 +402,26 @@ class TestPrefetchStreams:
         small = program("affine.for i in 0..400, j in 0..400: y[i, j] = x[i, j] * 2")
         assert_refuses("prefetch-streams", "(>= (streamed-bytes b) 4194304)", small, **self.ALONE)
 
+    @staticmethod
+    def streams(count):
+        terms = " + ".join(f"x{k}[i, j]" for k in range(count - 1))
+        return program(f"affine.for i in 0..n, j in 0..n: y[i, j] = {terms}")
+
+    def test_many_streams_look_less_far(self):
+        schedule = optimize(self.streams(6), target="x86-64-v3", save_schedule=True).schedule
+        assert set(re.findall(r'Prefetch "%\w+" (\d+)', schedule)) == {"1024"}
+
+    def test_not_among_more_streams_than_the_table_has(self):
+        source, blind = self.streams(13), "(= d 64) (= least 1) (= most 99)"
+        assert_refuses("prefetch-streams", "(<= (streams b) most)", source, **self.ALONE)
+        assert_refuses("prefetch-streams", "(look-ahead d least most)", source, instead=blind, **self.ALONE)
+
+    def test_not_by_the_row_for_more_streams(self):
+        table = rule_file("(look-ahead 64 20 30)")
+        assert_refuses(
+            "prefetch-streams", "(>= (streams b) least)", self.streams(13), rules=[table], **self.ALONE
+        )
+
     def test_not_one_long_vector(self):
         assert_refuses("prefetch-streams", "(>= (nest-depth b) 2)", program(SQUARES), **self.ALONE)
 
@@ -459,3 +479,42 @@ affine.for i in 0..400, j in 0..2000: y[i, j] = t[i, j] + t[i + 1, j] + t[i + 2,
     def test_not_a_loop_with_an_attribute(self):
         nests = "affine.for i in 0..n {{tag}}:\n  affine.for j in 0..n: y[i, j] = x[i, j] + x[i + 1, j]"
         assert_refuses("register-stencil", '(allows x "tile")', program(nests), **self.ALONE)
+
+
+def exponentials(nests=SQUARES, *ranges, flags=" fastmath<afn>"):
+    return re.sub(r"arith\.mulf (%\w+), %\w+", rf"math.exp \1{flags}", program(nests, *ranges))
+
+
+class TestVectorizePolynomials:
+    ALONE = alone("vectorize", "vectorize-polynomials", target="x86-64-v4")
+
+    def test_four_vectors_run_side_by_side(self):
+        text, other = assert_fires("vectorize-polynomials", exponentials(), **self.ALONE)
+        assert "vector<64xf32>" in text and "vector<64xf32>" not in other
+
+    def test_not_in_a_small_region(self):
+        assert_refuses("vectorize-polynomials", "(hot x)", exponentials(SQUARES, "0..256"), **self.ALONE)
+
+    def test_not_under_the_default_target(self):
+        assert_unused("vectorize-polynomials", "(= w (tile-width x))", exponentials())
+
+    def test_not_an_outer_loop(self):
+        source = exponentials("affine.for i in 0..n, j in 0..64: y[i, j] = x[i, j] * x[i, j]")
+        assert_refuses("vectorize-polynomials", "(= (height x) 0)", source, **self.ALONE)
+
+    def test_not_calls_to_a_library(self):
+        assert_refuses(
+            "vectorize-polynomials", "(>= (polynomials x) 1)", exponentials(flags=""), **self.ALONE
+        )
+
+    def test_not_a_recurrence(self):
+        source = exponentials("affine.for i in 1..n: y[i] = y[i - 1] * y[i - 1]")
+        assert_refuses("vectorize-polynomials", "(vectorizable x)", source, **self.ALONE)
+
+    def test_not_a_short_loop(self):
+        source = exponentials("affine.for i in 0..n, j in 0..64: y[i, j] = x[i, j] * x[i, j]")
+        assert_refuses("vectorize-polynomials", "(>= (expected-trips x) (* 2 w))", source, **self.ALONE)
+
+    def test_not_a_loop_with_an_attribute(self):
+        source = exponentials(SQUARES, "0..n {tag}")
+        assert_refuses("vectorize-polynomials", '(allows x "tile")', source, **self.ALONE)
