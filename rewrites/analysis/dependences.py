@@ -135,8 +135,9 @@ def _dependence(source: _Use, sink: _Use) -> Dependence | None:
 def _conflicts(
     a: Statement, first: tuple[Pattern, ...], b: Statement, second: tuple[Pattern, ...]
 ) -> Relation | None:
-    common = a.axes[: common_prefix(a.axes, b.axes)] if a.top is b.top else ()
-    racy = tuple([axis.header.racy for axis in common])
+    racy: tuple[bool, ...] = ()
+    if a.top is b.top:
+        racy = tuple([axis.header.racy for axis in a.axes[: common_prefix(a.axes, b.axes)]])
     return _relate((a.shape.domain, first), (b.shape.domain, second), racy, a.order < b.order)
 
 

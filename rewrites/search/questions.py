@@ -103,6 +103,7 @@ class Questions:
         numbers = {question: number for number, question in enumerate(distinct)}
         self.signatures = signatures
         tests = {test: k for k, test in enumerate(dict.fromkeys(t for q in distinct for t in q.tests))}
+        self._answerable: dict[type, frozenset[int]] = {}
         self.tests = list(tests)  # each once, though many clauses share it
         self.numbered = [
             _Numbered(
@@ -110,6 +111,16 @@ class Questions:
             )
             for q in distinct
         ]
+
+    def answerable(self, source: object) -> frozenset[int]:
+        """The numbers of those for whose every fact `source`, and so any of its class, has a method."""
+        if (known := self._answerable.get(type(source))) is None:
+            tests = {k for k, test in enumerate(self.tests) if hasattr(source, _method_name(test.fact))}
+            known = frozenset(
+                k for k, question in enumerate(self.numbered) if tests.issuperset(question.tests)
+            )
+            self._answerable[type(source)] = known
+        return known
 
     def commands(self, rows: Iterable[Row]) -> str:
         """That put these rows into an e-graph."""
@@ -127,6 +138,7 @@ class _Facts(dict[int, Sequence[Row]]):
 
     def __init__(self, subject: Subject, source: object, questions: Questions) -> None:
         self._subject, self._source, self._questions = subject, source, questions
+        self.answerable = questions.answerable(source)
         self._values: dict[str, Sequence[_Values]] = {}
 
     def __missing__(self, test: int) -> Sequence[Row]:
@@ -139,10 +151,9 @@ class _Facts(dict[int, Sequence[Row]]):
         return passing
 
     def _answer(self, fact: str) -> Sequence[_Values]:
-        method = getattr(self._source, _method_name(fact), None)
-        if method is None or fact.startswith(_KNOWN):
-            return [()] if method else []
-        return rows_of(self._questions.signatures[fact].kind, method())
+        if fact.startswith(_KNOWN):
+            return [()]
+        return rows_of(self._questions.signatures[fact].kind, getattr(self._source, _method_name(fact))())
 
 
 @cache
@@ -183,7 +194,7 @@ class Answers:
         for number, (kind, tests, after) in enumerate(self._questions.numbered):
             if after in held and (subjects := self._subjects.get(kind)):
                 for facts in subjects[seen[number] :]:
-                    if all(map(facts.__getitem__, tests)):
+                    if number in facts.answerable and all(map(facts.__getitem__, tests)):
                         held.add(number)
                         rows += chain.from_iterable(map(facts.__getitem__, tests))
                 seen[number] = len(subjects)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from eggfuse.analysis.dependences import Overlaps
 from eggfuse.analysis.footprints import Footprint, meet, written_by
 from eggfuse.model.affine import Affine, counters_of, variable
-from eggfuse.model.memory import Access, Buffer
+from eggfuse.model.memory import SHAPES_KEPT, Access, Buffer, Index, Pattern
 from eggfuse.model.program import Program
 from eggfuse.model.statement import Move, Part, PartKey, Reuse, Statement, Step
 from eggfuse.variants.boxes import substitution
@@ -25,9 +26,14 @@ def solve_for_counters(
     statement: Statement, store: Access, element: Sequence[Affine | None]
 ) -> tuple[Affine, ...] | None:
     """The only instance that can store `element`, if each counter is a subscript on its own."""
+    return _instance(len(statement.axes), store.pattern, tuple(element))
+
+
+@lru_cache(SHAPES_KEPT)
+def _instance(rank: int, stored: Pattern, element: Index) -> tuple[Affine, ...] | None:
     found: dict[str, Affine] = {}
-    for subscript, wanted in zip(store.pattern.index, element, strict=True):
-        if subscript is None or wanted is None or store.pattern.where:
+    for subscript, wanted in zip(stored.index, element, strict=True):
+        if subscript is None or wanted is None or stored.where:
             return None
         own = counters_of([subscript])
         if len(own) == 1 and own.isdisjoint(subscript.divided()):
@@ -35,7 +41,7 @@ def solve_for_counters(
             sign = subscript.coefficient(counter)
             if abs(sign) == 1:
                 found.setdefault(counter, (wanted - subscript) * sign + variable(counter))
-    return tuple(found[f"i{k}"] for k in range(len(found))) if len(found) == len(statement.axes) else None
+    return tuple(found[f"i{k}"] for k in range(len(found))) if len(found) == rank else None
 
 
 def _updates_in_place(statement: Statement, buffer: Buffer) -> bool:
