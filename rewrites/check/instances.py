@@ -16,7 +16,17 @@ from eggfuse.model.affine import variables_of
 from eggfuse.model.band import Path
 from eggfuse.model.bounds import ranges
 from eggfuse.model.inverse import counters
-from eggfuse.model.schedule import Chain, Loop, Node, Paths, leaves, loops_in, path_of, statements_of
+from eggfuse.model.schedule import (
+    Chain,
+    Loop,
+    Node,
+    Paths,
+    depth_of,
+    leaves,
+    loops_in,
+    path_of,
+    statements_of,
+)
 from eggfuse.model.statement import KINDS, PARALLEL, Domain, Statement
 
 
@@ -41,7 +51,7 @@ def check_instances(statements: Collection[Statement], nodes: Sequence[Node], ar
 
 def _is_one_op(loop: Loop, paths: Paths) -> bool:
     """Whether a loop and those merged into it are perfectly nested, parallel, and free of its index."""
-    index = f"t{len(next(iter(paths.values()))) - 1}"
+    index = f"t{depth_of(paths) - 1}"
     while loop.merged:
         child, *others = loop.body
         if others or not (loop.parallel and isinstance(child, Loop) and child.kind == loop.kind):

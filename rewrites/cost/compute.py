@@ -23,6 +23,7 @@ from eggfuse.model.schedule import (
     Path,
     Paths,
     chains,
+    depth_of,
     path_of,
     remaining_axes,
     statements_of,
@@ -132,7 +133,7 @@ class Compute:
         if not all(_only_short(s, remaining_axes(s, path)) for s, path in paths.items()):
             return None
         members = [(s, (*path, *map(Band.along, remaining_axes(s, path)))) for s, path in paths.items()]
-        depth, carried = len(next(iter(paths.values()))) - 1, _carried(edges, paths)
+        depth, carried = depth_of(paths) - 1, _carried(edges, paths)
         count, in_registers = sizes.loop_trips(paths, self._target), () if carried else local
         kernel = Kernel(
             members, depth, count, carried, _uneven(paths, depth), in_registers, _overlapped(paths)
@@ -217,7 +218,7 @@ class Compute:
 
     def _kernel(self, loop: Loop, paths: Paths, owners: Mapping[Buffer, Loop]) -> Stretch:
         target, below = self._target, list(chains(loop.body))
-        count, depth = sizes.loop_trips(paths, target), len(next(iter(paths.values()))) - 1
+        count, depth = sizes.loop_trips(paths, target), depth_of(paths) - 1
         members = [(s, (*paths[s], *(inner.bands[s] for inner in around))) for s, around in below]
         inside = {inner for _, around in below for inner in around}
         carried = _carried(self._dependences.among(list(paths)), paths)

@@ -16,7 +16,7 @@ from eggfuse.cost.traffic import Traffic
 from eggfuse.model.affine import variables_of
 from eggfuse.model.bounds import ranges
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Loop, Node, Path, Paths, remaining_axes
+from eggfuse.model.schedule import Loop, Node, Path, Paths, depth_of, remaining_axes
 from eggfuse.model.statement import PARALLEL, Statement
 
 RAGGED = 1.2  # on the estimate for a reduction whose rows cannot run side by side
@@ -78,7 +78,7 @@ class FewestLoops:
             bounds = variables_of(
                 e for span in ranges(inner[0].enter(paths)) for e in span.lower + span.upper
             )
-            merges = f"t{len(next(iter(paths.values()))) - 1}" not in bounds
+            merges = f"t{depth_of(paths) - 1}" not in bounds
         return (not merges) + self._blemish(paths) + sum(self.price(child, paths, 0) for child in inner)
 
     def _blemish(self, paths: Paths) -> float:

@@ -21,7 +21,7 @@ from eggfuse.cost import sizes
 from eggfuse.cost.objectives import Cost, PredictedTime
 from eggfuse.cost.target import Target
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Loop, Node, Paths, loops_in, remaining_axes, statements_of
+from eggfuse.model.schedule import Loop, Node, Paths, depth_of, loops_in, remaining_axes, statements_of
 from eggfuse.model.totals import own_totals
 
 EVEN = 1.1  # a loop that keeps the threads this close to equally busy is as good as any inside it
@@ -37,7 +37,7 @@ class OnThreads(PredictedTime):
 
     def estimate(self, kind: str, paths: Paths, edges: Sequence[Dependence], caches: int) -> float:
         cycles, target = super().estimate(kind, paths, edges, caches), self.target
-        if len(next(iter(paths.values()))) > 1 or cycles < target.region:
+        if depth_of(paths) > 1 or cycles < target.region:
             return cycles
         trips, times = sizes.loop_trips(paths, target), [cycles]
         if (shared := self._if_parallel(edges, paths, cycles)) is not None:
@@ -75,7 +75,7 @@ class OnThreads(PredictedTime):
         shared = self._shared(cycles, sizes.loop_trips(paths, self.target))
         if is_free(edges, paths):
             return shared
-        totals = self.target.vectors and len(next(iter(paths.values()))) == 1 and summed_totals(edges, paths)
+        totals = self.target.vectors and depth_of(paths) == 1 and summed_totals(edges, paths)
         return shared + self._combining(totals, self.target.threads) if totals else None
 
     def _combining(self, totals: float, copies: float) -> float:

@@ -39,7 +39,7 @@ from eggfuse.model.memory import Access, Buffer
 from eggfuse.model.plan import Fold
 from eggfuse.model.reductions import reductions_of
 from eggfuse.model.scan import Guard, Piece, Scan, Visit
-from eggfuse.model.schedule import Band, Loop, Node, Paths, loops_in
+from eggfuse.model.schedule import Band, Loop, Node, Paths, depth_of, loops_in
 from eggfuse.model.statement import COPY, Combine, Move, Part, PartKey, Reuse, Statement, serial_kind
 from eggfuse.model.steps import whole_memref
 from eggfuse.model.totals import Totals, own_totals
@@ -99,7 +99,7 @@ class Lowering:
 
     def _loop(self, loop: Loop, pieces: Sequence[Piece], outer: _Context) -> list[Instruction]:
         paths = loop.enter(outer.paths)
-        depth = len(next(iter(paths.values()))) - 1
+        depth = depth_of(paths) - 1
         name, kind = f"t{depth}", outer.serial_kind if loop.kind == COPY else loop.kind
         context = _Context(paths, outer.fixed, serial_kind(kind))
         attributes, origins = self._proof.attributes.get(loop, ()), [axis.op for axis in loop.axes()]
@@ -132,7 +132,7 @@ class Lowering:
             ]
 
     def _body(self, loop: Loop, scans: Sequence[Scan], context: _Context) -> list[Instruction]:
-        depth = len(next(iter(context.paths.values())))
+        depth = depth_of(context.paths)
         folds = ((b, self._folds.get(b)) for statement in loop.bands for b in statement.buffers)
         folded = {buffer: fold for buffer, fold in folds if fold and fold.depth == depth}
         arrays = {buffer: Array(buffer, fold.extents) for buffer, fold in folded.items()}

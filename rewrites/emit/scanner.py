@@ -13,7 +13,7 @@ from eggfuse.model.band import Path
 from eggfuse.model.bounds import Range, common_bounds, constant_bounds, extent, hull, implied, ranges, solved
 from eggfuse.model.inverse import counters
 from eggfuse.model.scan import Guard, Piece, Pieces, Scan, Visit
-from eggfuse.model.schedule import Loop, Node, Paths, chains, path_of, statements_of
+from eggfuse.model.schedule import Loop, Node, Paths, chains, depth_of, path_of, statements_of
 from eggfuse.model.statement import Domain, Statement
 
 MOST_COPIES = 64  # iterations that are written out; a longer loop stays a loop
@@ -79,7 +79,7 @@ def _visit(statement: Statement, context: _Context) -> Visit:
 
 def _loop(loop: Loop, context: _Context) -> Pieces:
     paths = loop.enter(context.paths)
-    name = f"t{len(next(iter(paths.values()))) - 1}"
+    name = f"t{depth_of(paths) - 1}"
     cut = loop.peeled or hull(ranges(paths)) is None
     intricate = context.intricate or cut or not all(band.whole for band in loop.bands.values())
     context = replace(context, paths=paths, intricate=intricate)

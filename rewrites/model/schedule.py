@@ -109,6 +109,11 @@ def path_of(statement: Statement, chain: Iterable[Loop]) -> Path:
     return tuple([loop.bands[statement] for loop in chain])
 
 
+def depth_of(paths: Paths) -> int:
+    """How many loops they go through, which is the same for all."""
+    return len(next(iter(paths.values())))
+
+
 def remaining_axes(statement: Statement, path: Path) -> Sequence[int]:
     return unplaced_axes(statement.shape.domain, path)
 

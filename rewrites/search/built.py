@@ -16,7 +16,7 @@ from eggfuse.model.affine import Quotient, variables_of
 from eggfuse.model.band import Band
 from eggfuse.model.bounds import ranges
 from eggfuse.model.inverse import counters
-from eggfuse.model.schedule import Loop, Node, Paths, chains, common_prefix, loops_in, statements_of
+from eggfuse.model.schedule import Loop, Node, Paths, chains, common_prefix, depth_of, loops_in, statements_of
 from eggfuse.model.statement import STRIDED, Statement
 from eggfuse.search.bodies import in_order, is_narrow
 from eggfuse.search.facts import BodyFacts
@@ -56,7 +56,7 @@ def holds_transposition(node: Node) -> bool:
 
 def is_rectangular(body: Sequence[Node], paths: Paths) -> bool:
     """Whether the op that is all of `body` has bounds that are free of the last loop of `paths`."""
-    depth, used = len(next(iter(paths.values()))) - 1, set[str]()
+    depth, used = depth_of(paths) - 1, set[str]()
     while len(body) == 1 and isinstance(child := body[0], Loop):
         paths = child.enter(paths)
         starts = [

@@ -15,7 +15,7 @@ from eggfuse.cost import sizes
 from eggfuse.model.affine import Interval
 from eggfuse.model.bounds import Range, hull, ranges, same_header
 from eggfuse.model.memory import Buffer
-from eggfuse.model.schedule import Band, Path, remaining_axes
+from eggfuse.model.schedule import Band, Path, depth_of, remaining_axes
 from eggfuse.model.statement import KINDS, PARALLEL, Axis, Statement
 from eggfuse.ruleset.policies import Conflict
 from eggfuse.search.graph import components
@@ -121,7 +121,7 @@ class BodyFacts:
         return not any(remaining_axes(statement, path) for statement, path in self.paths.items())
 
     def depth(self) -> int:
-        return len(next(iter(self.paths.values()))) - 1
+        return depth_of(self.paths) - 1
 
     def bytes(self) -> int:
         most: dict[Buffer, float] = defaultdict(float)

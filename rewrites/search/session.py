@@ -17,7 +17,7 @@ from eggfuse.cost.target import Target
 from eggfuse.frontend.ir import Op
 from eggfuse.model.band import relative
 from eggfuse.model.program import Program
-from eggfuse.model.schedule import Path
+from eggfuse.model.schedule import Path, depth_of
 from eggfuse.model.statement import Statement
 from eggfuse.options import Options
 from eggfuse.ruleset.loader import RuleSet, without
@@ -231,7 +231,7 @@ class Level:
 
     @property
     def depth(self) -> int:
-        return len(next(iter(self.outer.values())))
+        return depth_of(self.outer)
 
     def signature(self, statements: Sequence[Statement], edges: Sequence[Dependence]) -> Hashable:
         """Equal for groups of statements that differ only in names, and so have the same schedules."""

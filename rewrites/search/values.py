@@ -80,8 +80,8 @@ def split(offers: Offers, variant: Variant) -> Variant:
                 versions[statement][buffer] = version
     if not changes:
         return variant
-    redirected = [splitting.redirected(s, versions[s]) if s in versions else s for s in program.statements]
-    return variant.then(redirected, changes)
+    moved = [splitting.in_live_ranges(s, versions[s]) if s in versions else s for s in program.statements]
+    return variant.then(moved, changes)
 
 
 def drop(offers: Offers, variant: Variant) -> Variant:

@@ -55,7 +55,7 @@ def expanded(buffer: Buffer, accessors: Sequence[Statement]) -> list[Statement]:
     (first,), (last,) = header.lower, header.upper
     copies = new_cells(buffer.name, buffer.element, (last - first + 1, *buffer.extents))
 
-    def redirected(access: Access) -> Access:
+    def in_copy(access: Access) -> Access:
         if access.buffer is not buffer:
             return access
         old, copy = access.pattern, variable("i0") - first
@@ -63,4 +63,4 @@ def expanded(buffer: Buffer, accessors: Sequence[Statement]) -> list[Statement]:
             buffer=copies, pattern=pattern((copy, *old.index), old.where, old.write, old.certain)
         )
 
-    return [s.running([part.map_accesses(redirected) for part in s.parts]) for s in accessors]
+    return [s.running([part.map_accesses(in_copy) for part in s.parts]) for s in accessors]

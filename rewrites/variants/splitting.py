@@ -53,7 +53,7 @@ def live_ranges(buffer: Buffer, accessors: Sequence[Statement], *, lives_on: boo
     return [statements[::-1] for statements in reversed(ranges) if statements]
 
 
-def redirected(statement: Statement, versions: Mapping[Buffer, Buffer]) -> Statement:
+def in_live_ranges(statement: Statement, versions: Mapping[Buffer, Buffer]) -> Statement:
     """Its text can stay, since live ranges take turns in the memory of their buffer."""
 
     def redirect(access: Access) -> Access:
