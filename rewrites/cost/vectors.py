@@ -97,7 +97,12 @@ def _profile(
                 cycles = width / columns * (target.store if pattern.write else target.transposed)
                 latency = target.latency  # as for the scalar sums that such rows compete with
             if pattern.write and lanes is not None and not stride:
-                cycles += target.horizontal + held
+                # They are added up once, after all the loops around that keep to the same total.
+                moved = max((k for k in range(depth + 1) if f"t{k}" in names), default=-1)
+                runs = (
+                    sizes.band_trips(shape.domain, path[: k + 1], target) for k in range(moved + 1, depth)
+                )
+                cycles += (target.horizontal + held) / math.prod(runs)
             for copy in _copies(trips, names):
                 at = tuple([e.substitute(copy) for e in index])
                 touches.append(_Touch(position, pattern.write, at, name in names, held, cycles))

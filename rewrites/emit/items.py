@@ -16,6 +16,7 @@ from eggfuse.emit.passes.invariants import hoist, share
 from eggfuse.emit.passes.prefetching import prefetch
 from eggfuse.emit.passes.promotion import promote
 from eggfuse.emit.vectors.loops import Vectorizer
+from eggfuse.emit.vectors.stores import split_stores
 from eggfuse.emit.vectors.strided import take_apart
 from eggfuse.emit.vectors.totals import keep_partial_totals
 from eggfuse.frontend.ir import Op, Value
@@ -136,7 +137,7 @@ def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
     for item in lowered:
         _forward(item, overlaps)
         if item.has_vectors:
-            item.code = _finish_vectors(item, overlaps)
+            item.code = split_stores(_finish_vectors(item, overlaps), vectorizer.register_bits)
         item.code = registers.hoist_arrays(registers.drop_unused(item.code, set()))
         _prefetch(item, plan, arrays)
     return items

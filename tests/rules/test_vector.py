@@ -274,6 +274,23 @@ class TestRegisterColumns:
         assert_refuses("register-columns", '(allows y "tile")', sums, **self.ALONE)
 
 
+def test_a_wide_total_is_stored_as_the_next_loop_loads_it():
+    nests = """
+        affine.for i in 0..200:
+            affine.for j in 0..32: t[i, j] = 0
+            affine.for k in 0..40, j in 0..32: t[i, j] += a[i, k] * b[k, j]
+            affine.for j in 0..32: c[i, j] = t[i, j] * 2
+    """
+    rules = only("vectorize", "register-columns", "contract", "promote-reductions")
+    text = optimized(kernel(nests), target="x86-64-v4", disabled_rules=rules).text
+    assert "vector<32xf32>" in text and not re.search(r"vector_store.*vector<32xf32>", text)
+
+
+def test_a_total_over_short_rows_is_vector_code():
+    total = program("affine.for i in 0..900, j in 0..32: y[0] += x[i, j]", flags=True)
+    assert "vector.reduction" in optimize(total, target="x86-64-v4").text
+
+
 class TestRegisterRows:
     ALONE = alone("register-rows", "register-columns")
 

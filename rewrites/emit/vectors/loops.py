@@ -181,7 +181,7 @@ class _Widening:
 class Vectorizer:
     def __init__(self, document: Document, table: OpTable, register_bytes: int) -> None:
         self.refused: list[tuple[For, str]] = []  # the marked loops that stay scalar, and why
-        self._document, self._table, self._register_bits = document, table, 8 * register_bytes
+        self._document, self._table, self.register_bits = document, table, 8 * register_bytes
         self._atoms: Iterator[str] = (f"b{k}" for k in count())
         self._branch_free: set[tuple[Op, ...]] = set()  # the origins of loops whose vector code has no branch
 
@@ -217,7 +217,7 @@ class Vectorizer:
         first, width = _lanes_of(loop, known)
         accessed = (step.place.type.bits or 0 for step in walk(loop.body) if isinstance(step, Read | Write))
         code: list[Instruction] = []
-        for piece in _pieces(width, self._register_bits // max([8, *accessed])):
+        for piece in _pieces(width, self.register_bits // max([8, *accessed])):
             lanes = Lanes(piece, self._atoms)
             body = _Widening(lanes, loop.dimensions[0].counter, first, self._document, self._table)
             body.guard(_within(loop.dimensions), loop.body, known)
