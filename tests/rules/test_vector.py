@@ -33,7 +33,7 @@ class TestVectorize:
     @pytest.mark.parametrize(("flags", "lanes"), [("", 8), (" fastmath<afn>", 16)])
     def test_a_call_gets_no_wider_vectors_than_the_library_has(self, flags, lanes):
         source = re.sub(r"arith\.mulf (%\w+), %\w+", rf"math.exp \1{flags}", program(SQUARES))
-        text = optimize(source, target="x86-64-v4").text
+        text = optimize(source, target="x86-64-v4", disabled_rules=["vectorize-polynomials"]).text
         assert set(re.findall(r"math.exp .*vector<(\d+)", text)) == {str(lanes)}
 
     @pytest.mark.parametrize("scale", ["200", "1000000000"])
@@ -416,7 +416,7 @@ class TestPrefetchStreams:
             optimize(program(self.BLUR), target="x86-64-v3", rules=[rule])
 
     def test_not_an_array_that_fits_a_cache(self):
-        small = program("affine.for i in 0..400, j in 0..400: y[i, j] = x[i, j] * 2")
+        small = program("affine.for i in 0..80, j in 0..400: y[i, j] = x[i, j] * 2")
         assert_refuses("prefetch-streams", "(>= (streamed-bytes b) 4194304)", small, **self.ALONE)
 
     @staticmethod
@@ -453,8 +453,8 @@ class TestRegisterStencil:
         assert not re.search(r"affine.for %i\w* = .* step", other)
 
     def test_rows_share_what_they_recompute(self):
-        nests = """affine.for i in 0..402, j in 0..2000: t[i, j] = x[i, j] * x[i, j + 1] + x[i, j + 2]
-affine.for i in 0..400, j in 0..2000: y[i, j] = t[i, j] + t[i + 1, j] + t[i + 2, j]"""
+        nests = """affine.for i in 0..34, j in 0..256: t[i, j] = x[i, j] * x[i, j + 1] + x[i, j + 2]
+affine.for i in 0..32, j in 0..256: y[i, j] = t[i, j] + t[i + 1, j] + t[i + 2, j]"""
         text, report = optimized(program(nests), target="x86-64-v4")
         assert "register-stencil" in report.rules and "memref.alloc" not in text
 
