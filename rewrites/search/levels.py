@@ -11,7 +11,7 @@ from eggfuse.analysis.dependences import Dependence
 from eggfuse.analysis.distances import still_open
 from eggfuse.cost.sizes import reduces
 from eggfuse.model.schedule import Loop, Node, Paths, rejoined, relabelled, remaining_axes, statements_of
-from eggfuse.model.statement import PARALLEL
+from eggfuse.model.statement import PARALLEL, Statement
 from eggfuse.search.coarsen import coarsen
 from eggfuse.search.extract import cheapest, enumerate_classes
 from eggfuse.search.graph import Candidate, Graph, Group, in_order
@@ -108,6 +108,7 @@ class _Search:
         self._built: dict[Candidate, tuple[float, Loop] | None] = {}
         self._sources: dict[Loop, tuple[Group, float]] = {}  # of each finished loop, with its cost
         self._costly: set[Group] = set()
+        self._overrated: dict[tuple[Statement, int], float] = {}  # by a unit's first statement and outer loop
         self._session = level.problem.session
 
     def run(self, units: list[Group], plain: list[Group]) -> list[Solution]:
@@ -215,7 +216,17 @@ class _Search:
         if loop in self._built:
             finished = self._built[loop]
             return finished[0] * loop.weight if finished else None
-        return None if optimism is None else loop.estimate * loop.weight * optimism
+        if optimism is None:
+            return None
+        excess = sum(self._overrated.get((s, band.axis), 0) for s, band in loop.bands.items())
+        return max(loop.estimate - excess, 0) * loop.weight * optimism
+
+    def _finish(self, group: Group, loop: Candidate) -> None:
+        """Estimates know no vectors across rows. What a unit gains from those, its fusions may gain too."""
+        finished = self._built[loop] = finish(self._level, group, loop)
+        if finished and group in self._costly and self._level.problem.target.vectors:
+            first, band = next(iter(loop.bands.items()))
+            self._overrated[first, band.axis] = max(loop.estimate - finished[0], 0)
 
     def _extract(
         self, classes: Mapping[int, Group], before: Sequence[int], optimism: float | None
@@ -281,7 +292,7 @@ class _Search:
             if not fresh or (done >= effort.rounds and self._extract(classes, before, None)):
                 break
             for loop in fresh:
-                built[loop] = finish(self._level, owner[loop], loop)
+                self._finish(owner[loop], loop)
         finished = {loop: found for loop in owner if (found := built.get(loop))}
         for loop, (cost, nest) in finished.items():
             self._sources[nest] = owner[loop], cost * loop.weight
