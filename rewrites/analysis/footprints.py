@@ -16,11 +16,15 @@ class Footprint(NamedTuple):
     pattern: Pattern
 
 
+def patterns_on(statement: Statement, buffer: Buffer) -> tuple[Pattern, ...]:
+    return widened(statement.shape.slots[statement.buffers.index(buffer)].patterns)
+
+
 def footprints(buffer: Buffer, accessors: Iterable[Statement]) -> list[Footprint]:
     found = (
         Footprint(statement.shape.domain, accessed)
         for statement in accessors
-        for accessed in widened(statement.shape.slots[statement.buffers.index(buffer)].patterns)
+        for accessed in patterns_on(statement, buffer)
     )
     return list(dict.fromkeys(found))
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import islpy as isl
 
 from eggfuse.analysis.effort import question
-from eggfuse.analysis.sets import bounds_of, covers, names, relation, touched, union, widened, with_zeros
+from eggfuse.analysis.footprints import patterns_on
+from eggfuse.analysis.sets import bounds_of, covers, names, relation, touched, union, with_zeros
 from eggfuse.analysis.times import timing
 from eggfuse.model.affine import ZERO, Affine, constant, positions_of, variable
 from eggfuse.model.band import filters
@@ -35,10 +36,6 @@ class Use(NamedTuple):
         return touched(self.domain, self.pattern).apply_domain(
             timing(len(self.domain.headers), self.path[:depth])
         )
-
-
-def patterns_on(statement: Statement, buffer: Buffer) -> tuple[Pattern, ...]:
-    return widened(statement.shape.slots[statement.buffers.index(buffer)].patterns)
 
 
 class Enclosure(NamedTuple):

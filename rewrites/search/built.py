@@ -26,16 +26,10 @@ from eggfuse.search.terms import Subject, Term
 MOST_COUNTED = 1 << 20  # copies of a statement; any more count as unknown
 STEEPEST_SKEW = 8
 # Ops that can run in the lanes of a vector, by the start of their names.
-_LANE_WISE: tuple[str, ...] = (
-    "arith.",
-    "math.",
-    "index.",
-    "memref.load",
-    "memref.store",
-    "scf.if",
-    "scf.yield",
+_LANE_WISE = (
+    *("arith.", "math.", "index.", "memref.load", "memref.store", "scf.if", "scf.yield"),
+    *("affine.apply", "affine.m", "affine.load", "affine.store", "affine.if", "affine.yield"),
 )
-_LANE_WISE += ("affine.apply", "affine.m", "affine.load", "affine.store", "affine.if", "affine.yield")
 
 
 def holds_reduction(node: Node, outer: Paths) -> bool:
