@@ -402,3 +402,31 @@ func.func @kernel(%x: !grid) {
   }
   return
 }
+
+// -----
+
+// A row of padding, and math that may be approximated.
+func.func @kernel(%x: memref<96x96xf32> {llvm.noalias}, %y: memref<96x96xf32> {llvm.noalias}) {
+  %t = memref.alloc() : memref<97x96xf32>
+  affine.for %i = 0 to 96 {
+    affine.for %j = 0 to 96 {
+      %v = affine.load %x[%i, %j] : memref<96x96xf32>
+      %e = math.exp %v fastmath<afn> : f32
+      affine.store %e, %t[%i, %j] : memref<97x96xf32>
+    }
+  }
+  affine.for %j = 0 to 96 {
+    %v = affine.load %x[95, %j] : memref<96x96xf32>
+    affine.store %v, %t[96, %j] : memref<97x96xf32>
+  }
+  affine.for %i = 0 to 96 {
+    affine.for %j = 0 to 96 {
+      %a = affine.load %t[%i, %j] : memref<97x96xf32>
+      %b = affine.load %t[%i + 1, %j] : memref<97x96xf32>
+      %d = arith.addf %a, %b : f32
+      affine.store %d, %y[%i, %j] : memref<96x96xf32>
+    }
+  }
+  memref.dealloc %t : memref<97x96xf32>
+  return
+}

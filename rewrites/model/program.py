@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 from eggfuse.frontend.ir import Op, Value, function_around
@@ -94,6 +95,17 @@ class Program:
         return key
 
     @cached_property
+    def nests(self) -> Sequence[range]:
+        """For each statement, the orders of those in its nest. A cut nest may have become several."""
+        starts = [b.order for a, b in pairwise(self.statements) if not _share_nest(a, b)]
+        spans = (range(*ends) for ends in pairwise([0, *starts, len(self.statements)]))
+        return [span for span in spans for _ in span]
+
+    def is_alone(self, statement: Statement) -> bool:
+        """In its nest."""
+        return len(self.nests[statement.order]) == 1
+
+    @cached_property
     def accessors(self) -> Mapping[Buffer, Sequence[Statement]]:
         """The statements that read or write each buffer, in order. Freeing is neither."""
         found: dict[Buffer, list[Statement]] = {}
@@ -130,3 +142,8 @@ class Program:
     def shared(self) -> Sequence[Buffer]:
         """The buffers that something outside the function can reach."""
         return [b for b in self.accessors if b.origin.provenance is not Provenance.PRIVATE]
+
+
+def _share_nest(first: Statement, second: Statement) -> bool:
+    pieces = first.derived and second.derived and first.axes and second.axes
+    return first.top is second.top and not (pieces and first.axes[0] is not second.axes[0])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -113,8 +113,7 @@ def rotate(offers: Offers, variant: Variant) -> Variant:
 
 
 def _loners(program: Program) -> set[Statement]:
-    sizes = Counter(statement.top for statement in program.statements)
-    return {statement for statement in program.statements if sizes[statement.top] == 1}
+    return set(filter(program.is_alone, program.statements))
 
 
 def unflatten(offers: Offers, variant: Variant) -> Variant:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
@@ -61,8 +61,6 @@ class Dataflow:
         self.statements = {statement.order: statement for statement in program.statements}
         self._program = program
         self.overlaps = Overlaps(program)
-        self._nest_sizes = Counter(statement.top for statement in program.statements)
-        self._nest_ends = {statement.top: statement.order for statement in program.statements}
         self._accessors = {buffer: [s.order for s in found] for buffer, found in program.accessors.items()}
         self._writers: dict[Buffer, list[int]] = defaultdict(list)
         for statement in program.statements:
@@ -73,7 +71,7 @@ class Dataflow:
     def only_store(self, producer: Statement) -> Access | None:
         """Of a nest that does nothing but compute elements once each, in memory that nothing overlaps."""
         stores = [access for access in producer.accesses if access.write]
-        if len(stores) != 1 or not producer.axes or not self._is_alone(producer):
+        if len(stores) != 1 or not producer.axes or not self._program.is_alone(producer):
             return None
         plain = is_pure(producer) and producer.shape.domain.exact and not self.overlaps.of(stores[0].buffer)
         return stores[0] if plain and _updates_in_place(producer, stores[0].buffer) else None
@@ -105,7 +103,7 @@ class Dataflow:
                     return None
                 found.setdefault(statement, []).append(load)
             if writes := [footprint for access, footprint in own.items() if access.write]:
-                if not self._is_alone(statement) or (
+                if not self._program.is_alone(statement) or (
                     loads and not _updates_in_place(statement, store.buffer)
                 ):
                     return None
@@ -119,21 +117,17 @@ class Dataflow:
                 return None
         return found if len(found) <= MOST_READERS else None
 
-    def _is_alone(self, statement: Statement) -> bool:
-        """In its nest."""
-        return self._nest_sizes[statement.top] == 1
-
     def overwriter(
         self, producer: Statement, readers: Sequence[Statement], rewritten: Sequence[Statement]
     ) -> Statement | None:
         """A statement that changes an input of the producer before the last reader has used it."""
-        end = self._nest_ends[readers[-1].top]
+        end = self._program.nests[readers[-1].order][-1]
         for buffer in dict.fromkeys(access.buffer for access in producer.accesses if not access.write):
             for other in (buffer, *self.overlaps.of(buffer)):
                 orders = self._writers[other]
                 position = bisect_right(orders, producer.order)
                 if position < len(orders) and orders[position] <= end:
-                    last = orders[position] == readers[-1].order and self._is_alone(readers[-1])
+                    last = orders[position] == readers[-1].order and self._program.is_alone(readers[-1])
                     if not (last and other is buffer and _updates_in_place(rewritten[-1], buffer)):
                         return self.statements[orders[position]]
         return None

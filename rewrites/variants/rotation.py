@@ -98,17 +98,14 @@ def _joined(first: _Piece, second: _Piece) -> Statement | None:
 
 def rolls(program: Program, overlaps: Overlaps) -> Iterator[tuple[Buffer, Statement, Statement, Statement]]:
     """Each temporary that two copies fill with a rotation of another buffer, both, and the one copy."""
-
-    def is_alone(statement: Statement) -> bool:
-        around = program.statements[max(statement.order - 1, 0) : statement.order + 2]
-        return sum(other.top is statement.top for other in around) == 1
-
     for buffer, accessors in program.accessors.items():
         if len(accessors) < 3 or buffer not in program.temporaries:
             continue
         writers = [s if s.accesses[-1].buffer is buffer and as_copy(s.parts[0]) else None for s in accessors]
         for a, b in pairwise(writers):
-            if not (a and b and b.order - a.order <= FARTHEST and is_alone(a) and is_alone(b)):
+            if not (
+                a and b and b.order - a.order <= FARTHEST and program.is_alone(a) and program.is_alone(b)
+            ):
                 continue
             if (first := _piece(a)) and (second := _piece(b)) and (joined := _joined(first, second)):
                 between = program.statements[a.order : b.order + 1]

@@ -234,6 +234,15 @@ class TestCutAtPieces:
         """)
         assert allocations(assert_fires("cut-at-pieces", program, disabled_rules=FUSION)[0]) == []
 
+    def test_the_pieces_are_recomputed_in_turn(self):
+        program = kernel("""
+            affine.for i in 0..64, j in 0..128: t[i, j] = x[i, j]
+            affine.for i in 0..64, j in 0..128: t[i + 64, j] = z[i, j]
+            affine.for i in 0..128, j in 0..128: t2[i, j] = t[i, j] * 2
+            affine.for i in 0..64, j in 0..128: y[i, j] = t2[i, j] + t2[i + 64, j]
+        """)
+        assert allocations(optimized(program, disabled_rules=FUSION).text) == []
+
     def test_not_across_the_order_of_a_sum(self):
         program = CONCATENATED.replace("%y[%i, %j]", "%y[0, 0]")
         assert "cut-at-pieces" not in optimized(program).report.rules
