@@ -30,3 +30,21 @@ def test_not_for_an_array_of_another_shape():
 
 def test_not_a_loop_of_plain_arithmetic():
     assert "%y" in fetched("math.absf")[2]
+
+
+def test_not_through_a_view_that_the_loop_itself_makes():
+    flat = """
+    func.func @f(%x: memref<?x?xf32> {llvm.noalias}, %n: index, %m: index) -> memref<?xf32> {
+      %size = arith.muli %n, %m : index
+      %y = memref.alloc(%size) : memref<?xf32>
+      affine.for %i = 0 to %n {
+        affine.parallel (%j) = (0) to (symbol(%m)) {
+          %0 = affine.load %x[%i, %j] : memref<?x?xf32>
+          %1 = arith.muli %i, %m : index
+          %2 = arith.addi %1, %j : index
+          memref.store %0, %y[%2] : memref<?xf32>
+        }
+      }
+      return %y : memref<?xf32>
+    }"""
+    assert re.findall(r"prefetch (%\w+)", optimize(flat, target="x86-64-v3").text) == ["%x"]

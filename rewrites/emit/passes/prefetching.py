@@ -15,7 +15,20 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from eggfuse.emit.code import Array, Compute, Fetch, For, If, Instruction, Place, Read, Write, count, walk
+from eggfuse.emit.code import (
+    Array,
+    Compute,
+    Fetch,
+    For,
+    If,
+    Instruction,
+    Place,
+    Read,
+    Write,
+    count,
+    defined_by,
+    walk,
+)
 from eggfuse.frontend.ir import Value
 from eggfuse.model.affine import Affine, variables_of
 from eggfuse.model.memory import Buffer, size_in_bytes
@@ -62,7 +75,9 @@ def _ahead(place: Place, counters: Sequence[str], distance: int) -> tuple[int, i
 def _streams(loop: For, distances: _Distances) -> list[list[Place]]:
     """The whole vectors that it moves along a row, in groups whose elements differ by constants."""
     counter, groups = loop.dimensions[-1].counter, defaultdict(list)
-    for place in (step.place for step in loop.body if isinstance(step, Read | Write)):
+    # Prefetches stand first in the body, where a view that the body makes does not exist yet.
+    views = [value for step in loop.body for value in defined_by(step)]
+    for place in (s.place for s in loop.body if isinstance(s, Read | Write) and s.place.memref not in views):
         if place.storage in distances and place.reach and not (place.mask or place.operands):
             *rows, column = place.subscripts
             if column.coefficient(counter) > 0 and counter not in variables_of(rows):
