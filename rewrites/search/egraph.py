@@ -28,7 +28,7 @@ MOST_SUBJECTS = 300
 MOST_STEPS = 40
 MOST_MATCHES = 20_000  # of one rule in one step
 MOST_SALVAGED = 12  # of the terms in an e-graph that ran out of budget, the smallest
-MOST_DIALOGUES = 50_000
+MOST_DIALOGUES = 10_000
 
 
 @lru_cache(96)
