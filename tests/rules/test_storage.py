@@ -1,8 +1,11 @@
 """The rules of storage.egg that shrink or remove a buffer."""
 
+from unittest.mock import patch
+
 import pytest
 
 from eggfuse import Source
+from eggfuse.search import values
 from support.programs import allocations, enclosing, kernel, loops, nests, optimized
 from support.rules import FUSION, assert_fires, assert_protects, assert_refuses, assert_unused, only
 from support.storage import CONCATENATED, flattened, roll, stencil
@@ -234,14 +237,19 @@ class TestCutAtPieces:
         """)
         assert allocations(assert_fires("cut-at-pieces", program, disabled_rules=FUSION)[0]) == []
 
-    def test_the_pieces_are_recomputed_in_turn(self):
-        program = kernel("""
-            affine.for i in 0..64, j in 0..128: t[i, j] = x[i, j]
-            affine.for i in 0..64, j in 0..128: t[i + 64, j] = z[i, j]
-            affine.for i in 0..128, j in 0..128: t2[i, j] = t[i, j] * 2
-            affine.for i in 0..64, j in 0..128: y[i, j] = t2[i, j] + t2[i + 64, j]
+    @pytest.mark.parametrize(("far", "alone"), [("i + 64, j", 2), ("i, j + 64", 0)])
+    def test_pieces_with_rows_of_their_own_can_be_transformed_further(self, far, alone):
+        size = "i in 0..128, j in 0..64" if alone else "i in 0..64, j in 0..128"
+        program = kernel(f"""
+            affine.for i in 0..64, j in 0..64: t[{far}] = x[i, j]
+            affine.for i in 0..64, j in 0..64: t[i, j] = z[i, j]
+            affine.for {size}: y[i, j] = t[i, j] * 2
         """)
-        assert allocations(optimized(program, disabled_rules=FUSION).text) == []
+        made, cut = [], values.cut
+        with patch.object(values, "cut", lambda *given: made.append(cut(*given).program) or cut(*given)):
+            optimized(program)
+        pieces = [statement for statement in made[0].statements if statement.derived]
+        assert len(pieces) == 2 and sum(map(made[0].is_alone, pieces)) == alone
 
     def test_not_across_the_order_of_a_sum(self):
         program = CONCATENATED.replace("%y[%i, %j]", "%y[0, 0]")
