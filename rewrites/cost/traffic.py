@@ -191,7 +191,8 @@ class Traffic:
         paths = node.enter(outer)
         step = self.window(paths)
         working_set = sum(min(size, live[buffer]) for buffer, size in step.bytes.items())
-        working_set += sum(room for buffer, room in step.wasted.items() if live[buffer] > room)
+        wasted = sum(room for buffer, room in step.wasted.items() if live[buffer] > room)
+        working_set += wasted * (USABLE if self._target.vectors else 1)  # those conflicts need no margin
         overflowed = [capacity for capacity in capacities if working_set > capacity * USABLE]
         inner = [self.misses(child, paths, live, overflowed) for child in node.body]
         runs = [

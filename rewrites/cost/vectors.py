@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -180,9 +181,31 @@ def _spilled(profiles: Iterable[_Profile], target: Target) -> float:
     return max(shared - copies * target.registers / 2, 0) if copies > 1 else 0
 
 
+def _held(profile: _Profile) -> int:
+    """The registers for one operand of a tile, which stays in them while the other passes through."""
+    operands = Counter[int]()
+    for touch in profile.touches:
+        if touch.moving and not touch.write:
+            operands[touch.slot] += touch.registers
+    return min(operands.values()) if len(operands) > 1 else 0
+
+
 def tile_vectors(target: Target) -> int:
     """In one row of a register tile."""
     return max(round(target.registers / 8), 1)
+
+
+def _same_in_all(shape: Shape, column: str, target: Target) -> float:
+    """For the ops and irregular addresses that all columns share, which each tile works out again."""
+    irregular = sum(
+        stride_of(sizes.likely_index(shape.domain, pattern), pattern, name, slot, target) == math.inf
+        for slot in shape.slots
+        for pattern in slot.patterns
+        if column not in pattern.variables
+        for name in pattern.variables
+    )
+    ops = sum(sizes.cycles_of(work, target)[0] for work in shape.work if column not in work.varies)
+    return ops + irregular * target.cycles("affine.apply")[0]
 
 
 def in_tile(shape: Shape, path: Path, lanes: int, target: Target) -> float:
@@ -191,10 +214,9 @@ def in_tile(shape: Shape, path: Path, lanes: int, target: Target) -> float:
     moves = sum(touch.cycles for touch in profile.touches if not shape.slots[touch.slot].written)
     totals = sum(touch.cycles for touch in profile.touches) - moves
     steps = math.prod(n for k, n in enumerate(sizes.trips(shape.domain, target)) if sizes.stays(shape, k))
-    # What is the same in all columns is worked out again for each tile.
-    shared = sum(sizes.cycles_of(w, target)[0] for w in shape.work if f"i{path[lanes].axis}" not in w.varies)
     size = sizes.band_trips(shape.domain, path[: lanes + 1], target) * shape.slots[0].element_bytes
-    again = shared * (math.ceil(size / (target.vector_bytes * tile_vectors(target))) - 1)
+    tiles = math.ceil(size / (target.vector_bytes * tile_vectors(target)))
+    again = (tiles - 1) * _same_in_all(shape, f"i{path[lanes].axis}", target)
     return target.issued(profile.arithmetic + profile.divisions + again, moves / TILE_ROWS) + totals / steps
 
 
@@ -210,11 +232,15 @@ def cycles(
     totals = sum(touch.registers for touch in kept if touch.write)
     operands = max(sum(touch.registers for touch in kept if not touch.write) - totals, 0)
     moves = sum(touch.cycles for touch in touches if touch.moving)
-    moves += max(totals - target.registers, 0) * (target.vector_load + 2 * target.vector_store)
+    crowd = totals and totals + max(_held(profile) for _, profile in profiles)
+    moves += max(crowd - target.registers, 0) * (target.vector_load + 2 * target.vector_store)
     moves += max(operands - max(target.registers - totals, 0), 0) * target.vector_load
     if not totals:
         moves += _spilled((p for _, p in profiles), target) * (target.vector_load + target.vector_store / 2)
     arithmetic = target.issued(sum(p.arithmetic for _, p in profiles), sum(p.divisions for _, p in profiles))
     arithmetic = target.iteration + arithmetic * _not_repeated(members, depth, target)
-    step = max(target.issued(arithmetic, moves), *(profile.chain for _, profile in profiles))
+    chain = max(profile.chain for _, profile in profiles) + target.recurrence * (crowd > target.registers)
+    # A loop that waits for its totals about as long as it computes does not quite overlap the two.
+    limits = target.issued(arithmetic, moves), chain
+    step = math.sqrt(math.hypot(*(limit**2 for limit in limits)))
     return target.loop_entry + sum(touch.cycles for touch in kept) + trips * step

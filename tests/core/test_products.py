@@ -127,3 +127,18 @@ def test_a_short_loop_does_not_cost_a_long_reduction_its_rows():
         "affine.for k in 0..100, i in 0..12000: c[k] += a[i, k] * f[i]",
     ]
     assert len(re.findall(r"affine.for .* to 12000", vector_code("\n".join(nests)))) == 1
+
+
+def test_a_tile_leaves_registers_for_an_operand():
+    """Three rows of four vectors would have the fewest loads, but need 17 of the 16 registers."""
+    nest = """affine.for i in 0..48, j in 0..384:
+        c[i, j] = 0
+        affine.for k in 0..128: c[i, j] += a[i, k] * b[k, j]"""
+    text = optimize(kernel(nest), target="x86-64-v3", fast_math=True).text
+    assert tiles(text) == [6]
+    assert "vector<32" not in text
+
+
+def test_rows_a_page_apart_still_get_a_whole_tile():
+    nest = "affine.for i in 0..240, j in 0..1024, k in 0..256: c[i, j] += a[i, k] * b[k, j]"
+    assert tiles(optimize(kernel(nest), target="x86-64-v3", fast_math=True).text) == [6]
