@@ -266,13 +266,13 @@ func.func @kernel(%a: memref<128x128xf32> {llvm.noalias}, %b: memref<128x128xf32
 // -----
 
 // A product with a wide matrix.
-func.func @kernel(%a: memref<64x512xf32> {llvm.noalias}, %b: memref<512x128xf32> {llvm.noalias}, %c: memref<64x128xf32> {llvm.noalias}) {
+func.func @kernel(%a: memref<64x1024xf32> {llvm.noalias}, %b: memref<1024x128xf32> {llvm.noalias}, %c: memref<64x128xf32> {llvm.noalias}) {
   affine.for %i = 0 to 64 {
     affine.for %j = 0 to 128 {
-      affine.for %k = 0 to 512 {
+      affine.for %k = 0 to 1024 {
         %v0 = affine.load %c[%i, %j] : memref<64x128xf32>
-        %v1 = affine.load %a[%i, %k] : memref<64x512xf32>
-        %v2 = affine.load %b[%k, %j] : memref<512x128xf32>
+        %v1 = affine.load %a[%i, %k] : memref<64x1024xf32>
+        %v2 = affine.load %b[%k, %j] : memref<1024x128xf32>
         %v3 = arith.mulf %v1, %v2 : f32
         %v4 = arith.addf %v0, %v3 : f32
         affine.store %v4, %c[%i, %j] : memref<64x128xf32>
