@@ -5,36 +5,30 @@ Loops inside it are short, and are counted as unrolled. It is vectorized if it c
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.cost import sizes
+from eggfuse.cost.iteration import WIDEST_SHUFFLE, Location, Unrolled, located, not_reused
 from eggfuse.cost.target import Target
-from eggfuse.model.affine import ZERO, Affine, constant, variables_of
+from eggfuse.model.affine import variables_of
 from eggfuse.model.band import Band, Path
 from eggfuse.model.inverse import counters
-from eggfuse.model.memory import SHAPES_KEPT, Buffer, Pattern
-from eggfuse.model.statement import Shape, Slot, Statement
+from eggfuse.model.memory import SHAPES_KEPT, Buffer
+from eggfuse.model.statement import Shape, Statement
 
-MOST_COPIES = 128
 SMALL_STRIDE = 8  # up to here a vector access is whole loads and shuffles
-WIDEST_SHUFFLE = 4  # the same in the vector code that we print: beyond it, lanes come one by one
-TILE_ROWS = 6  # that an estimate expects a register tile to have
 LIGHT_SUM = 2  # ops for each element
 PACKED_CHAINS = 4  # LLVM packs this many scalar reductions into a vector, and gathers their inputs
-
-
-_Location = tuple[Affine, ...]
 
 
 class _Touch(NamedTuple):
     slot: int
     write: bool
-    location: _Location
+    location: Location
     stride: float  # in elements for each iteration; infinite if it is irregular
 
 
@@ -57,37 +51,12 @@ class _Profile(NamedTuple):
     spread: bool  # a short loop inside it writes rows that lie far apart
 
 
-def located(shape: Shape, pattern: Pattern, placed: Mapping[str, Affine]) -> tuple[Affine, ...]:
-    """The likely subscripts, in terms of the loops' variables."""
-    return tuple([e.substitute(placed) for e in sizes.likely_index(shape.domain, pattern)])
-
-
-def stride_of(index: Sequence[Affine], pattern: Pattern, name: str, slot: Slot, target: Target) -> float:
-    """In elements, from one value of a loop's variable to the next. Infinite if it is irregular."""
-    if slot.sparse and target.vectors and name in variables_of(index):
-        return math.inf
-    if target.vectors and None not in pattern.index and any(name in e.divided() for e in index):
-        # A reshape divides a counter among several subscripts, which may add up to one address again.
-        steps = zip(index, sizes.strides(slot, target), strict=True)
-        address = sum((e * int(step) for e, step in steps), ZERO)
-        return math.inf if name in address.divided() else abs(address.coefficient(name))
-    for subscript, known in zip(index, pattern.index, strict=True):
-        if name in (subscript.divided() if known else subscript.variables()):
-            return math.inf
-    return abs(
-        sum(e.coefficient(name) * step for e, step in zip(index, sizes.strides(slot, target), strict=True))
-    )
-
-
 def _lane_loop(shape: Shape, path: Path, unrolled: Mapping[str, int], target: Target) -> str | None:
     """A short loop whose copies touch adjacent elements, so that LLVM packs them into vectors."""
-    placed = counters(shape.domain, path)
-    accesses = [(located(shape, p, placed), p, slot) for slot in shape.slots for p in slot.patterns]
+    accesses = located(shape, path)
     for loop, count in reversed(list(unrolled.items())):
         whole = count % PACKED_CHAINS == 0 and path[int(loop[1:])].whole
-        if whole and all(
-            p.write <= stride_of(index, p, loop, slot, target) <= 1 for index, p, slot in accesses
-        ):
+        if whole and all(access.pattern.write <= access.stride(loop, target) <= 1 for access in accesses):
             return loop
     return None
 
@@ -95,40 +64,28 @@ def _lane_loop(shape: Shape, path: Path, unrolled: Mapping[str, int], target: Ta
 @lru_cache(SHAPES_KEPT)
 def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
     name, placed = f"t{depth}", counters(shape.domain, path)
-    unrolled = {
-        f"t{k}": int(sizes.band_trips(shape.domain, path[: k + 1], target))
-        for k in range(depth + 1, len(path))
-    }
+    unrolled = Unrolled.below(shape, path, depth, target, int)
     widest = max((slot.element_bytes for slot in shape.slots), default=4)
     ordered = sizes.is_ordered(shape, path[depth].axis, target.vectors)
     if packed := _lane_loop(shape, path, unrolled, target) if ordered else None:
         unrolled[packed] = math.ceil(unrolled[packed] * widest / target.vector_bytes)
-
-    def copies(names: Collection[str]) -> int:
-        return math.prod(count for loop, count in unrolled.items() if loop in names)
-
     touches, totals, chains, spread = [], set(), 1, False
-    for position, slot in enumerate(shape.slots):
-        for pattern in slot.patterns:
-            index = located(shape, pattern, placed)
-            names, stride = variables_of(index), stride_of(index, pattern, name, slot, target)
-            inner = [loop for loop in unrolled if loop in names]
-            if pattern.write:
-                spread |= any(stride_of(index, pattern, loop, slot, target) > SMALL_STRIDE for loop in inner)
-            values = itertools.product(*(map(constant, range(unrolled[loop])) for loop in inner))
-            for point in itertools.islice(values, MOST_COPIES):
-                copy = dict(zip(inner, point, strict=True))
-                at = tuple([e.substitute(copy) for e in index]) if inner else index
-                touches.append(_Touch(position, pattern.write, at, stride))
-            if pattern.write and name not in names and None not in pattern.index:
-                totals.add(copies(unrolled.keys() - names))
-                chains = max(chains, copies(names))
+    for access in located(shape, path):
+        pattern, names, stride = access.pattern, variables_of(access.subscripts), access.stride(name, target)
+        touches += [
+            _Touch(access.position, pattern.write, at, stride) for at in unrolled.each(access.subscripts)
+        ]
+        if pattern.write:
+            spread |= any(access.stride(loop, target) > SMALL_STRIDE for loop in unrolled if loop in names)
+        if pattern.write and name not in names and None not in pattern.index:
+            totals.add(unrolled.copies(unrolled.keys() - names))
+            chains = max(chains, unrolled.copies(names))
     scalar = vector = chain = 0.0
     for work in shape.work:
         names = variables_of(placed.get(counter) for counter in work.varies)
         if name in names:
             cycles = sizes.cycles_of(work, target)
-            times = copies(names) * min(work.times, target.dynamic_extent)
+            times = unrolled.copies(names) * min(work.times, target.dynamic_extent)
             scalar += cycles[-1 if packed in names else 0] * times
             vector += cycles[1] * times if len(cycles) > 1 else math.inf
             if work.accumulates and totals:
@@ -189,18 +146,12 @@ class Kernel(NamedTuple):
         return start + min(in_order, steps * vector)
 
     def _moves(self, touches: Iterable[tuple[Statement, Iterable[_Touch]]]) -> list[_Move]:
-        """The loads and stores that remain when values are reused within an iteration."""
-        seen: dict[tuple[Buffer, _Location], bool] = {}
-        rows: set[tuple[Buffer, _Location]] = set()
+        rows: set[tuple[Buffer, Location]] = set()
         moves = []
-        for statement, own in touches:
-            for slot, write, location, stride in own:
-                buffer = statement.buffers[slot]
-                written = seen.get((buffer, location))
-                if buffer not in self.in_registers and (written is None or (write and not written)):
-                    seen[buffer, location], row = write, (buffer, location[:-1])
-                    moves.append(_Move(write, stride, written is None and row in rows))
-                    rows.add(row)
+        for buffer, touch, loaded in not_reused(touches, self.in_registers):
+            row = buffer, touch.location[:-1]
+            moves.append(_Move(touch.write, touch.stride, not loaded and row in rows))
+            rows.add(row)
         return moves
 
 

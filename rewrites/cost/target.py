@@ -25,6 +25,7 @@ class Target:
     vector_bytes: float
     line_bytes: float
     registers: float
+    tile_rows: float
     dynamic_extent: float
     cache_bytes: list[float]
     miss_cycles_per_byte: list[float]

@@ -13,7 +13,6 @@ from operator import mul
 from eggfuse.analysis.dependences import Dependence, Dependences
 from eggfuse.analysis.distances import distance
 from eggfuse.cost import sizes
-from eggfuse.cost.kernel import TILE_ROWS
 from eggfuse.cost.target import Target
 from eggfuse.model.band import relative
 from eggfuse.model.memory import Buffer
@@ -119,7 +118,7 @@ class Traffic:
             else:
                 each = self.footprint(paths)
                 shared = [buffer for buffer in moved if buffer in operands]
-                again = self.cold(each, moved) - self.cold(each, shared) * (1 - 1 / TILE_ROWS)
+                again = self.cold(each, moved) - self.cold(each, shared) * (1 - 1 / target.tile_rows)
                 cycles += rate * sizes.loop_trips(paths, target) * again
         return cycles
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.cost import sizes
-from eggfuse.cost.kernel import MOST_COPIES, TILE_ROWS, WIDEST_SHUFFLE, located, stride_of
+from eggfuse.cost.iteration import WIDEST_SHUFFLE, Located, Location, Unrolled, located, not_reused
 from eggfuse.cost.target import Target
-from eggfuse.model.affine import Affine, constant, variables_of
+from eggfuse.model.affine import variables_of
 from eggfuse.model.band import Path
 from eggfuse.model.inverse import counters
 from eggfuse.model.memory import SHAPES_KEPT, Buffer
@@ -33,7 +32,7 @@ class Member(NamedTuple):
 class _Touch(NamedTuple):
     slot: int
     write: bool
-    location: tuple[Affine, ...]
+    location: Location
     moving: bool  # it changes from one iteration to the next
     registers: int
     cycles: float
@@ -59,56 +58,39 @@ def _move(write: bool, stride: float, lanes: float, registers: int, target: Targ
     return lanes * target.gather
 
 
-def _copies(trips: Mapping[str, int], names: Collection[str]) -> Iterator[dict[str, Affine]]:
-    """The iterations of those unrolled loops that have one of these variables."""
-    loops = [loop for loop in trips if loop in names]
-    points = itertools.product(*(map(constant, range(trips[loop])) for loop in loops))
-    return (dict(zip(loops, point, strict=True)) for point in itertools.islice(points, MOST_COPIES))
-
-
 @lru_cache(SHAPES_KEPT)
 def _profile(
     shape: Shape, path: Path, depth: int, lanes: int | None, target: Target, rolled: tuple[int, ...] = ()
 ) -> _Profile:
     name, lane, placed = f"t{depth}", f"t{lanes}", counters(shape.domain, path)
-    trips = {
-        f"t{k}": math.ceil(sizes.band_trips(shape.domain, path[: k + 1], target))
-        for k in range(depth + 1, len(path))
-    }
+    trips = Unrolled.below(shape, path, depth, target, math.ceil)
     width = trips.pop(lane, 1)
     unrolled = [loop for loop in trips if int(loop[1:]) not in rolled]
-
-    def copies(names: Collection[str]) -> int:
-        return math.prod(count for loop, count in trips.items() if loop in names)
 
     def registers(element_bytes: int) -> int:
         return math.ceil(width * element_bytes / target.vector_bytes)
 
     touches, steps, latency = [], 0, target.vector_latency
-    for position, slot in enumerate(shape.slots):
-        for pattern in slot.patterns:
-            index = located(shape, pattern, placed)
-            names, stride = variables_of(index), stride_of(index, pattern, lane, slot, target)
-            # The lanes of a total each hold a part of it.
-            held = registers(slot.element_bytes) if stride or pattern.write else 1
-            cycles = _move(pattern.write, stride, width, held, target)
-            along = (trips[loop] for loop in unrolled if stride_of(index, pattern, loop, slot, target) == 1)
-            columns = PIECE_BYTES / slot.element_bytes
-            if WIDEST_SHUFFLE < stride < math.inf and columns <= min(max(along, default=0), width):
-                cycles = width / columns * (target.store if pattern.write else target.transposed)
-                latency = target.latency  # as for the scalar sums that such rows compete with
-            if pattern.write and lanes is not None and not stride:
-                # They are added up once, after all the loops around that keep to the same total.
-                moved = max((k for k in range(depth + 1) if f"t{k}" in names), default=-1)
-                runs = (
-                    sizes.band_trips(shape.domain, path[: k + 1], target) for k in range(moved + 1, depth)
-                )
-                cycles += (target.horizontal + held) / math.prod(runs)
-            for copy in _copies(trips, names):
-                at = tuple([e.substitute(copy) for e in index])
-                touches.append(_Touch(position, pattern.write, at, name in names, held, cycles))
-            if pattern.write and name not in names:
-                steps = max(steps, copies(trips.keys() - names))
+    for access in located(shape, path):
+        position, slot, pattern, index = access
+        names, stride = variables_of(index), access.stride(lane, target)
+        # The lanes of a total each hold a part of it.
+        held = registers(slot.element_bytes) if stride or pattern.write else 1
+        cycles = _move(pattern.write, stride, width, held, target)
+        along = (trips[loop] for loop in unrolled if access.stride(loop, target) == 1)
+        columns = PIECE_BYTES / slot.element_bytes
+        if WIDEST_SHUFFLE < stride < math.inf and columns <= min(max(along, default=0), width):
+            cycles = width / columns * (target.store if pattern.write else target.transposed)
+            latency = target.latency  # as for the scalar sums that such rows compete with
+        if pattern.write and lanes is not None and not stride:
+            # They are added up once, after all the loops around that keep to the same total.
+            moved = max((k for k in range(depth + 1) if f"t{k}" in names), default=-1)
+            runs = (sizes.band_trips(shape.domain, path[: k + 1], target) for k in range(moved + 1, depth))
+            cycles += (target.horizontal + held) / math.prod(runs)
+        for at in trips.each(index):
+            touches.append(_Touch(position, pattern.write, at, name in names, held, cycles))
+        if pattern.write and name not in names:
+            steps = max(steps, trips.copies(trips.keys() - names))
     arithmetic = divisions = chain = 0.0
     widest = max((slot.element_bytes for slot in shape.slots), default=4)
     each = registers(widest)
@@ -121,8 +103,8 @@ def _profile(
                 fits = width * widest <= sizes.WIDEST_CALL
                 vector = [whole * width * widest / target.vector_bytes / each for whole in vector if fits]
             cycles = scalar if lane not in names else vector[0] * each if vector else (scalar + 1) * width
-            cycles *= copies(names) * min(work.times, target.dynamic_extent)
-            if sizes.is_polynomial(work, target) and polynomials * each * copies(names) < SIDE_BY_SIDE:
+            cycles *= trips.copies(names) * min(work.times, target.dynamic_extent)
+            if sizes.is_polynomial(work, target) and polynomials * each * trips.copies(names) < SIDE_BY_SIDE:
                 cycles *= target.lone_polynomial
             if work.op in _ON_DIVIDER:
                 divisions += cycles
@@ -136,14 +118,13 @@ def _profile(
 def _instances(member: Member, depth: int, target: Target) -> list[tuple[PartKey, int]]:
     """Those of the input whose code one iteration runs, each with its number of ops."""
     statement, path, lanes, _ = member
-    domain = statement.shape.domain
-    placed, unrolled = counters(domain, path), (k for k in range(depth + 1, len(path)) if k != lanes)
-    trips = {f"t{k}": math.ceil(sizes.band_trips(domain, path[: k + 1], target)) for k in unrolled}
+    placed = counters(statement.shape.domain, path)
+    trips = Unrolled.below(statement.shape, path, depth, target, math.ceil)
+    trips.pop(f"t{lanes}", None)
     found = []
     for part in (part for part in statement.parts if part.work):
         instance = [e.substitute(placed) for e in part.key[1]]
-        for copy in _copies(trips, variables_of(instance)):
-            found.append(((part.key[0], tuple([e.substitute(copy) for e in instance])), len(part.work)))
+        found += [((part.key[0], copy), len(part.work)) for copy in trips.each(instance)]
     return found
 
 
@@ -154,21 +135,6 @@ def _not_repeated(members: Sequence[Member], depth: int, target: Target) -> floa
         return 1
     instances = [each for member in members for each in _instances(member, depth, target)]
     return sum(dict(instances).values()) / sum(ops for _, ops in instances) if instances else 1
-
-
-def _distinct(
-    profiles: Iterable[tuple[Statement, _Profile]], in_registers: Collection[Buffer]
-) -> list[_Touch]:
-    """The loads and stores that remain when values are reused within an iteration."""
-    seen: dict[tuple[Buffer, tuple[Affine, ...]], bool] = {}
-    found = []
-    for statement, profile in profiles:
-        for touch in profile.touches:
-            key = statement.buffers[touch.slot], touch.location
-            if key[0] not in in_registers and (key not in seen or (touch.write and not seen[key])):
-                seen[key] = touch.write
-                found.append(touch)
-    return found
 
 
 def _spilled(profiles: Iterable[_Profile], target: Target) -> float:
@@ -198,8 +164,8 @@ def tile_vectors(target: Target) -> int:
 def _same_in_all(shape: Shape, column: str, target: Target) -> float:
     """For the ops and irregular addresses that all columns share, which each tile works out again."""
     irregular = sum(
-        stride_of(sizes.likely_index(shape.domain, pattern), pattern, name, slot, target) == math.inf
-        for slot in shape.slots
+        Located(k, slot, pattern, sizes.likely_index(shape.domain, pattern)).stride(name, target) == math.inf
+        for k, slot in enumerate(shape.slots)
         for pattern in slot.patterns
         if column not in pattern.variables
         for name in pattern.variables
@@ -217,7 +183,8 @@ def in_tile(shape: Shape, path: Path, lanes: int, target: Target) -> float:
     size = sizes.band_trips(shape.domain, path[: lanes + 1], target) * shape.slots[0].element_bytes
     tiles = math.ceil(size / (target.vector_bytes * tile_vectors(target)))
     again = (tiles - 1) * _same_in_all(shape, f"i{path[lanes].axis}", target)
-    return target.issued(profile.arithmetic + profile.divisions + again, moves / TILE_ROWS) + totals / steps
+    arithmetic = profile.arithmetic + profile.divisions + again
+    return target.issued(arithmetic, moves / target.tile_rows) + totals / steps
 
 
 def cycles(
@@ -227,7 +194,7 @@ def cycles(
     profiles = [
         (s, _profile(s.shape, path, depth, lanes, target, rolled)) for s, path, lanes, rolled in members
     ]
-    touches = _distinct(profiles, in_registers)
+    touches = [touch for _, touch, _ in not_reused(((s, p.touches) for s, p in profiles), in_registers)]
     kept = [touch for touch in touches if not touch.moving]
     totals = sum(touch.registers for touch in kept if touch.write)
     operands = max(sum(touch.registers for touch in kept if not touch.write) - totals, 0)

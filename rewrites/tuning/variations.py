@@ -25,7 +25,7 @@ _FREE = frozenset(
 )
 _NOT_DRAWN = (
     *("vector_bytes", "line_bytes", "registers", "gigahertz", "dynamic_extent", "threads"),
-    *("crowding", "check_loops", "check_stake"),
+    *("tile_rows", "crowding", "check_loops", "check_stake"),
 )
 SPREAD = 0.6  # of the logarithm of a figure that is drawn at random
 
