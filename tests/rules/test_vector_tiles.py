@@ -172,6 +172,13 @@ class TestPrefetchStreams:
         replayed = optimize(program(self.BLUR), target="x86-64-v3", rules=[rule_file(result.schedule)])
         assert replayed.text == result.text
 
+    def test_an_ordered_sum_asks_for_the_rows_of_the_loop_beside_it(self):
+        source = program("""affine.for i in 0..1100:
+  affine.for j in 0..1024: y[i, j] = x[i, j] / 3
+  affine.for j in 0..1024: total[0] += y[i, j]""")
+        text = optimize(source, **self.ALONE).text
+        assert re.search(r"to 1024 iter_args[^}]*memref.prefetch %x", text)
+
     def test_a_distance_has_to_be_positive(self):
         rule = rule_file("(rule ((= s (Stored b))) ((require s (Prefetch b -64))))")
         with pytest.raises(InputError, match="has to be between 1 and"):

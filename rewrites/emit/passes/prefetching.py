@@ -6,6 +6,7 @@ for i:                                  for i:
                                             .. a[i, j] .. a[i + 1, j] ..
 A processor finds such streams itself, but falls behind in a loop that does much with each line.
 And while one loop over a row is busy with `exp`, memory is idle: that loop asks for what the others need.
+So does a sum that keeps its order.
 """
 
 from __future__ import annotations
@@ -25,16 +26,18 @@ from eggfuse.emit.code import (
     Place,
     Read,
     Write,
+    carried_by,
     count,
     defined_by,
     walk,
 )
 from eggfuse.frontend.ir import Value
-from eggfuse.model.affine import Affine, variables_of
+from eggfuse.model.affine import Affine, variable, variables_of
 from eggfuse.model.memory import Buffer, size_in_bytes
 
 LINE = 64  # bytes
 UNKNOWN_EXTENT = 2048
+MOST_HOSTED = 3  # streams that a scalar sum has the time to ask for
 ROOM = 4  # a dimension is looked ahead along if it spans so many distances, since its end stops that
 _SLOW_MATH = ("math.cos", "math.erf", "math.exp", "math.log", "math.pow", "math.sin", "math.tan")
 
@@ -155,6 +158,28 @@ def _from_busy_loop(streams: Sequence[_Stream], first: _Stream, distance: int) -
     return True
 
 
+def _is_chain(loop: For) -> bool:
+    """Whether it is a scalar sum, which waits for its last step and so has time to spare."""
+    is_scalar = any(total.type.kind == "float" for total in carried_by(loop))
+    return is_scalar and not (loop.parallel or loop.attributes or count(loop.body, For | If))
+
+
+def _from_chain(chain: For, loop: For, group: Sequence[Place], around: Sequence[str], distance: int) -> bool:
+    """Ask in `chain` for the later rows of what `loop` walks beside it. False if their lengths do not fit."""
+    (host,), own, first = chain.dimensions, loop.dimensions[-1], group[0]
+    steps, vectors, shape = host.range.trips(), own.range.trips(), first.view and first.view.shape
+    is_static = isinstance(first.memref, Value) and shape and None not in shape
+    if not (steps and vectors and is_static and (ahead := _ahead(first, around, distance))):
+        return False
+    pace = round(vectors * first.subscripts[-1].coefficient(own.counter) / steps)
+    rows = {place.subscripts[:-1]: place for place in reversed(list(_leading(group, [*around, own.counter])))}
+    if len(rows) > 1 or ahead[0] == len(first.subscripts) - 1 or not 0 < pace * steps <= _extents(first)[-1]:
+        return False
+    column = (variable(host.counter) - host.range.lower[0]) * pace
+    chain.body[:0] = [Fetch(place._replace(subscripts=(*row, column)), *ahead) for row, place in rows.items()]
+    return True
+
+
 def _from_own_loops(code: Sequence[Instruction], distances: _Distances, around: Sequence[str] = ()) -> None:
     """Of several loops that walk the same row, the one with the most work asks for a later row."""
     passes: dict[Hashable, list[tuple[For, list[Place]]]] = defaultdict(list)
@@ -167,14 +192,18 @@ def _from_own_loops(code: Sequence[Instruction], distances: _Distances, around: 
             for group in _streams(step, distances):
                 row = tuple([e.terms for e in group[0].element[:-1]]) if around else step
                 passes[group[0].storage, row].append((step, group))
+    chain = next((step for step in code if isinstance(step, For) and _is_chain(step)), None)
     for own in passes.values():
         loop, group = max(own, key=lambda each: len(each[0].body))
         counters = [*around, *_counters(loop)]
+        distance = distances[group[0].storage]
+        if chain and len(passes) <= MOST_HOSTED and _from_chain(chain, loop, group, around, distance):
+            continue
         moving = around if len(own) > 1 else counters
         loop.body[:0] = [
             Fetch(place, *ahead)
             for place in _leading(group, counters)
-            if (ahead := _ahead(place, moving, distances[place.storage]))
+            if (ahead := _ahead(place, moving, distance))
         ]
 
 
