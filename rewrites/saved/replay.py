@@ -71,7 +71,7 @@ def _replayed(region: Region, rule: Rule, tentative: bool, check: int = 0) -> Ch
         )
         emitted = region.printed(proof)
     except Violation as violation:
-        taken = set(of_region(lifted.assumptions.rules, session.ruleset))
+        taken = set(of_region((*lifted.assumptions.rules, *lifted.rules), session.ruleset))
         unchecked = [d.kind for d in wanted if not (d.buffer or d.arguments or d in taken or d.is_late)]
         hint = f"; its ({unchecked[0]}) is not allowed or not possible here" if unchecked else ""
         raise Mismatch(rule.form, f"it {violation.message}{hint}", violation.op) from None
