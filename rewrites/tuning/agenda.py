@@ -20,7 +20,7 @@ DETOURS, DETOUR = 2, 0.15
 TRIED, RELATED = 0.1, 0.8
 
 
-class Proposal(NamedTuple):
+class Experiment(NamedTuple):
     change: str
     family: str
     promise: float  # the seconds at stake, times how likely it is to pay
@@ -62,20 +62,20 @@ class Agenda:
                 self._donors[name].setdefault(items, Donor(label, VARIED))
 
     def measured(
-        self, proposal: Proposal, version: Version, seconds: float, *, won: bool, kept: bool
+        self, experiment: Experiment, version: Version, seconds: float, *, won: bool, kept: bool
     ) -> None:
         """A change that `won` beside a better one is tried again on top of that."""
-        own = _Measured(seconds, proposal.change, version)
+        own = _Measured(seconds, experiment.change, version)
         if won:
-            self._trust[proposal.family], self._trust[proposal.change] = 1, 1 if kept else 1 / TRIED
+            self._trust[experiment.family], self._trust[experiment.change] = 1, 1 if kept else 1 / TRIED
         else:
-            self._trust[proposal.family] *= min(self._best.seconds / seconds, 1) ** DOUBT
+            self._trust[experiment.family] *= min(self._best.seconds / seconds, 1) ** DOUBT
         if kept:
             self._best, self._losers = own, []
         else:
             self._losers = sorted([*self._losers, own], key=lambda loser: loser.seconds)[:DETOURS]
 
-    def _proposals(self) -> Iterator[Proposal]:
+    def _experiments(self) -> Iterator[Experiment]:
         best = self._best
         for base in (best, *self._losers):
             share = 1 if base is best else DETOUR * min(best.seconds / base.seconds, 1) ** DOUBT
@@ -88,24 +88,24 @@ class Agenda:
                     at_stake = self._scales[name] * sum(region.nanoseconds.get(s, 0) for s in set(touched))
                     where = f"{name[0]} region {name[1]}:" if base is best else f"{base.change}; and"
                     edited = partial(base.version.edited, name, tuple(nodes))
-                    yield Proposal(f"{where} {change}", family, share * promise * at_stake, edited)
+                    yield Experiment(f"{where} {change}", family, share * promise * at_stake, edited)
 
-    def ranked(self) -> Iterator[Proposal]:
+    def ranked(self) -> Iterator[Experiment]:
         """The most promising first, given those that are `tried` meanwhile."""
 
-        def promise(proposal: Proposal) -> float:
-            return proposal.promise * self._trust[proposal.change] * self._trust[proposal.family]
+        def promise(experiment: Experiment) -> float:
+            return experiment.promise * self._trust[experiment.change] * self._trust[experiment.family]
 
-        left, least = list(self._proposals()), NOTABLE * self.predicted(self._best.version)
+        left, least = list(self._experiments()), NOTABLE * self.predicted(self._best.version)
         while left:
             left.sort(key=promise)
             if promise(left[-1]) < least:
                 return
             yield left.pop()
 
-    def tried(self, proposal: Proposal) -> None:
-        self._trust[proposal.change] *= TRIED
-        self._trust[proposal.family] *= RELATED
+    def tried(self, experiment: Experiment) -> None:
+        self._trust[experiment.change] *= TRIED
+        self._trust[experiment.family] *= RELATED
 
 
 def _scales(default: Version, seconds: float, reached: Container[str]) -> Mapping[RegionName, float]:

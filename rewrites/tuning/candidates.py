@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from eggfuse.tuning import loops
@@ -18,7 +18,9 @@ _NUMBERS = {
     "Overlap": {2: 0.7, 1 / 2: 0.7},
 }
 _DISTANCES = {2048: 0.7, 512: 0.2}  # of a new prefetch
+_ONE_LESS = 0.3  # for dropping one prefetch of several
 _STEPS = {2: 0.5, 4: 0.5}  # of a time loop that has run one at a time
+LONGEST_GRAFT = 16  # nests
 
 
 class Donor(NamedTuple):
@@ -46,13 +48,8 @@ def _decisions(region: SavedRegion) -> Iterator[Edit]:
         yield Edit(f"{count} steps at once", "steps", promise, (*items, ("Steps", str(count))), everything)
     fetched = {item[1]: item for item in items if item[0] == "Prefetch"}
     for name, item in fetched.items() if len(fetched) > 1 else ():
-        yield Edit(
-            f"no Prefetch of {name}",
-            "no prefetch",
-            0.3,
-            [i for i in items if i != item],
-            region.users.get(name, ()),
-        )
+        rest = [other for other in items if other != item]
+        yield Edit(f"no Prefetch of {name}", "no prefetch", _ONE_LESS, rest, region.users.get(name, ()))
     others = [name for name in region.users if name not in fetched]
     for names in dict.fromkeys([tuple(others), *((name,) for name in others)]):
         for distance, promise in _DISTANCES.items():
@@ -76,17 +73,21 @@ def neighbours(region: SavedRegion) -> Iterator[Edit]:
 def _stretches(ours: Items, theirs: Items) -> Iterator[tuple[slice, slice]]:
     """The shortest runs of nests that hold the same statements in both."""
 
-    def held(items: Sequence[Tree]) -> set[Tree]:
-        return set(statements(items))
-
-    others, starts = nests(theirs), nests(ours)
-    runs = {frozenset(held(theirs[b : c + 1])): slice(b, c + 1) for b in others for c in others if b <= c}
+    held = {k: statements([theirs[k]]) for k in nests(theirs)}
+    places = {statement: k for k, own in held.items() for statement in own}
+    starts = nests(ours)
     while starts:
-        end = next((a for a in starts if frozenset(held(ours[starts[0] : a + 1])) in runs), None)
-        if end is not None:
-            here = slice(starts[0], end + 1)
-            yield here, runs[frozenset(held(ours[here]))]
-        starts = [k for k in starts[1:] if end is None or k > end]
+        run: set[Tree] = set()
+        for end in starts[:LONGEST_GRAFT]:
+            run.update(statements([ours[end]]))
+            found = [places[statement] for statement in run & places.keys()]
+            there = range(min(found, default=0), max(found, default=0) + 1)
+            if len(there) <= LONGEST_GRAFT and run == {s for k in there for s in held.get(k, ())}:
+                yield slice(starts[0], end + 1), slice(there.start, there.stop)
+                break
+        else:
+            end = starts[0]
+        starts = starts[starts.index(end) + 1 :]
 
 
 def grafts(region: SavedRegion, theirs: Items, donor: Donor) -> Iterator[Edit]:

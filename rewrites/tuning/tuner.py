@@ -30,7 +30,7 @@ from eggfuse.frontend.source import InputError, Source
 from eggfuse.machines import NATIVE, resolved
 from eggfuse.options import Options, Settings, options_from
 from eggfuse.saved.save import saved_file
-from eggfuse.tuning.agenda import Agenda, Proposal
+from eggfuse.tuning.agenda import Agenda, Experiment
 from eggfuse.tuning.results import State, Trial, Tuning
 from eggfuse.tuning.variations import variations
 from eggfuse.tuning.versions import Version, replayed, searched
@@ -40,7 +40,7 @@ HOPELESS = 2.5  # times the best's prediction; such a candidate is not built
 RACE_SECONDS, ROUNDS = 0.025, (5, 100)  # for each version in a first race
 SECOND_RACE, LAST_RACE = 5, 12  # times as long
 FIELD = 4  # candidates in one race
-SEARCHING = 0.25  # the share of the time for searches under variations, while there are edits to try
+SEARCHING = 0.15  # the share of the time for searches under variations, while there are edits to try
 MOST_IDLE = 12  # variations in a row that give nothing new, after which the search ends
 DIGITS = 8  # of a digest
 
@@ -55,9 +55,14 @@ class _Built(NamedTuple):
 
 
 class _Entrant(NamedTuple):
-    proposal: Proposal
+    experiment: Experiment
     version: Version
     library: Path
+
+
+def _is_clear(gains: Sequence[float]) -> bool:
+    """Whether more of them are wins than chance would give, by two standard deviations."""
+    return sum(gain > 1 for gain in gains) > len(gains) / 2 + math.sqrt(len(gains))
 
 
 class _Tuner:
@@ -95,66 +100,67 @@ class _Tuner:
         self._progress(trial)
 
     def speedups(self, libraries: Sequence[Path], over: _Built, length: int) -> list[float]:
-        """For each, the median over calls that ran in the same round."""
+        """For each, from calls that ran in the same round. Only the shortest race trusts any gain."""
         rounds = length * min(max(int(RACE_SECONDS / max(over.seconds, 1e-9)), ROUNDS[0]), ROUNDS[1])
         before, *others = self._watch.race([over.library, *libraries], rounds) if libraries else [[]]
-        return [median(old / max(new, 1e-9) for old, new in zip(before, own, strict=True)) for own in others]
+        ratios = ([old / max(new, 1e-9) for old, new in zip(before, own, strict=True)] for own in others)
+        return [median(own) if length == 1 or _is_clear(own) else min(median(own), 1) for own in ratios]
 
-    def _proved(self, proposals: Iterable[Proposal]) -> Iterator[tuple[Proposal, Version]]:
+    def _proved(self, experiments: Iterable[Experiment]) -> Iterator[tuple[Experiment, Version]]:
         """Those that the checker accepts, and that give a new program which is not hopeless."""
         most = HOPELESS * self._agenda.predicted(self.best.version)
-        for proposal in proposals:
+        for experiment in experiments:
             with suppress(InputError):
-                version = replayed(self._source, self._options, proposal.schedule(), tentative=True)
+                version = replayed(self._source, self._options, experiment.schedule(), tentative=True)
                 if self._agenda.predicted(version) <= most and digest(version.text) not in self._built:
                     self._built.add(digest(version.text))
-                    yield proposal, version
+                    yield experiment, version
 
-    def _entrants(self, versions: Iterable[tuple[Proposal, Version]]) -> Iterator[_Entrant]:
+    def _entrants(self, versions: Iterable[tuple[Experiment, Version]]) -> Iterator[_Entrant]:
         """Each is compiled while the next is proved. None runs until all are, so that timings are clean."""
         with ThreadPoolExecutor(min(os.cpu_count() or 1, FIELD)) as pool:
             compiling = [(*both, pool.submit(self._watch.compile, Build(both[1].text))) for both in versions]
-        for proposal, version, library in compiling:
+        for experiment, version, library in compiling:
             try:
                 self._watch.check(library.result())
             except (Fault, Undecided) as failure:
-                self._fail(proposal, version, failure)
+                self._fail(experiment, version, failure)
             else:
-                yield _Entrant(proposal, version, library.result())
+                yield _Entrant(experiment, version, library.result())
 
-    def _fail(self, proposal: Proposal, version: Version, failure: Exception) -> None:
-        self._note(Trial(proposal.change, self._agenda.predicted(version), None, "failed", str(failure)))
+    def _fail(self, experiment: Experiment, version: Version, failure: Exception) -> None:
+        self._note(Trial(experiment.change, self._agenda.predicted(version), None, "failed", str(failure)))
 
-    def attempt(self, proposals: Iterable[Proposal]) -> None:
+    def attempt(self, experiments: Iterable[Experiment]) -> None:
         """Race the first few that can be built."""
-        best, field = self.best, list(self._entrants(islice(self._proved(proposals), FIELD)))
+        best, field = self.best, list(self._entrants(islice(self._proved(experiments), FIELD)))
         gains = dict.fromkeys((entrant.library for entrant in field), math.inf)
         try:
             for length in (1, SECOND_RACE):
                 ahead = [library for library, gain in gains.items() if gain > (1 + GAIN) / 2]
                 gains.update(zip(ahead, self.speedups(ahead, best, length), strict=True))
         except (Fault, Undecided) as failure:
-            for proposal, version, _ in field:
-                self._fail(proposal, version, failure)
+            for experiment, version, _ in field:
+                self._fail(experiment, version, failure)
             return
-        for proposal, version, library in sorted(field, key=lambda entrant: -gains[entrant.library]):
+        for experiment, version, library in sorted(field, key=lambda entrant: -gains[entrant.library]):
             seconds, won = best.seconds / gains[library], gains[library] > GAIN
             if kept := won and self.best is best and self._saved(version):
                 self.best = _Built(version, library, seconds, kept)
-            self._agenda.measured(proposal, version, seconds, won=won, kept=bool(kept))
+            self._agenda.measured(experiment, version, seconds, won=won, kept=bool(kept))
             self._note(
                 Trial(
-                    proposal.change, self._agenda.predicted(version), seconds, "kept" if kept else "dropped"
+                    experiment.change, self._agenda.predicted(version), seconds, "kept" if kept else "dropped"
                 )
             )
 
-    def _untried(self, deadline: float, tried: set[str]) -> Iterator[Proposal]:
+    def _untried(self, deadline: float, tried: set[str]) -> Iterator[Experiment]:
         """`tried` gets the digest of each."""
-        for proposal in takewhile(lambda _: time.monotonic() < deadline, self._agenda.ranked()):
-            if (key := digest(proposal.schedule())[:DIGITS]) not in self.state.tried:
+        for experiment in takewhile(lambda _: time.monotonic() < deadline, self._agenda.ranked()):
+            if (key := digest(experiment.schedule())[:DIGITS]) not in self.state.tried:
                 tried.add(key)
-                self._agenda.tried(proposal)
-                yield proposal
+                self._agenda.tried(experiment)
+                yield experiment
 
     def climb(self, deadline: float, save: Callable[[], None]) -> None:
         left = islice(variations(self._options, self.default.version.report), self.state.searches, None)
@@ -198,7 +204,7 @@ def run(
         watch = Stopwatch(source, Path(folder), Backend.of(options), symbol=function)
         tuner = _Tuner(source, options, watch, state, progress)
         if earlier:
-            tuner.attempt([Proposal("the earlier schedule", "", 1, lambda: earlier)])
+            tuner.attempt([Experiment("the earlier schedule", "", 1, lambda: earlier)])
         save(tuner.file())
         tuner.climb(deadline, lambda: save(tuner.file()))
         improved = tuner.best is not tuner.default

@@ -86,6 +86,14 @@ class Wrong(Simulated):
             raise Fault("argument 1 differs")
 
 
+class Erratic(Simulated):
+    """Those vectors win just over half of the rounds."""
+
+    def race(self, libraries, rounds):
+        erratic = [1 if k % 20 < 11 else 3 for k in range(rounds)]
+        return [erratic if self.seconds(text) == 1 else [2] * rounds for text in libraries]
+
+
 def lucky(races):
     class Lucky(Simulated):
         won = 0
@@ -97,7 +105,9 @@ def lucky(races):
     return Lucky
 
 
-@pytest.mark.parametrize("kind", [Wrong, lucky(1), lucky(2)], ids=["wrong", "once", "twice"])
+@pytest.mark.parametrize(
+    "kind", [Wrong, Erratic, lucky(1), lucky(2)], ids=["wrong", "erratic", "once", "twice"]
+)
 def test_neither_a_wrong_result_nor_noise_wins(machine, kind):
     machine(kind)
     found = eggfuse.tune(PROGRAM, seconds=float("inf"), **SETTINGS)
