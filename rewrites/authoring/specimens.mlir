@@ -367,7 +367,9 @@ func.func @kernel(%x: !state) -> !state {
   %c3 = arith.constant 3 : index
   %true = arith.constant true
   %false = arith.constant false
-  %last:2 = scf.for %t = %c0 to %c3 step %c1 iter_args(%u = %x, %owned = %false) -> (!state, i1) {
+  %first = memref.alloc() : !state
+  memref.copy %x, %first : !state to !state
+  %last:2 = scf.for %t = %c0 to %c3 step %c1 iter_args(%u = %first, %owned = %false) -> (!state, i1) {
     %next = memref.alloc() : !state
     affine.for %i = 0 to 128 {
       affine.for %j = 0 to 128 {
@@ -382,6 +384,7 @@ func.func @kernel(%x: !state) -> !state {
     }
     scf.yield %next, %true : !state, i1
   }
+  memref.dealloc %first : !state
   return %last#0 : !state
 }
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependences
 from eggfuse.check.attributes import AttributeCheck, PolicyUse
+from eggfuse.check.borrowing import check_borrowing
 from eggfuse.check.folds import check_folds
 from eggfuse.check.instances import check_instances
 from eggfuse.check.memory import check_memory
@@ -35,6 +36,7 @@ def prove(plan: Plan, dependences: Dependences, policies: Policies) -> Proof:
     check_folds(plan.program, plan.folds, leaves(plan.nodes))
     check_memory(plan)
     check_recycling(plan, policies)
+    check_borrowing(plan)
     checked = AttributeCheck(plan.nodes, policies)
     credit = {statement: change.rules for change in plan.variant.changes for statement in change.statements}
     for statement in plan.variant.dropped:

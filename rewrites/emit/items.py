@@ -38,6 +38,9 @@ class Item:
     nest: Loop | None = None  # that the code stands for
     rules: tuple[str, ...] = ()  # about registers and prefetching, that changed the code
     has_vectors: bool = False
+    replaced: dict[Value, Value] = field(
+        default_factory=dict
+    )  # operands of the op, with what it gets instead
     # What printing fills in, as `Writer` has it:
     preamble: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
@@ -129,6 +132,9 @@ def arrange(proof: Proof, vectorizer: Vectorizer, table: OpTable) -> list[Item]:
         else:
             items.append(Item(top, statements))
         at_node.append(items[-1])
+    for start in plan.borrowed:
+        next(item for item in items if item.op is start.loop).replaced[start.target] = start.source
+        items = [item for item in items if item.op is not start.copy]
     for array, (first, last) in _lifetimes(plan, arrays).items():
         at_node[first].code.insert(0, Allocate(array))
         at_node[last].code.append(Release(array))

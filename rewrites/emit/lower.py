@@ -38,8 +38,8 @@ from eggfuse.model.inverse import counters
 from eggfuse.model.memory import Access, Buffer
 from eggfuse.model.plan import Fold
 from eggfuse.model.reductions import reductions_of
-from eggfuse.model.scan import Guard, Piece, Scan, Visit
-from eggfuse.model.schedule import Band, Loop, Node, Paths, depth_of, loops_in
+from eggfuse.model.scan import Guard, Piece, Pieces, Scan, Visit
+from eggfuse.model.schedule import Band, Loop, Node, Paths, depth_of, loops_in, statements_of
 from eggfuse.model.statement import COPY, Combine, Move, Part, PartKey, Reuse, Statement, serial_kind
 from eggfuse.model.steps import whole_memref
 from eggfuse.model.totals import Totals, own_totals
@@ -64,12 +64,17 @@ def _dimension(loop: Loop, context: _Context, counter: str, span: Range) -> Dime
     return Dimension(counter, axis.name, span, start, axis.header.step, axis.header.stride)
 
 
+def _node(step: Visit | Pieces) -> Node:
+    return step.statement if isinstance(step, Visit) else step.loop
+
+
 class Lowering:
     def __init__(self, proof: Proof, arrays: Mapping[Buffer, Array]) -> None:
         """`arrays` has the new storage that outlives any one loop."""
         self._proof = proof
         self._folds = proof.plan.folds
         self._arrays = dict(arrays)
+        self._left_out = {start.copy for start in proof.plan.borrowed}
         self._partials: dict[Buffer, Partials] = {}  # of the loop that is being lowered
         self._in_lanes: Container[Statement] = ()  # those of the node that is, inside a vector loop
         kinds = {axis.header.kind for statement in proof.plan.program.statements for axis in statement.axes}
@@ -90,6 +95,8 @@ class Lowering:
         for step in scans:
             if isinstance(step, Guard):
                 code.append(If(step.constraints, self._code(step.body, context)))
+            elif all(s.top in self._left_out for s in statements_of(_node(step))):
+                continue
             elif isinstance(step, Visit):
                 placed = {name: e.substitute(context.fixed) for name, e in step.counters.items()}
                 code += self._statement(step.statement, {**context.fixed, **placed})

@@ -23,6 +23,7 @@ from eggfuse.emit.vectors.loops import Vectorizer
 from eggfuse.emit.versioning import Baseline, versioned
 from eggfuse.emit.writer import Writer
 from eggfuse.frontend.ir import LoopForm, Op
+from eggfuse.frontend.text import rename
 from eggfuse.model.program import Assumptions, Program
 from eggfuse.model.schedule import Node
 from eggfuse.options import Options
@@ -90,7 +91,12 @@ def emit(
     out = Writer(document, program, names)
     texts = respelled(proof.plan.recycled, document, names)
     arranged = [item for item in arranged if not item.op or texts.get(item.op) != ""]
+    replacing = {item.op: item.replaced for item in arranged if item.op and item.replaced}
+    for op, operands in replacing.items():
+        texts[op] = rename(document.text([op]), {old.name: new.name for old, new in operands.items()})
     splice = Splice(base, out, texts)
+    for op, operands in replacing.items():
+        splice.uses[op].update(operands.values())
     _print(arranged, splice, out, options)
     alive = without_dead(arranged, program, table, splice.place)
     items = splice.trim(alive, _relying_on(program.assumptions, base))

@@ -59,20 +59,6 @@ class TimeLoop(Handover):
         by_one = integer_of(loop.op.operands[2]) == 1
         return loop if wide and by_one and loop.renewed and _can_be_copied(body) else None
 
-    @property
-    def trips(self) -> int | None:
-        """If they are known, and the same whether the bounds are compared with a sign or without."""
-        lower, upper = map(integer_of, self.op.operands[:2])
-        index = self.body.arguments[0].type
-        bits = index.bits if index and index.kind == "integer" and index.bits else 32
-        if (
-            lower is None
-            or upper is None
-            or not 0 <= min(lower, upper) <= max(lower, upper) < 1 << (bits - 1)
-        ):
-            return None
-        return max(upper - lower, 0)
-
     def _first_step(self, module: Module) -> str:
         """Without its releases. They wait for the last step, which is safe, and so stand in no step's way."""
         document, releases = Document(module), self.releases()

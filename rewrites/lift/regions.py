@@ -15,7 +15,7 @@ from eggfuse.lift.extremes import kept_in_range
 from eggfuse.lift.indices import Indices
 from eggfuse.lift.nests import NestLifter
 from eggfuse.lift.origins import Origins
-from eggfuse.lift.time_loops import renewals
+from eggfuse.lift.time_loops import initial_copies, renewals
 from eggfuse.lift.views import Views
 from eggfuse.model.memory import Origin, Provenance
 from eggfuse.model.program import Assumptions, Parameter, Program
@@ -92,6 +92,7 @@ def lift(
         exceeded=frozenset(views.exceeded),
         index_bits=bits,
         clamped=clamped,
+        initial_copies=initial_copies(ops, origins.viewed),
         renewals=renewals(ops, origins.viewed),
         row_counts=views.row_counts,
         choices=views.indices.choices,

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from eggfuse.frontend.ir import AccessForm, Block, LoopForm, Op, Value, integer_of
-from eggfuse.model.program import Renewal
+from eggfuse.model.program import InitialCopy, Renewal
 from eggfuse.model.statement import COPY
+
+_PLAIN_VIEWS = ("memref.cast", "memref.collapse_shape", "memref.expand_shape", "memref.subview")
+_BLIND_USES = ("memref.dealloc", "memref.extract_aligned_pointer_as_index")  # they see no element
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Handover:
     op: Op
     body: Block
     passed: dict[Value, Value]  # for each value that it carries, the next iteration's
+    first: dict[Value, Value]  # and the first iteration's
 
     @classmethod
     def of(cls, body: Block) -> Self | None:
@@ -27,13 +31,28 @@ class Handover:
         last, carried = body.ops[-1], op.form.carried
         if last.name != "scf.yield" or last.attributes or len(last.operands) != len(carried):
             return None
-        return cls(op, body, dict(zip(carried, last.operands, strict=True)))
+        passed, first = (dict(zip(carried, values, strict=True)) for values in (last.operands, op.form.inits))
+        return cls(op, body, passed, first)
 
     @property
     def renewed(self) -> list[Value]:
         """The carried memrefs that each step allocates anew."""
         allocated = {op.results[0] for op in self.body.ops if op.name == "memref.alloc"}
         return [carried for carried, passed in self.passed.items() if passed in allocated]
+
+    @property
+    def trips(self) -> int | None:
+        """With a step of one, if they are known and do not depend on the sign of the bounds."""
+        lower, upper = map(integer_of, self.op.operands[:2])
+        index = self.body.arguments[0].type
+        bits = index.bits if index and index.kind == "integer" and index.bits else 32
+        if (
+            lower is None
+            or upper is None
+            or not 0 <= min(lower, upper) <= max(lower, upper) < 1 << (bits - 1)
+        ):
+            return None
+        return max(upper - lower, 0)
 
     def freed(self, op: Op) -> Value | None:
         """The renewed memref that this op frees through its base buffer."""
@@ -72,12 +91,11 @@ def _other_users(memref: Value, viewed: Callable[[Value], Value | None]) -> list
 def renewals(ops: Sequence[Op], viewed: Callable[[Value], Value | None]) -> list[Renewal]:
     """If these ops are all of one step. `viewed` gives the memref that a value is a view of."""
     loop = Handover.of(ops[0].parent)
-    if not (loop and isinstance(loop.op.form, LoopForm)) or not set(loop.body.ops[:-1]) <= set(ops):
+    if not loop or not set(loop.body.ops[:-1]) <= set(ops):
         return []
-    first = dict(zip(loop.passed, loop.op.form.inits, strict=True))
     found = []
     for release, frees in loop.releases().items():
-        for free in frees if integer_of(first[release.operands[0]]) == 0 else ():
+        for free in frees if integer_of(loop.first[release.operands[0]]) == 0 else ():
             old, inspection = loop.freed(free), free.operands[0].owner
             allocation = old and loop.passed[old].owner
             assert old and isinstance(inspection, Op) and isinstance(allocation, Op)
@@ -87,4 +105,39 @@ def renewals(ops: Sequence[Op], viewed: Callable[[Value], Value | None]) -> list
             plain = not (allocation.operands or allocation.attributes.keys() - {"alignment"})
             if unshared and plain and inspection.parent is loop.body and not inspection.attributes:
                 found.append(Renewal(old, allocation, release, inspection, free))
+    return found
+
+
+def _is_only_read(memref: Value, inspection: Op) -> bool:
+    def reads(op: Op) -> bool:
+        if op.name in _PLAIN_VIEWS:
+            return _is_only_read(op.results[0], inspection)
+        is_load = op.name in ("affine.load", "memref.load") and not op.attributes
+        return op is inspection or is_load or (op.name == COPY and op.operands[1] is not memref)
+
+    return all(map(reads, memref.users))
+
+
+def _initial_copy(first: Value, loop: Op, ops: Sequence[Op]) -> Op | None:
+    """The copy that fills this allocation for the loop, which is all that is done with its elements."""
+    others = [op for op in dict.fromkeys(first.users) if op is not loop and op.name not in _BLIND_USES]
+    is_own = isinstance(first.owner, Op) and first.owner.name == "memref.alloc" and first.owner in ops
+    if not (is_own and len(others) == loop.operands.count(first) == 1):
+        return None
+    (copy,) = others
+    fills = copy.name == COPY and copy.operands[0] is not first and copy.operands[0].type == first.type
+    return copy if fills and not copy.attributes and copy in ops and copy.start < loop.start else None
+
+
+def initial_copies(ops: Sequence[Op], viewed: Callable[[Value], Value | None]) -> list[InitialCopy]:
+    """For the time loops among these ops that are sure to run, and so to end with another allocation."""
+    found = []
+    for op in ops:
+        loop = Handover.of(op.regions[0][0]) if op.name == "scf.for" and op.results else None
+        if loop and loop.trips:
+            states = renewals(loop.body.ops, viewed)
+            for renewal in states:
+                copy = _initial_copy(loop.first[renewal.old], op, ops)
+                if copy and _is_only_read(renewal.old, renewal.inspection):
+                    found.append(InitialCopy(copy, op, frozenset(state.free for state in states)))
     return found

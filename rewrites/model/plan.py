@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import Affine
 from eggfuse.model.memory import Access, Buffer
-from eggfuse.model.program import Program, Renewal
+from eggfuse.model.program import InitialCopy, Program, Renewal
 from eggfuse.model.schedule import Node, statements_of
 from eggfuse.model.statement import Statement
 
@@ -106,6 +106,7 @@ class Plan:
     allocations: Sequence[Allocation] = ()  # for those that leave the input's allocation, and are not folded
     prefetches: Mapping[Buffer, Prefetch] = field(default_factory=dict)
     recycled: Mapping[Renewal, tuple[str, ...]] = field(default_factory=dict)  # by these rules
+    borrowed: Mapping[InitialCopy, tuple[str, ...]] = field(default_factory=dict)  # likewise; they do not run
 
     @property
     def program(self) -> Program:

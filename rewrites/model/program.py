@@ -61,6 +61,22 @@ class Renewal(NamedTuple):
         return self.allocation.results[0]
 
 
+class InitialCopy(NamedTuple):
+    """It fills an allocation that only the first step of a time loop uses, and only to read it."""
+
+    copy: Op
+    loop: Op
+    frees: frozenset[Op]  # in the loop, of nothing but what its steps allocate
+
+    @property
+    def source(self) -> Value:
+        return self.copy.operands[0]
+
+    @property
+    def target(self) -> Value:
+        return self.copy.operands[1]
+
+
 @dataclass(eq=False)
 class Program:
     ops: Sequence[Op]
@@ -76,6 +92,7 @@ class Program:
     row_counts: Sequence[tuple[str, str]]  # an extent and a loop bound; if equal, a vector stays in its row
     choices: Mapping[tuple[str, int], set[Op]]  # a condition's value that makes a select in these ops affine
     renewals: Sequence[Renewal] = ()  # if it is one step of a time loop
+    initial_copies: Sequence[InitialCopy] = ()
     assumptions: Assumptions = field(default_factory=Assumptions)
     rules: tuple[str, ...] = ()  # that released its parallel loops
 

@@ -56,7 +56,7 @@ def rules_of(choice: Choice) -> Counter[str]:
     rules = Counter(rule for node in changed for rule in _rules_in(plan, emitted, node))
     rules.update(rule for change in variant.changes if change.buffer in touched for rule in change.rules)
     rules.update(rule for allocation in plan.allocations for rule in allocation.rules)
-    rules.update(rule for own in plan.recycled.values() for rule in own)
+    rules.update(rule for own in (*plan.recycled.values(), *plan.borrowed.values()) for rule in own)
     rules.update({use.rule for use in choice.proof.policy_uses if use.op in rewritten})
     rules.update(plan.rules)
     rules.update(plan.program.assumptions.rules if emitted.tests else ())
@@ -144,6 +144,9 @@ def _storage(reporter: Reporter, plan: Plan) -> Iterator[Remark]:
             place = reporter.place(plan.program.accessors[buffer][0].op)
             message = f"{buffer.name} takes over the memory of {first.name}"
             yield Remark("applied", place, message, tuple(dict.fromkeys(rules)))
+    for start, rules in plan.borrowed.items():
+        message = f"the time loop starts from {start.source.name} itself, so this copy is gone"
+        yield Remark("applied", reporter.place(start.copy), message, rules)
     for renewal, rules in plan.recycled.items():
         message = f"from the second step on, {renewal.new.name} takes over the memory of {renewal.old.name}"
         yield Remark("applied", reporter.place(renewal.allocation), message, rules)

@@ -39,7 +39,7 @@ class Decision(NamedTuple):
     @property
     def is_late(self) -> bool:
         """Whether it is made once the loops are settled."""
-        return self.kind in ("Private", "Window", "Share", "Prefetch", "Recycle", "Unwrap")
+        return self.kind in ("Private", "Window", "Share", "Prefetch", "Recycle", "Borrow", "Unwrap")
 
     def spellings(self) -> list[Decision]:
         """Itself, and those that leave something out and so cover it."""
@@ -81,8 +81,11 @@ def of_memory(plan: Plan) -> Iterator[Decision]:
         yield from (Decision("Share", names[buffer]) for buffer in allocation.tenants[1:])
     for buffer, prefetch in plan.prefetches.items():
         yield Decision("Prefetch", names[buffer], "", (prefetch.distance,))
-    renewed = {renewal.new for renewal in plan.recycled}
-    yield from (Decision("Recycle", names[b]) for b in plan.program.accessors if b.origin.value in renewed)
+    kinds: dict[object, str] = {renewal.new: "Recycle" for renewal in plan.recycled}
+    kinds |= {start.target: "Borrow" for start in plan.borrowed}
+    for buffer in plan.program.accessors:
+        if kind := kinds.get(buffer.origin.value):
+            yield Decision(kind, names[buffer])
 
 
 class Dictation(Session):

@@ -19,8 +19,8 @@ from eggfuse.search.buffers import Offers
 from eggfuse.search.folding import folds
 from eggfuse.search.plans import Proposal
 from eggfuse.search.prefetching import prefetches
-from eggfuse.search.recycling import recycled
 from eggfuse.search.shaping import finished
+from eggfuse.search.states import borrowed, recycled
 from eggfuse.search.terms import rules_for
 from eggfuse.search.threads import with_threads
 
@@ -116,4 +116,4 @@ def complete(base: Analysis, proposal: Proposal) -> Plan:
     }
     fetched = prefetches(Offers(session), plan, base.target)
     plan = replace(plan, untouched=plan.untouched - moved, allocations=given, prefetches=fetched)
-    return replace(plan, recycled=recycled(if_hot, plan)) if program.renewals else plan
+    return replace(plan, recycled=recycled(if_hot, plan), borrowed=borrowed(Offers(session), plan))

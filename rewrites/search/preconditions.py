@@ -29,6 +29,7 @@ _OF_ANY_BUFFER = {
     "Pack": "a nest that loads single elements of {}, does not write it, and is sure to return",
     "Panels": "a nest of one statement that loads single elements of {} and does not write it",
     "Prefetch": "vector code that comes to other elements of {} in each iteration",
+    "Borrow": "a copy to {} that only the first step of a time loop reads, which is sure to run",
     "Recycle": "a time loop that passes on {}, of constant shape, and frees it in the next step",
     "Stage": "a loop with that index in which {} is read",
 }

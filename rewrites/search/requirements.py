@@ -27,6 +27,7 @@ def credits(plan: Plan, ledger: Ledger) -> Iterator[tuple[str, Sequence[Op]]]:
         rules = (*loop.rules, *loop.forwarded, *loop.promoted)
         yield from ((rule, [axis.op for axis in loop.axes()]) for rule in rules)
     yield from ((rule, [renewal.allocation]) for renewal, rules in plan.recycled.items() for rule in rules)
+    yield from ((rule, [start.copy]) for start, rules in plan.borrowed.items() for rule in rules)
     stored = [(buffer, fold.rules) for buffer, fold in plan.folds.items()]
     stored += [(buffer, prefetch.rules) for buffer, prefetch in plan.prefetches.items()]
     stored += [(change.buffer, change.rules) for change in plan.variant.changes]

@@ -1,8 +1,9 @@
-"""The rule of storage.egg that updates the state of a time loop in place."""
+"""The rules of storage.egg about the state of a time loop."""
 
 import pytest
 
 from eggfuse import optimize
+from support.programs import optimized
 from support.rules import assert_fires, assert_protects, assert_refuses, only, rule_file
 from support.steps import CPU, time_loop
 
@@ -58,3 +59,53 @@ class TestUpdateInPlace:
     @pytest.mark.parametrize("passed", ["%u", "%next"])
     def test_not_a_state_that_is_passed_on_twice(self, passed):
         assert not self.is_recycled(self.smoothing(passed=[passed]))
+
+
+FROM_SOURCE = {"disabled_rules": only("start-from-source")}
+
+
+def copied(steps=2, *, rows=256, before="", after="", **settings):
+    """The loop starts from a copy of its argument."""
+    grid = f"memref<{rows}x64xf32>"
+    start = f"%first = memref.alloc() : GRID\n  memref.copy %in, %first : GRID to GRID\n  {before}\n  %end:"
+    end = f"{after}\n  memref.dealloc %first : GRID\n  return"
+    text = time_loop(steps, rows=rows, **settings).replace("%u = %in", "%u = %first")
+    return text.replace("%end:", start).replace("return", end).replace("GRID", grid)
+
+
+class TestStartFromSource:
+    OVERWRITE = "%last = arith.constant 255 : index\n  memref.store %half, %in[%last, %c0] : GRID"
+
+    def test_the_loop_reads_the_source_itself(self):
+        text, _ = assert_fires("start-from-source", copied().replace(" {llvm.noalias}", ""), **FROM_SOURCE)
+        assert "%u = %in" in text and "memref.copy %in" not in text
+
+    def test_the_copy_leaves_the_loop_that_it_shares(self):
+        double = "affine.for %i = 0 to 256 { affine.for %j = 0 to 64 { LOAD STORE } }"
+        double = double.replace("LOAD", "%a = affine.load %in[%i, %j] : GRID")
+        program = copied(before=double.replace("STORE", "affine.store %a, %out[%i, %j] : GRID"))
+        text, report = optimized(program, target=CPU, disabled_rules=["fuse-steps"])
+        assert "start-from-source" in report.rules and "%first[" not in text
+
+    def test_not_a_small_state(self):
+        assert_refuses("start-from-source", "(>= (buffer-bytes b) 65536)", copied(rows=8), **FROM_SOURCE)
+
+    def test_not_if_the_source_changes(self):
+        assert_protects("start-from-source", "(source-stays b)", copied(before=self.OVERWRITE), **FROM_SOURCE)
+
+    @pytest.mark.parametrize(
+        "settings",
+        [
+            {"steps": 0},
+            {"steps": None},
+            {"flag": "%false"},
+            {"passed": ["%u"]},
+            {"then": "affine.store %half, %u[0, 0] : GRID"},
+            {"then": "affine.store %half, %in[0, 0] : GRID"},
+            {"before": "affine.store %half, %first[0, 0] : GRID"},
+            {"before": "memref.dealloc %in : GRID"},
+            {"after": "memref.copy %first, %out : GRID to GRID"},
+        ],
+    )
+    def test_not_if_the_copy_could_be_told_from_its_source(self, settings):
+        assert "%u = %first" in optimize(copied(**settings), **FROM_SOURCE).text

@@ -14,7 +14,6 @@ from eggfuse.emit.readback.validity import check_validity, resolve
 from eggfuse.frontend.errors import Malformed
 from eggfuse.frontend.ir import Op, Value
 from eggfuse.frontend.parser import parse_fragment
-from eggfuse.model.affine import Affine
 from eggfuse.model.program import Program
 from eggfuse.ruleset.ops import OpTable
 
@@ -71,9 +70,9 @@ def _match(
         if item.op is None:
             matcher.match(item.code, effects)
         elif not any(value.name in allocations for value in item.op.results):
-            results: dict[Value, Affine] = {}
-            matcher.copies([item.op], effects, results)
-            meanings.known.update(results.items())
+            local = {old: meanings.of(new) for old, new in item.replaced.items()}
+            matcher.copies([item.op], effects, local)
+            meanings.known.update((v, meaning) for v, meaning in local.items() if v not in item.replaced)
     finish(effects)
 
 
