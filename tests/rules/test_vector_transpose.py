@@ -1,7 +1,7 @@
 import re
 
 from support.programs import kernel
-from support.rules import assert_fires, assert_refuses, only
+from support.rules import assert_fires, assert_refuses, assert_unused, only
 
 ALONE = {"target": "x86-64-v3", "disabled_rules": only("vectorize", "register-transpose")}
 
@@ -23,10 +23,20 @@ class TestRegisterTranspose:
     def test_not_under_the_default_target(self):
         assert_refuses("register-transpose", "(= w (lanes x))", transposition(), instead="(= w 8)")
 
-    def test_not_an_innermost_loop(self):
-        assert_refuses(
-            "register-transpose", "(= (height x) 1)", transposition("1..n", term=" + y[i - 1, j]"), **ALONE
+    def test_not_around_two_long_loops(self):
+        nests = """affine.for i in 0..n:
+            affine.for j in 0..n: y[i, j] = x[j, i]
+            affine.for j in 0..n, k in 1..n: z[i, j, k] = z[i, j, k - 1]"""
+        assert_refuses("register-transpose", "(= (height x) 1)", kernel(nests), **ALONE)
+
+    def test_not_without_a_loop_inside(self):
+        assert_unused(
+            "register-transpose", "(child x y)", kernel("affine.for i in 0..n: y[i] = x[i]"), **ALONE
         )
+
+    def test_not_around_loops_that_are_unrolled_too(self):
+        nest = "affine.for i in 0..n, j in 0..n, k in 0..3: y[k, i, j] = x[k, j, i]"
+        assert_refuses("register-transpose", "(innermost y)", kernel(nest), **ALONE)
 
     def test_not_a_plain_copy(self):
         assert_refuses(
