@@ -15,6 +15,8 @@ def objection(plan: Plan, start: InitialCopy) -> str:
         return "the time loop does not stay as it is"
     copying = [statement for statement in lifted.statements if statement.top is start.copy]
     sources = {access.buffer for s in copying for access in s.accesses if not access.write}
+    if any(buffer.origin.value is renewal.old for buffer in sources for renewal in plan.recycled):
+        return f"{start.source.name} is the state of another time loop, which updates it in place"
     scheduled = [statement for node in plan.nodes for statement in statements_of(node)]
     for statements in (lifted.statements, scheduled):
         last = max(k for k, statement in enumerate(statements) if statement.top is start.loop)

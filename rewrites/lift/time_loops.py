@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from eggfuse.frontend.ir import AccessForm, Block, LoopForm, Op, Value, integer_of
+from eggfuse.frontend.ir import AccessForm, Block, LoopForm, Op, Value, ancestors, integer_of
 from eggfuse.model.program import InitialCopy, Renewal
 from eggfuse.model.statement import COPY
 
@@ -120,7 +120,8 @@ def _is_only_read(memref: Value, inspection: Op) -> bool:
 
 def _initial_copy(first: Value, loop: Op, ops: Sequence[Op]) -> Op | None:
     """The copy that fills this allocation for the loop, which is all that is done with its elements."""
-    others = [op for op in dict.fromkeys(first.users) if op is not loop and op.name not in _BLIND_USES]
+    blind = {op for op in first.users if op.name in _BLIND_USES and loop not in ancestors(op)}
+    others = set(first.users) - blind - {loop}
     is_own = isinstance(first.owner, Op) and first.owner.name == "memref.alloc" and first.owner in ops
     if not (is_own and len(others) == loop.operands.count(first) == 1):
         return None

@@ -116,4 +116,5 @@ def complete(base: Analysis, proposal: Proposal) -> Plan:
     }
     fetched = prefetches(Offers(session), plan, base.target)
     plan = replace(plan, untouched=plan.untouched - moved, allocations=given, prefetches=fetched)
-    return replace(plan, recycled=recycled(if_hot, plan), borrowed=borrowed(Offers(session), plan))
+    plan = replace(plan, recycled=recycled(if_hot, plan))
+    return replace(plan, borrowed=borrowed(Offers(session), plan))

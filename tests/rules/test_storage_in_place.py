@@ -1,5 +1,7 @@
 """The rules of storage.egg about the state of a time loop."""
 
+import re
+
 import pytest
 
 from eggfuse import optimize
@@ -87,6 +89,16 @@ class TestStartFromSource:
         text, report = optimized(program, target=CPU, disabled_rules=["fuse-steps"])
         assert "start-from-source" in report.rules and "%first[" not in text
 
+    def test_not_the_state_of_an_outer_loop_that_is_updated_in_place(self):
+        inner = copied(1, before="CUT").split(": index\n")[-1].removesuffix("return\n}\n")
+        inner = re.sub(r"%(end|t|u|owned|next|heat|base|offset|sizes|strides)\b", r"%inner_\1", inner)
+        copy, loop = inner.replace("%in,", "%u,").split("CUT")
+        program = TestUpdateInPlace.smoothing(then=loop).replace("%heat =", f"{copy}%heat =")
+        rules = only("start-from-source", "update-in-place", "vectorize")
+        text, _ = optimized(program, target=CPU, disabled_rules=rules)
+        assert "scf.yield %u :" in text and "%inner_u = %first" in text
+        assert "%inner_u = %u" in optimize(program, **FROM_SOURCE).text
+
     def test_not_a_small_state(self):
         assert_refuses("start-from-source", "(>= (buffer-bytes b) 65536)", copied(rows=8), **FROM_SOURCE)
 
@@ -102,6 +114,8 @@ class TestStartFromSource:
             {"passed": ["%u"]},
             {"then": "affine.store %half, %u[0, 0] : GRID"},
             {"then": "affine.store %half, %in[0, 0] : GRID"},
+            {"then": "%at = memref.extract_aligned_pointer_as_index %first : GRID -> index"},
+            {"steps": 1, "then": "memref.dealloc %first : GRID"},
             {"before": "affine.store %half, %first[0, 0] : GRID"},
             {"before": "memref.dealloc %in : GRID"},
             {"after": "memref.copy %first, %out : GRID to GRID"},
