@@ -4,6 +4,7 @@ import re
 
 from eggfuse import optimize
 from support.programs import kernel
+from support.rules import rule_file
 
 ROWS = """
     affine.for i in 0..1024:
@@ -48,3 +49,22 @@ def test_not_through_a_view_that_the_loop_itself_makes():
       return %y : memref<?xf32>
     }"""
     assert re.findall(r"prefetch (%\w+)", optimize(flat, target="x86-64-v3").text) == ["%x"]
+
+
+def test_a_sum_does_not_ask_for_a_loop_of_several_dimensions():
+    nests = """
+    affine.for i in 0..4096:
+        affine.for j in 0..32: s[i] += z[i, j]
+        affine.parallel k in 0..4, l in 0..32: y[i, k, l] = x[i, k, l] * s[i]
+    """
+    rules = rule_file("""
+    (rule ((= n (Built k x)) (outermost x)) ((prefer n (Keep x))) :name "keep")
+    (rule ((= n (Built k x)) (= (height x) 1) (child x y))
+          ((prefer n (Merged (For "parallel" x
+             (For "parallel" (Strip y 8) (For "vector" (Point y 8) (Inside y)))))))
+          :name "lanes")
+    (rule ((= s (Stored b))) ((prefer s (Prefetch b 512))) :name "ahead")""")
+    text = optimize(kernel(nests), rules=[rules], target="x86-64-v3").text
+    before, inside = text.split("affine.parallel")
+    assert "iter_args" in before and "prefetch" not in before
+    assert re.search(r"prefetch %x\[%ahead, %k, %l\]", inside)

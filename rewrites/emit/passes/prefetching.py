@@ -165,8 +165,10 @@ def _is_chain(loop: For) -> bool:
 
 
 def _from_chain(chain: For, loop: For, group: Sequence[Place], around: Sequence[str], distance: int) -> bool:
-    """Ask in `chain` for the later rows of what `loop` walks beside it. False if their lengths do not fit."""
-    (host,), own, first = chain.dimensions, loop.dimensions[-1], group[0]
+    """Ask in `chain` for the later rows of what `loop` walks beside it. False if their shapes do not fit."""
+    if len(loop.dimensions) > 1:  # the rows would follow a counter that `chain` does not have
+        return False
+    (host,), (own,), first = chain.dimensions, loop.dimensions, group[0]
     steps, vectors, shape = host.range.trips(), own.range.trips(), first.view and first.view.shape
     is_static = isinstance(first.memref, Value) and shape and None not in shape
     if not (steps and vectors and is_static and (ahead := _ahead(first, around, distance))):
