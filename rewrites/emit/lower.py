@@ -35,7 +35,7 @@ from eggfuse.frontend.ir import AccessForm, Op, Value
 from eggfuse.model.affine import ZERO, Affine, constant, counters_of, variables_of
 from eggfuse.model.bounds import Range
 from eggfuse.model.inverse import counters
-from eggfuse.model.memory import Access, Buffer
+from eggfuse.model.memory import Access, Buffer, Origin
 from eggfuse.model.plan import Fold
 from eggfuse.model.reductions import reductions_of
 from eggfuse.model.scan import Guard, Piece, Pieces, Scan, Visit
@@ -222,7 +222,7 @@ class Lowering:
             index = _in_fold(index, self._folds.get(buffer), values)
             return Place(array, index, access.type, array, index, None, op)
         assert access.memref is not None
-        if in_lanes and (whole := _dense_source(access)):
+        if in_lanes and (whole := _dense_source(access, self._proof.plan.program.exceeded)):
             return Place(buffer.first or buffer, index, access.type, whole, index, whole.type, op)
         same = access.subscripts == access.pattern.index
         subscripts = index if same else tuple([e.substitute(values) for e in access.subscripts])
@@ -235,14 +235,15 @@ class Lowering:
         )
 
 
-def _dense_source(access: Access) -> Value | None:
+def _dense_source(access: Access, exceeded: Container[Origin]) -> Value | None:
     """The whole of a buffer that is seen through a view with gaps, as one channel of an image is."""
     view, whole = access.memref and access.memref.type, whole_memref(access.buffer)
     if not (view and view.strides and whole and whole.type) or view.strides[-1] == 1 or whole.type.layout:
         return None
     buffer = access.buffer
     known = buffer.steady and not buffer.distinct and None not in access.pattern.index
-    return whole if known and access.type == whole.type.element else None
+    inside = buffer.origin not in exceeded and view.space == whole.type.space
+    return whole if known and inside and access.type == whole.type.element else None
 
 
 def _in_fold(

@@ -354,3 +354,34 @@ def test_a_view_of_one_channel_is_read_from_its_image(loops_of):
     }}"""
     text = optimized(program, **settings(sunk())).text
     assert "vector.shuffle" in text and "vector.from_elements" not in text
+
+
+@pytest.mark.parametrize(
+    ("whole", "view", "making"),
+    [
+        (
+            "memref<4xf32>",
+            "memref<16xf32, strided<[2]>>",
+            "%v = memref.reinterpret_cast %x to offset: [0], sizes: [16], strides: [2] : {0} to {1}",
+        ),
+        (
+            "memref<16xf32>",
+            "memref<8xf32, strided<[2]>, 1>",
+            "%far = memref.memory_space_cast %x : {0} to memref<16xf32, 1>\n"
+            "%v = memref.subview %far[0] [8] [2] : memref<16xf32, 1> to {1}",
+        ),
+    ],
+)
+def test_a_view_that_leaves_the_shape_or_the_space_of_its_source_is_kept(whole, view, making):
+    program = f"""
+    func.func @f(%x: {whole} {{llvm.noalias}}, %y: memref<8xf32> {{llvm.noalias}}) {{
+      {making.format(whole, view)}
+      affine.for %i = 0 to 8 {{
+        %a = affine.load %v[%i] : {view}
+        affine.store %a, %y[%i] : memref<8xf32>
+      }}
+      return
+    }}"""
+    text = optimize(program, **settings(sunk())).text
+    assert "vector<8xf32>" in text
+    assert set(re.findall(r"load (%\w+)", text)) == {"%v"}
