@@ -3,8 +3,10 @@
 import math
 import re
 
+import numpy as np
 import pytest
 
+import eggfuse
 from eggfuse import optimize
 from support.programs import allocations, kernel, optimized
 from support.vectors import body, settings, sunk
@@ -69,6 +71,21 @@ def test_a_power_with_a_logarithm_is_an_exponential(operands, number, flags, exp
     )
     text = optimized(kernel(nest, y="9xf32"), **settings(sunk())).text
     assert ("math.powf" not in text) == expanded
+
+
+@pytest.mark.llvm
+def test_the_power_of_a_denormal_is_not_that_of_the_least_normal_number():
+    nest = body(
+        "%a = affine.load %x[%i] : type(x)",
+        "%c = arith.constant -0.3 : f32",
+        "%r = math.powf %a, %c fastmath<afn> : f32",
+        "affine.store %r, %y[%i] : type(y)",
+        over="0..8",
+    )
+    x, y = np.float32([0, 1e-45, 1e-42, 1e-39, 2e-38, 3, -1e-42, -3e38]), np.zeros(8, np.float32)
+    eggfuse.compile(kernel(nest, x="8xf32", y="8xf32"), **settings(sunk(), "require"))(x, y)
+    with np.errstate(all="ignore"):
+        np.testing.assert_allclose(y, x**-0.3, rtol=1e-4)
 
 
 def test_a_power_is_a_library_call_even_where_it_may_be_approximate():

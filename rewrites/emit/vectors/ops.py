@@ -25,6 +25,7 @@ ELEMENTWISE = ("arith.", "math.")  # dialects whose ops take vectors in place of
 SCALAR_ACCESSES = ("affine.load", "affine.store", "memref.load", "memref.store")
 _BETWEEN_TYPES = ("(", ")", ",", "->", "to")
 _VANISHES = {"f32": "-110.0", "f64": "-750.0"}  # below this, `exp` is under 1% of the least positive number
+_DENORMALS = ("0x00800000", "16777216.0", "16.6355323")  # in `f32`: their bound, 2 ** 24, and its logarithm
 
 
 @lru_cache(SHAPES_KEPT)
@@ -132,9 +133,20 @@ class Ops:
         least, greatest = (lanes.literal(bits, element, "%cst") for bits in ("0xFF800000", "0x7F800000"))
         is_least = lanes.add(made(f"%infinite = arith.cmpf oeq, %a, %b : {type}", base, least))
         base = lanes.add(selection(is_least, greatest, base, type))
-        logarithm = lanes.add(made(f"%logarithm = math.log %a {end}", base))
+        logarithm = self._logarithm(base, element, end)
         scaled = lanes.add(made(f"%scaled = arith.mulf %a, %b {end}", logarithm, exponent))
         return lanes.add(made(f"%power = math.exp %a {end}", scaled))
+
+    def _logarithm(self, argument: Operand, element: Type, end: str) -> Temp:
+        """An approximate `log` takes all denormals for the least normal number, so they are scaled up."""
+        lanes, type = self._lanes, self._lanes.type(element).text
+        normal, factor, excess = (lanes.literal(n, element, "%cst") for n in _DENORMALS)
+        is_tiny = lanes.add(made(f"%tiny = arith.cmpf olt, %a, %b : {type}", argument, normal))
+        raised = lanes.add(made(f"%raised = arith.mulf %a, %b : {type}", argument, factor))
+        argument = lanes.add(selection(is_tiny, raised, argument, type))
+        logarithm = lanes.add(made(f"%logarithm = math.log %a {end}", argument))
+        lowered = lanes.add(made(f"%lowered = arith.subf %a, %b : {type}", logarithm, excess))
+        return lanes.add(selection(is_tiny, lowered, logarithm, type))
 
     def _index(self, op: Op, operands: Sequence[Operand]) -> Affine | None:
         """Its result, if that is constant or affine in the lane, as a contiguous subscript has to be."""
