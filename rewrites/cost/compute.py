@@ -90,6 +90,23 @@ def _becomes_tile(statement: Statement, path: Path, lanes: int) -> bool:
     return bool(long) and later - sums == {lanes}
 
 
+def gives_columns(paths: Paths, target: Target) -> bool:
+    """Whether the last loop can be the columns of a register tile, with what starts and ends its totals."""
+    deeper = {s: (path, axes) for s, path in paths.items() if (axes := remaining_axes(s, path))}
+    if not (target.vectors and deeper) or _uneven(paths, depth_of(paths)):
+        return False
+    for statement, (path, axes) in deeper.items():
+        shape = statement.shape
+        if len(axes) > 2 or not (sizes.reduces(shape, path) and all(sizes.stays(shape, k) for k in axes)):
+            return False
+        if not (sizes.rereads(shape, path[-1].axis) and _becomes_tile(statement, path[:-1], path[-1].axis)):
+            return False
+    works = [work for statement in paths for work in statement.shape.work]
+    inline = all(len(sizes.cycles_of(w, target)) > 1 and not sizes.calls_library(w) for w in works)
+    narrowest = min(slot.element_bytes for statement in deeper for slot in statement.shape.slots)
+    return inline and sizes.loop_trips(paths, target) * narrowest > target.vector_bytes / 2
+
+
 class Compute:
     def __init__(self, program: Program, dependences: Dependences, target: Target) -> None:
         self._dependences, self._target = dependences, target
@@ -147,6 +164,12 @@ class Compute:
             sizes.band_trips(s.shape.domain, path, target) * self.alone(s, path) for s, path in paths.items()
         )
         return inner + sizes.loop_trips(paths, target) * target.iteration
+
+    def as_columns(self, paths: Paths, edges: Sequence[Dependence]) -> float:
+        """For the last loop of `paths`, in the lanes of a register tile. Infinite if it cannot be."""
+        if not gives_columns(paths, self._target) or _carried(edges, paths):
+            return math.inf
+        return sum(self._innermost(s, path[:-1], path[-1].axis) for s, path in paths.items())
 
     def stretches(self, loop: Loop, outer: Paths, owners: Mapping[Buffer, Loop]) -> list[Stretch]:
         """For one run of a finished loop."""

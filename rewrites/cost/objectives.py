@@ -112,7 +112,7 @@ class PredictedTime:
         local = {buffer for buffer in traffic.local(paths) if step.bytes[buffer] < whole.bytes[buffer]}
         cycles = self._compute.as_innermost(paths, edges, local)
         if cycles is None:  # less the loads and stores that fusing the inner loops too would save
-            cycles = self._compute.apart(paths)
+            cycles = min(self._compute.apart(paths), self._compute.as_columns(paths, edges))
             shared = sum(
                 size.bytes for s, path in outer.items() for size in sizes.footprint(s.shape, path, target)
             )

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from eggfuse.cost import sizes
-from eggfuse.model.schedule import Loop, statements_in
+from eggfuse.cost.compute import gives_columns
+from eggfuse.model.schedule import Loop, loops_in, statements_in
 from eggfuse.search.bodies import in_order
 from eggfuse.search.built import numbered_loops
 from eggfuse.search.forms import Forms
@@ -19,6 +20,8 @@ from eggfuse.search.trials import Shaped, effect, is_legal, offered, priced
 
 MOST_JAMMED = 16  # copies of a statement
 REMAINDER = 1.02  # on the cost of a form that leaves iterations over, whose code is printed a second time
+
+_Trial = tuple[Shaped, Alternative]  # a loop in this form
 
 
 class _Choices(NamedTuple):
@@ -41,6 +44,21 @@ def _choose(site: Site, loop: Loop) -> _Choices:
     choices, twins = site.level.problem.session.remembered(key, lambda: (_cheapest(site, loop), loops))
     own = dict(zip(twins, loops, strict=True))
     return _Choices(*({own[twin]: forms for twin, forms in choice.items()} for choice in choices))
+
+
+def _lanes(formed: Shaped) -> int:
+    vectors = (loop for loop, _ in loops_in(formed.nodes) if loop.vector)
+    return max((band.radix or 0 for loop in vectors for band in loop.bands.values()), default=0)
+
+
+def _columns(site: Site, loop: Loop, trials: Sequence[_Trial]) -> list[_Trial]:
+    """The forms that make one row of a register tile, the best first."""
+    paths = loop.enter(site.outer)
+    if not gives_columns(paths, site.level.problem.target):
+        return [trial for trial in trials if effect(trial[1].term).lanes not in (None, THE_LOOP)]
+    most = site.facts([loop], loop, paths).tile_width() or 0
+    fitting = (trial for trial in trials if effect(trial[1].term).lanes and 0 < _lanes(trial[0]) <= most)
+    return sorted(fitting, key=lambda trial: -_lanes(trial[0]))
 
 
 def _cheapest(site: Site, loop: Loop) -> _Choices:
@@ -82,7 +100,7 @@ def _cheapest(site: Site, loop: Loop) -> _Choices:
         else:
             session.outbid(form, loop.axes()[0].op, tried.cost, least)
     # The columns of a register tile may lose on their own, since they wait for each other without rows.
-    columns = (trial for trial in trials if effect(trial[1].term).lanes not in (None, THE_LOOP))
+    columns = _columns(site, loop, trials)
     tile = next((taking(form) for tried, form in columns if is_legal(site, taking(form), tried)), None)
     # Nor does an unrolled sum gain anything until its rows are in lanes.
     steps = (form for _, form in trials if in_order([loop.bands]) and not children)

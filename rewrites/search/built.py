@@ -151,7 +151,8 @@ class BuiltFacts(BodyFacts):
         return self._lanes(in_order([loop.bands for loop in numbered_loops(self._loop).values()]))
 
     def tile_width(self) -> int | None:
-        totals = sum(sizes.stays(statement.shape, band.axis) for statement, band in self.bands.items())
+        loops = (loop for loop, _ in loops_in([self._loop]))
+        totals = max(sum(sizes.stays(s.shape, band.axis) for s, band in loop.bands.items()) for loop in loops)
         lanes, vectors = self.lanes(), tile_vectors(self.level.problem.target)
         return lanes and lanes * max(vectors // max(totals, 1), 1)
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.cost import sizes
-from eggfuse.model.schedule import Loop, Node
+from eggfuse.cost.compute import gives_columns
+from eggfuse.model.schedule import Loop, Node, Paths, loops_in
 from eggfuse.search.ascent import ascended
 from eggfuse.search.descent import descended
 from eggfuse.search.session import Level
@@ -33,11 +34,20 @@ def refined(level: Level, nest: Loop, edges: Sequence[Dependence]) -> tuple[floa
     return cost, Loop(SEQUENCE, nest.bands, tuple(nodes))
 
 
+def _holds_tile(level: Level, nest: Loop) -> bool:
+    """Whether it has a reduction around its columns, or columns around their reduction."""
+
+    def is_side(loop: Loop, paths: Paths) -> bool:
+        reduces = all(sizes.stays(statement.shape, band.axis) for statement, band in loop.bands.items())
+        return (reduces and isinstance(loop.body[0], Loop)) or gives_columns(paths, level.problem.target)
+
+    return any(is_side(*each) for each in loops_in([nest], level.outer))
+
+
 def inner_cost(level: Level, loop: Loop, edges: Sequence[Dependence]) -> float:
     """Of a loop whose form is chosen later. A product is worth keeping to itself only as a register tile."""
     problem = level.problem
-    reduces = all(sizes.stays(statement.shape, band.axis) for statement, band in loop.bands.items())
-    if not (problem.target.vectors and problem.objective.hot and reduces and isinstance(loop.body[0], Loop)):
+    if not (problem.target.vectors and problem.objective.hot and _holds_tile(level, loop)):
         return problem.objective.price(loop, level.outer, level.caches)
     around = [{s: level.outer[s][depth] for s in loop.bands} for depth in range(level.depth)]
     stand_ins = tuple(Loop("scf.for", bands, (), marked=True) for bands in around)
