@@ -63,9 +63,9 @@ class TestPackPanels:
 
     @pytest.mark.parametrize("kind", ["affine.for", "scf.parallel"])
     def test_columns_that_fill_no_panel_are_read_in_place(self, kind):
-        nest = f"{kind} i in 0..n, j in 0..70:\n  affine.for k in 0..1024: c[i, j] += a[i, k] * b[k, j]"
+        nest = f"{kind} i in 0..n, j in 0..132:\n  affine.for k in 0..512: c[i, j] += a[i, k] * b[k, j]"
         text = optimized(kernel(nest, runs=["1"]), **NARROW).text
-        assert allocations(text) == ["alloc 4x1024x16xf32"]
+        assert allocations(text) == ["alloc 8x512x16xf32"]
 
     def test_not_for_an_unnamed_machine(self):
         assert_refuses(
