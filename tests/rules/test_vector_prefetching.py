@@ -68,3 +68,8 @@ def test_a_sum_does_not_ask_for_a_loop_of_several_dimensions():
     before, inside = text.split("affine.parallel")
     assert "iter_args" in before and "prefetch" not in before
     assert re.search(r"prefetch %x\[%ahead, %k, %l\]", inside)
+
+
+def test_not_for_the_lines_that_a_loop_steps_over():
+    source = kernel("affine.for i in 0..200000, j in 0..16: y[4096 * i + j] = x[4096 * i + j] * 2")
+    assert sorted(re.findall(r"prefetch (%\w+)", optimize(source, target="x86-64-v4").text)) == ["%x", "%y"]

@@ -88,6 +88,14 @@ def _streams(loop: For, distances: _Distances) -> list[list[Place]]:
     return list(groups.values())
 
 
+def _lines(first: Place, places: Sequence[Place], step: int) -> list[int]:
+    """How far beyond `first` the lines start that these vectors touch, short of the next iteration's."""
+    per_line = max(LINE // _element_bytes(first), 1)
+    spans = (((place.subscripts[-1] - first.subscripts[-1]).constant, place.width) for place in places)
+    touched = (at for start, width in spans for at in range(max(start, 0), min(start + width, step)))
+    return sorted({at - at % per_line for at in touched})
+
+
 def _leading(group: Sequence[Place], counters: Sequence[str]) -> Iterator[Place]:
     """One for each line that the group comes to in an iteration, and that it had not in the row before."""
     paces = [_pace(e, counters[:-1]) for e in group[0].element[:-1]]
@@ -99,7 +107,7 @@ def _leading(group: Sequence[Place], counters: Sequence[str]) -> Iterator[Place]
         if not any(other != row and other in rows for other in behind):
             first = min(places, key=lambda place: place.element[-1].constant)
             *outer, column = first.subscripts
-            for offset in range(0, column.coefficient(counters[-1]), max(LINE // _element_bytes(first), 1)):
+            for offset in _lines(first, places, column.coefficient(counters[-1])):
                 yield first._replace(subscripts=(*outer, column + offset))
 
 
