@@ -102,7 +102,9 @@ def gives_columns(paths: Paths, target: Target) -> bool:
         if not (sizes.rereads(shape, path[-1].axis) and _becomes_tile(statement, path[:-1], path[-1].axis)):
             return False
     works = [work for statement in paths for work in statement.shape.work]
-    inline = all(len(sizes.cycles_of(w, target)) > 1 and not sizes.calls_library(w) for w in works)
+    inline = all(
+        len(sizes.cycles_of(w, target)) > 1 and not sizes.calls_library(w.op, w.approximates) for w in works
+    )
     narrowest = min(slot.element_bytes for statement in deeper for slot in statement.shape.slots)
     return inline and sizes.loop_trips(paths, target) * narrowest > target.vector_bytes / 2
 

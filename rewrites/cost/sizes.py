@@ -135,9 +135,14 @@ def cycles_of(work: Work, target: Target) -> tuple[float, ...]:
     return target.ops[f"afn {work.op}"] if is_polynomial(work, target) else target.cycles(work.op)
 
 
-def calls_library(work: Work) -> bool:
+def calls_library(op: str, approximates: bool) -> bool:
     """Whether a vector of it is a call to the vector math library, and not inline code."""
-    return work.op in VECTOR_LIBRARY and (work.op in NEVER_EXPANDED or not work.approximates)
+    return op in VECTOR_LIBRARY and (op in NEVER_EXPANDED or not approximates)
+
+
+def calls_along(shape: Shape, axis: int) -> int:
+    """Its library calls whose operands change in that loop."""
+    return sum(calls_library(w.op, w.approximates) and f"i{axis}" in w.varies for w in shape.work)
 
 
 def revisits(shape: Shape) -> bool:

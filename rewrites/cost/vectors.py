@@ -99,9 +99,8 @@ def _profile(
         names = variables_of(placed.get(counter) for counter in work.varies)
         if name in names or lane in names:
             scalar, *vector = sizes.cycles_of(work, target)
-            if sizes.calls_library(work):  # it takes as long as its lanes do, however wide a register is
-                fits = width * widest <= sizes.WIDEST_CALL
-                vector = [whole * width * widest / target.vector_bytes / each for whole in vector if fits]
+            if sizes.calls_library(work.op, work.approximates):  # as long as its lanes take, in any register
+                vector = [whole * width * widest / target.vector_bytes / each for whole in vector]
             cycles = scalar if lane not in names else vector[0] * each if vector else (scalar + 1) * width
             cycles *= trips.copies(names) * min(work.times, target.dynamic_extent)
             if sizes.is_polynomial(work, target) and polynomials * each * trips.copies(names) < SIDE_BY_SIDE:
@@ -135,6 +134,17 @@ def _not_repeated(members: Sequence[Member], depth: int, target: Target) -> floa
         return 1
     instances = [each for member in members for each in _instances(member, depth, target)]
     return sum(dict(instances).values()) / sum(ops for _, ops in instances) if instances else 1
+
+
+def _waiting(members: Sequence[Member], target: Target) -> float:
+    """A factor on arithmetic: library calls wait for each other, unless several vectors take turns."""
+    widths = []
+    for statement, path, lanes, _ in members:
+        if lanes is not None and (calls := sizes.calls_along(shape := statement.shape, path[lanes].axis)):
+            widest = max((slot.element_bytes for slot in shape.slots), default=4)
+            widths += [widest * sizes.band_trips(shape.domain, path[: lanes + 1], target)] * calls
+    enough = SIDE_BY_SIDE * min(target.vector_bytes, sizes.WIDEST_CALL)
+    return target.lone_polynomial if len(widths) > 1 and widths[0] < enough else 1
 
 
 def _spilled(profiles: Iterable[_Profile], target: Target) -> float:
@@ -205,7 +215,9 @@ def cycles(
     if not totals:
         moves += _spilled((p for _, p in profiles), target) * (target.vector_load + target.vector_store / 2)
     arithmetic = target.issued(sum(p.arithmetic for _, p in profiles), sum(p.divisions for _, p in profiles))
-    arithmetic = target.iteration + arithmetic * _not_repeated(members, depth, target)
+    arithmetic = target.iteration + arithmetic * _not_repeated(members, depth, target) * _waiting(
+        members, target
+    )
     chain = max(profile.chain for _, profile in profiles) + target.recurrence * (crowd > target.registers)
     # A loop that waits for its totals about as long as it computes does not quite overlap the two.
     limits = target.issued(arithmetic, moves), chain

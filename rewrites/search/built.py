@@ -130,17 +130,19 @@ class BuiltFacts(BodyFacts):
     def any_kind(self) -> bool:
         return not any(a.header.attributes or a.header.reduces or a.header.waits for a in self.axes)
 
+    def _calls(self, statements: Collection[Statement]) -> int:
+        return sum(sizes.calls_along(s.shape, self.bands[s].axis) for s in statements)
+
+    def library_calls(self) -> int:
+        return self._calls(self.bands)
+
     def _lanes(self, statements: Collection[Statement]) -> int | None:
         target = self.level.problem.target
         if not (target.vectors and statements):
             return None
         slots = [slot for statement in statements for slot in statement.shape.slots]
         data = [slot.element_bytes for slot in slots if slot.floating] or [s.element_bytes for s in slots]
-        calls = any(
-            sizes.calls_library(work) and f"i{self.bands[statement].axis}" in work.varies
-            for statement in statements
-            for work in statement.shape.work
-        )
+        calls = self._calls(statements)
         width = min(target.vector_bytes, sizes.WIDEST_CALL) if calls else target.vector_bytes
         return int(width // max(data, default=4)) or None
 

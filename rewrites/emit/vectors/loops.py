@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, zip_longest
 
 from eggfuse.analysis.sets import entails, greatest
+from eggfuse.cost.sizes import WIDEST_CALL, calls_library
 from eggfuse.emit.code import (
     Allocate,
     Array,
@@ -35,6 +36,7 @@ from eggfuse.emit.vectors.ops import Ops
 from eggfuse.frontend.ir import Op
 from eggfuse.model.affine import Affine, constant, variable
 from eggfuse.model.bounds import Range
+from eggfuse.model.reductions import liberties
 from eggfuse.ruleset.ops import OpTable
 
 MOST_LANES = 1024
@@ -72,6 +74,17 @@ def _pieces(width: int, per_register: int) -> Iterator[int]:
         piece = width if width <= per_register else 1 << (width.bit_length() - 1)
         yield piece
         width -= piece
+
+
+def _call_lanes(code: Iterable[Instruction]) -> int | None:
+    """How many lanes the math library takes, if this vector code would call it with more."""
+    ops = (op for step in walk(code) if isinstance(step, Compute) for op in step.ops)
+    for type in (op.results[0].type for op in ops if calls_library(op.name, "afn" in liberties(op))):
+        if type and type.shape and type.element and (bits := type.element.bits):
+            most = max(8 * WIDEST_CALL // bits, 1)
+            if (type.shape[0] or 0) > most:
+                return most
+    return None
 
 
 class _Widening:
@@ -216,11 +229,19 @@ class Vectorizer:
     def _widen(self, loop: For, known: Known) -> list[Instruction]:
         first, width = _lanes_of(loop, known)
         accessed = (step.place.type.bits or 0 for step in walk(loop.body) if isinstance(step, Read | Write))
-        code: list[Instruction] = []
-        for piece in _pieces(width, self.register_bits // max([8, *accessed])):
-            lanes = Lanes(piece, self._atoms)
+        pieces = _pieces(width, self.register_bits // max([8, *accessed]))
+        code = [step for own in self._in_pieces(loop, known, first, pieces) for step in own]
+        if most := _call_lanes(code):  # narrower pieces then take turns, op by op
+            codes = self._in_pieces(loop, known, first, (min(most, left) for left in range(width, 0, -most)))
+            code = [step for steps in zip_longest(*codes) for step in steps if step is not None]
+        return code
+
+    def _in_pieces(
+        self, loop: For, known: Known, first: Affine, widths: Iterable[int]
+    ) -> Iterator[list[Instruction]]:
+        for width in widths:
+            lanes = Lanes(width, self._atoms)
             body = _Widening(lanes, loop.dimensions[0].counter, first, self._document, self._table)
             body.guard(_within(loop.dimensions), loop.body, known)
-            code += lanes.code
-            first += piece
-        return code
+            yield lanes.code
+            first += width
