@@ -160,3 +160,29 @@ def test_lanes_that_take_turns_at_totals_make_no_promises():
 def test_a_long_loop_does_not_get_totals_for_each_iteration():
     program = sums("addi {}", "i32", "0", rows=1 << 30)
     assert "alloc" not in optimize(program, **settings(CHUNKS.format("(Keep x)"))).text
+
+
+def in_pieces(nest, form, element="f32", **types):
+    """A reordered sum in a loop that is too wide for the math library."""
+    program = re.sub(r"(arith\.addf .*) :", rf"\1 {REASSOC} :", kernel(nest, **types)).replace("f32", element)
+    return optimized(program, target="x86-64-v3", **settings(form)).text
+
+
+UNROLLED_IN_LANES = '(For "vector" x (For "unrolled" (Index x "%j") (Inside x)))'
+
+
+@pytest.mark.parametrize("total", ["i + 3 - j", "i + 24 - 8 * j"])
+def test_pieces_that_add_to_each_others_totals_lose_no_step(total):
+    nest = f"affine.for i in 0..20, j in 0..4: y[{total}] += exp(x[(i + j) // 3])"
+    assert "vector<8xf32>" in in_pieces(nest, UNROLLED_IN_LANES)
+
+
+def test_pieces_whose_totals_wrap_around_lose_no_step():
+    nest = "affine.for i in 0..12: y[i % 8] += exp(x[i])"
+    assert "vector<4xf64>" in in_pieces(nest, sunk(12), "f64", y="8xf32")
+
+
+@pytest.mark.parametrize("total", ["i", "j, i", "j"])
+def test_pieces_take_turns_if_their_totals_are_their_own_or_shared_by_all(total):
+    text = in_pieces(f"affine.for i in 0..16, j in 0..2: y[{total}] += exp(log(x[j, i]))", UNROLLED_IN_LANES)
+    assert re.findall(r"math\.(\w+)", text) == ["log", "log", "exp", "exp"] * 2

@@ -7,9 +7,10 @@ for i in a..min(a + 7, n - 1):          on = a + [0, ..., 7] <= n - 1
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count, zip_longest
+from itertools import chain, count, zip_longest
 
 from eggfuse.analysis.sets import entails, greatest
 from eggfuse.cost.sizes import WIDEST_CALL, calls_library
@@ -34,7 +35,7 @@ from eggfuse.emit.vectors import accesses
 from eggfuse.emit.vectors.lanes import LANE, Lanes, Mask, StaysScalar, in_lane, stride
 from eggfuse.emit.vectors.ops import Ops
 from eggfuse.frontend.ir import Op
-from eggfuse.model.affine import Affine, constant, variable
+from eggfuse.model.affine import Affine, constant, variable, variables_of
 from eggfuse.model.bounds import Range
 from eggfuse.model.reductions import liberties
 from eggfuse.ruleset.ops import OpTable
@@ -85,6 +86,24 @@ def _call_lanes(code: Iterable[Instruction]) -> int | None:
             if (type.shape[0] or 0) > most:
                 return most
     return None
+
+
+def _may_take_turns(loop: For) -> bool:
+    """Whether no piece can update a total between the load and the store of it in another.
+
+    Only the steps of one reduction can meet. They do not if one subscript tells the iterations apart, and a
+    total that all of them share is updated in one step.
+    """
+    counter = loop.dimensions[0].counter
+    totals: dict[Hashable, list[tuple[Affine, ...]]] = defaultdict(list)
+    for place in (step.place for step in walk(loop.body) if isinstance(step, Write) and step.place.combiner):
+        totals[place.storage, place.combiner].append(place.element)
+    for elements in totals.values():
+        common = (first for first, *others in zip(*elements, strict=True) if set(others) <= {first})
+        apart = any(e.coefficient(counter) and counter not in e.divided() for e in common)
+        if not apart and counter in variables_of(chain(*elements)):
+            return False
+    return True
 
 
 class _Widening:
@@ -233,7 +252,8 @@ class Vectorizer:
         code = [step for own in self._in_pieces(loop, known, first, pieces) for step in own]
         if most := _call_lanes(code):  # narrower pieces then take turns, op by op
             codes = self._in_pieces(loop, known, first, (min(most, left) for left in range(width, 0, -most)))
-            code = [step for steps in zip_longest(*codes) for step in steps if step is not None]
+            turns = zip_longest(*codes) if _may_take_turns(loop) else codes
+            code = [step for steps in turns for step in steps if step is not None]
         return code
 
     def _in_pieces(
