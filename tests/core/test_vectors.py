@@ -53,6 +53,17 @@ def test_a_vector_of_several_registers_is_a_power_of_two(length, widths):
     assert set(map(int, re.findall(r"arith.addf .*vector<(\d+)", text))) == widths
 
 
+def test_pieces_fit_the_library_call_with_the_widest_elements():
+    calls = (
+        "%b = math.exp %a : f32",
+        "%c = arith.extf %b : f32 to f64",
+        "%d = math.log %c : f64",
+        "%r = arith.truncf %d : f64 to f32",
+    )
+    text = vectorized(body(LOAD, *calls, STORE), sunk(16), **PLAIN)
+    assert set(re.findall(r"math\.\w+ .*vector<(\w+)>", text)) == {"4xf32", "4xf64"}
+
+
 def test_a_row_that_an_array_picks_is_read_as_a_run():
     nests = body(
         "%k = memref.load %rows[%n] : type(rows)",

@@ -78,14 +78,15 @@ def _pieces(width: int, per_register: int) -> Iterator[int]:
 
 
 def _call_lanes(code: Iterable[Instruction]) -> int | None:
-    """How many lanes the math library takes, if this vector code would call it with more."""
-    ops = (op for step in walk(code) if isinstance(step, Compute) for op in step.ops)
+    """How many lanes the math library takes in all its calls, if this vector code would give it more."""
+    ops = (op for step in walk(code) if isinstance(step, Compute) and step.text for op in step.ops)
+    limits = []
     for type in (op.results[0].type for op in ops if calls_library(op.name, "afn" in liberties(op))):
         if type and type.shape and type.element and (bits := type.element.bits):
             most = max(8 * WIDEST_CALL // bits, 1)
             if (type.shape[0] or 0) > most:
-                return most
-    return None
+                limits.append(most)
+    return min(limits, default=None)
 
 
 def _may_take_turns(loop: For) -> bool:
