@@ -1,4 +1,4 @@
-"""Checking that the program's own loads, stores and subviews stay inside their arrays.
+"""Checking that the program's own loads, stores, copies and subviews stay inside their arrays.
 
 An assertion in a loop would hold the optimizer back. So each goes into a guard, which works out nothing
 but subscripts. Only one that depends on what the program computes stays beside its access.
@@ -17,17 +17,21 @@ from eggfuse.frontend.ir import AccessForm, Dim, Expr, FunctionForm, Op, SliceFo
 from eggfuse.frontend.parser import parse
 from eggfuse.frontend.source import Source
 from eggfuse.lowering.pipeline import run_passes
+from eggfuse.model.statement import COPY
 from eggfuse.ruleset.ops import OpTable
 
 STAGE = "bounds"
+_ATOMIC = "memref.atomic_rmw"
 # For each kind of op that is checked, the ops that become one. The loops of a linalg op need no check.
 _WRITTEN_AS = {
     ("affine.load", "affine.store"): r"affine\.(load|store)\b",
     ("memref.load", "memref.store"): r"memref\.(load|store)\b|tensor\.(extract|insert)\b",
-    ("memref.subview",): r"memref\.subview\b|tensor\.\w+_slice\b",
+    (_ATOMIC,): r"memref\.atomic_rmw\b",
+    ("memref.subview",): r"memref\.subview\b|tensor\.(\w+_slice|concat|pad)\b",
+    (COPY,): r"memref\.copy\b|tensor\.(\w*insert_slice|concat)\b|\.materialize_in_destination\b",
 }
 _OPERATORS = {"+": "addi", "*": "muli", "floordiv": "floordivsi", "ceildiv": "ceildivsi"}
-_MARK = re.compile(r'"(access \d+)"')  # the message by which a check is found again
+_MARK = re.compile(r'"(eggfuse_access\d+)"')  # the message by which a check is found again
 _SIMPLIFY = (
     "lower-affine,scf-forall-to-parallel,resolve-shaped-type-result-dims",
     "canonicalize,int-range-optimizations,canonicalize,cse",
@@ -64,14 +68,16 @@ class _Check:
         whole = self._new("arith.muli", self._new("arith.floordivsi", left, right), right)
         return self._new("arith.subi", left, whole)
 
+    def _extent(self, memref: Value, dimension: int) -> str:
+        assert memref.type
+        return self._new("memref.dim", memref.name, self._index(dimension), type=memref.type.text)
+
     def _inside(self, subscript: str, memref: Value, dimension: int) -> str:
         """Without its sign, a negative subscript is larger than any extent."""
-        assert memref.type
-        extent = self._new("memref.dim", memref.name, self._index(dimension), type=memref.type.text)
-        return self._new("arith.cmpi ult,", subscript, extent)
+        return self._new("arith.cmpi ult,", subscript, self._extent(memref, dimension))
 
     def _conditions(self) -> Iterator[str]:
-        form = self._op.form
+        form, operands = self._op.form, self._op.operands
         if isinstance(form, AccessForm):
             for k, subscript in enumerate(form.index.results):
                 yield self._inside(self._evaluated(subscript, form.index.operands), form.memref, k)
@@ -82,7 +88,15 @@ class _Check:
                 empty = self._new("arith.cmpi eq,", size, self._index(0))
                 yield self._new("arith.cmpi sge,", size, self._index(0))
                 for end in (first, self._new("arith.addi", first, length)):
-                    yield self._new("arith.ori", empty, self._inside(end, self._op.operands[0], k), type="i1")
+                    yield self._new("arith.ori", empty, self._inside(end, operands[0], k), type="i1")
+        elif self._op.name == _ATOMIC:
+            _, memref, *subscripts = operands
+            for k, position in enumerate(subscripts):
+                yield self._inside(position.name, memref, k)
+        elif self._op.name == COPY:
+            shapes = [(memref.type and memref.type.shape) or () for memref in operands]
+            for k in range(min(map(len, shapes))):
+                yield self._new("arith.cmpi eq,", *(self._extent(memref, k) for memref in operands))
 
 
 def _with_checks(loops: Source, messages: Mapping[Op, str]) -> Source:
@@ -115,7 +129,7 @@ def with_bounds_checks(
     loops: Source, names: Collection[str], signatures: Sequence[Signature], table: OpTable
 ) -> tuple[Source, str]:
     """The program with the checks that have to stay in it, and a module with the guards, if it needs any."""
-    ops = {f"access {op.start}": op for op in parse(loops).walk() if op.name in names}
+    ops = {f"eggfuse_access{op.start}": op for op in parse(loops).walk() if op.name in names}
     if not ops:
         return loops, ""
 

@@ -60,6 +60,30 @@ func.func @main(%x: tensor<8xf32>, %k: index) -> f32 {
   return %v : f32
 }
 """
+COPY = """\
+!m = memref<?xf32>
+func.func @main(%x: !m, %y: !m) {
+  memref.copy %x, %y : !m to !m
+  return
+}
+"""
+ONE_OP = """\
+!t = tensor<?x?xf32>
+func.func @main(%x: !t, %y: !t, %n: index) -> !t {
+  %zero = arith.constant 0.0 : f32
+  %one = arith.constant 1 : index
+  %r = OP
+  return %r : !t
+}
+"""
+ZEROS = "{ ^bb0(%i: index, %j: index): tensor.yield %zero : f32 }"
+ATOMIC = """\
+!m = memref<?xi32>
+func.func @main(%x: !m, %k: index, %new: i32) {
+  %old = memref.atomic_rmw assign %new, %x[%k] : (i32, !m) -> i32
+  return
+}
+"""
 
 
 def test_a_subscript_that_follows_from_the_arguments_is_checked_before_the_loops():
@@ -96,3 +120,35 @@ def test_a_slice_is_checked_though_every_shape_is_constant():
 def test_a_subscript_that_is_sure_to_fit_costs_nothing():
     loops, _, guards = checked(CLAMPED)
     assert not guards and "cf.assert" not in loops.text
+
+
+def test_a_copy_needs_equal_sizes():
+    function = eggfuse.compile(COPY)
+    function(X, y := np.zeros(8, "f4"))
+    assert y.tolist() == X.tolist()
+    with pytest.raises(ValueError, match="copy on line 3"):
+        function(X, y[:7])
+
+
+@pytest.mark.parametrize(
+    ("op", "result", "misfit", "complaint"),
+    [
+        ("tensor.insert_slice %x into %y[0, 0] [%one, %n] [1, 1] : !t into !t", [[0, 1]], (3, 2), "copy"),
+        ("tensor.concat dim(0) %x, %y : (!t, !t) -> !t", [[0, 1], [7, 7]], (3, 2), "copy"),
+        (f"tensor.pad %x low[0, %n] high[0, 0] {ZEROS} : !t to !t", [[0, 0, 0, 1]], (2, -1), "subview"),
+    ],
+)
+def test_ops_that_become_copies_are_checked(op, result, misfit, complaint):
+    function, y = eggfuse.compile(ONE_OP.replace("OP", op)), np.full((1, 2), 7, "f4")
+    assert function(X[None, :2], y, 2).tolist() == result
+    columns, n = misfit
+    with pytest.raises(ValueError, match=f"{complaint} on line"):
+        function(X[None, :columns], y, n)
+
+
+def test_an_atomic_update_is_checked():
+    function, x = eggfuse.compile(ATOMIC), np.zeros(3, "i4")
+    function(x[:2], 1, 5)
+    with pytest.raises(ValueError, match="atomic_rmw on line 3"):
+        function(x[:2], 2, 5)
+    assert x.tolist() == [0, 5, 0]
