@@ -58,13 +58,13 @@ class Checked(NamedTuple):
 
 
 def lowered_with_checks(source: Source, signatures: list[Signature], options: Options) -> Checked:
-    loops, guards = source, {}
+    loops, guards, table = source, {}, load(options.rules).ops
     if linalg := to_linalg(source):
-        text, guards[sizes.STAGE] = sizes.with_size_checks(linalg, signatures)
+        text, guards[sizes.STAGE] = sizes.with_size_checks(linalg, signatures, table)
         loops = Source(lowered_name(source), text)
     signatures = list(with_writes(signatures, loops, options))
     loops, guards[bounds.STAGE] = bounds.with_bounds_checks(
-        loops, bounds.checked_ops(linalg or source), signatures, load(options.rules).ops
+        loops, bounds.checked_ops(linalg or source), signatures, table
     )
     return Checked(loops, signatures, {stage: module for stage, module in guards.items() if module})
 

@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator, Sequence
 
 from eggfuse.compiler.signature import Signature, must_not_overlap
-from eggfuse.frontend.ir import Block, LoopForm, Module, Op, Range, Value
+from eggfuse.frontend.ir import Block, LoopForm, Module, Op, Range, Value, integer_of
+from eggfuse.lift.arithmetic import may_trap
 from eggfuse.lift.origins import Origins
 from eggfuse.model.memory import Provenance
 from eggfuse.ruleset.ops import OpTable
@@ -14,6 +15,11 @@ from eggfuse.ruleset.ops import OpTable
 LARGEST_COPY = 64  # elements of an allocation that a slice fills itself, as front ends pass shapes in
 LONGEST_CHAIN = 100  # of ops that depend on each other
 _LOOPS = ("scf.for", "scf.parallel")
+
+
+def may_crash(op: Op, table: OpTable) -> bool:
+    """Though it touches no memory. A division by a positive constant does not."""
+    return may_trap(op, table) and (integer_of(op.operands[-1]) or 0) <= 0
 
 
 class Slice:
@@ -27,6 +33,7 @@ class Slice:
             for argument, own in zip(self._body.arguments, signature.parameters, strict=True)
             if not own.written and all(must_not_overlap(own, p) for p in signature.parameters if p.written)
         }
+        self._assertions = [op for op in function.walk() if op.name == "cf.assert"]
         self._needs: dict[Op, Sequence[Op] | None] = {}
         self._taken: set[Op] = set()
 
@@ -65,6 +72,8 @@ class Slice:
             yield from [None] * (op.parent is not self._body)
         elif op.name not in ("scf.if", "cf.assert") and (op.regions or not behaviour.movable):
             yield None
+        if may_crash(op, self._table):  # an earlier assertion may be all that keeps it from that
+            yield from (assertion for assertion in self._assertions if assertion.start < op.start)
         for value in operands:
             if isinstance(owner := value.owner, Op):
                 yield None if owner.regions else owner

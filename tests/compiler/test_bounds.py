@@ -84,6 +84,32 @@ func.func @main(%x: !m, %k: index, %new: i32) {
   return
 }
 """
+# The assertion reads what the function has written, so it cannot run beforehand.
+DIVIDING = """\
+func.func @main(%x: memref<8xf32>, %n: index, %valid: memref<1xi1>) -> f32 {
+  %c0 = arith.constant 0 : index
+  %c8 = arith.constant 8 : index
+  %some = arith.cmpi ne, %n, %c0 : index
+  memref.store %some, %valid[%c0] : memref<1xi1>
+  %ok = memref.load %valid[%c0] : memref<1xi1>
+  cf.assert %ok, "access 1"
+  %k = arith.divui %c8, %n : index
+  %v = memref.load %x[%k] : memref<8xf32>
+  return %v : f32
+}
+"""
+SIZED = """\
+func.func @main(%x: tensor<Nxf32>, %m: index, %sizes: tensor<2xindex>, %n: index) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c8 = arith.constant 8 : index
+  SIZE
+  %empty = tensor.empty(%size) : tensor<?xf32>
+  %part = tensor.extract_slice %x[0] [%m] [1] : tensor<Nxf32> to tensor<?xf32>
+  %r = linalg.negf ins(%part : tensor<?xf32>) outs(%empty : tensor<?xf32>) -> tensor<?xf32>
+  return %r : tensor<?xf32>
+}
+"""
+NOT_ZERO = '%some = arith.cmpi ne, %n, %c0 : index\n  cf.assert %some, "no parts"'
 
 
 def test_a_subscript_that_follows_from_the_arguments_is_checked_before_the_loops():
@@ -152,3 +178,26 @@ def test_an_atomic_update_is_checked():
     with pytest.raises(ValueError, match="atomic_rmw on line 3"):
         function(x[:2], 2, 5)
     assert x.tolist() == [0, 5, 0]
+
+
+def test_a_division_waits_for_the_assertion_before_it():
+    function = eggfuse.compile(DIVIDING)
+    assert function(X, 2, np.ones(1, "?")) == 4
+    with pytest.raises(ValueError, match="access 1"):
+        function(X, 0, np.ones(1, "?"))
+
+
+@pytest.mark.parametrize(
+    ("size", "good", "bad", "complaint"),
+    [
+        ("%size = arith.addi %n, %c0 : index", 8, 7, "do not fit"),
+        ("%size = tensor.extract %sizes[%n] : tensor<2xindex>", 1, 1 << 40, "do not fit"),
+        (f"{NOT_ZERO}\n  %size = arith.divui %c8, %n : index", 1, 0, "no parts"),
+    ],
+)
+@pytest.mark.parametrize("extent", ["8", "?"])
+def test_a_size_that_is_worked_out_from_the_arguments(extent, size, good, bad, complaint):
+    function, sizes = eggfuse.compile(SIZED.replace("SIZE", size).replace("N", extent)), np.array([3, 8])
+    assert function(X, 8, sizes, good).tolist() == (-X).tolist()
+    with pytest.raises(ValueError, match=complaint):
+        function(X, 8, sizes, bad)
