@@ -26,6 +26,7 @@ MODES = {
 # These need an idiom that no pipeline has, and `rules check` has a specimen for each.
 IDIOMS = ["overlap-vectors", "drop-stores", "unflatten", "read-rolled", "cut-borders", "cut-at-pieces"]
 IDIOMS += ["pack-panels", "reuse-storage", "check-broadcast", "fuse-steps"]
+IDIOMS += ["align-edges", "update-in-place", "start-from-source"]
 FOR_A_MACHINE = ("vector.egg", "threads.egg")
 REWRITES = [rule for rule in only(*IDIOMS) if not BUILT_IN[rule].form.source.name.endswith(FOR_A_MACHINE)]
 WINNERS = ["recompute", "interchange", "unroll-and-jam"]
