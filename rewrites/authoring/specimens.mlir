@@ -433,3 +433,19 @@ func.func @kernel(%x: memref<96x96xf32> {llvm.noalias}, %y: memref<96x96xf32> {l
   memref.dealloc %t : memref<97x96xf32>
   return
 }
+
+// -----
+
+// Rows that share a square root.
+func.func @kernel(%x: memref<128x48xf32> {llvm.noalias}, %z: memref<48xf32> {llvm.noalias}) {
+  affine.for %i = 0 to 128 {
+    affine.for %j = 0 to 48 {
+      %v = affine.load %x[%i, %j] : memref<128x48xf32>
+      %s = affine.load %z[%j] : memref<48xf32>
+      %r = math.sqrt %s : f32
+      %d = arith.mulf %v, %r : f32
+      affine.store %d, %x[%i, %j] : memref<128x48xf32>
+    }
+  }
+  return
+}

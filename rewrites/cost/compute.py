@@ -28,11 +28,12 @@ from eggfuse.model.schedule import (
     remaining_axes,
     statements_of,
 )
-from eggfuse.model.statement import COPY, STRIDED, Shape, Statement
+from eggfuse.model.statement import COPY, SKIPPABLE, STRIDED, Shape, Statement
 
 JAMMED = 4  # the chains that an estimate expects jamming to overlap
 NOT_UNROLLED = 1.15  # what a short inner loop costs when unrolling it is left to LLVM
 TAPS_UNROLLED = 1.1  # and unrolled taps, which LLVM passes between iterations, giving up its vector epilogue
+NOT_SKIPPED = 10  # on a loop that runs where a branch might have skipped it; how often is not known
 UNROLL_BUDGET = 300  # instructions; LLVM unrolls an innermost loop that stays below it
 
 
@@ -257,7 +258,15 @@ class Compute:
             cycles *= TAPS_UNROLLED
         elif not (taps or all(inner.unrolled for inner in inside)):
             cycles *= NOT_UNROLLED
+        if any(_stops_skipping(statement, path) for statement, path in members):
+            cycles *= NOT_SKIPPED
         return Stretch(cycles, dict(members))
+
+
+def _stops_skipping(statement: Statement, path: Path) -> bool:
+    """LLVM moves a branch out of the loop that does not change its test, while that loop is innermost."""
+    stays_innermost = path[-1].whole and path[-1].axis == len(statement.axes) - 1
+    return not stays_innermost and any(work.op == SKIPPABLE for work in statement.shape.work)
 
 
 def _walks_taps(loop: Loop, inner: Loop) -> bool:

@@ -81,6 +81,11 @@ def located(shape: Shape, path: Path) -> list[Located]:
     ]
 
 
+def shuffled(whole: float, stride: float, sharing: float, target: Target) -> float:
+    """The cycles for a vector with gaps, which up to `sharing` accesses fill. One without takes `whole`."""
+    return whole * max(stride / sharing, 1) + target.shuffle * stride / 2
+
+
 class Touch(Protocol):
     @property
     def slot(self) -> int: ...

@@ -6,13 +6,14 @@ Loops inside it are short, and are counted as unrolled. It is vectorized if it c
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.cost import sizes
-from eggfuse.cost.iteration import WIDEST_SHUFFLE, Location, Unrolled, located, not_reused
+from eggfuse.cost.iteration import WIDEST_SHUFFLE, Location, Unrolled, located, not_reused, shuffled
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import variables_of
 from eggfuse.model.band import Band, Path
@@ -35,6 +36,7 @@ class _Touch(NamedTuple):
 class _Move(NamedTuple):
     write: bool
     stride: float
+    sharing: int  # so many loads, or stores, of its buffer may fill each other's gaps
     neighbouring: bool  # the loop touches another element of the same row, so one of them straddles two lines
 
 
@@ -147,10 +149,12 @@ class Kernel(NamedTuple):
 
     def _moves(self, touches: Iterable[tuple[Statement, Iterable[_Touch]]]) -> list[_Move]:
         rows: set[tuple[Buffer, Location]] = set()
-        moves = []
-        for buffer, touch, loaded in not_reused(touches, self.in_registers):
+        moves, left = [], list(not_reused(touches, self.in_registers))
+        sharing = Counter([(buffer, touch.write) for buffer, touch, _ in left])
+        for buffer, touch, loaded in left:
             row = buffer, touch.location[:-1]
-            moves.append(_Move(touch.write, touch.stride, not loaded and row in rows))
+            neighbouring = not loaded and row in rows
+            moves.append(_Move(touch.write, touch.stride, sharing[buffer, touch.write], neighbouring))
             rows.add(row)
         return moves
 
@@ -160,7 +164,7 @@ def _vector_move(move: _Move, lanes: float, target: Target) -> float:
     if move.stride == 1:
         return whole + target.unaligned * move.neighbouring
     if move.stride <= (WIDEST_SHUFFLE if target.vectors else SMALL_STRIDE):
-        return whole + target.shuffle * move.stride / 2
+        return shuffled(whole, move.stride, move.sharing if target.vectors else move.stride, target)
     return target.gather * lanes * (1 + move.write)
 
 

@@ -184,6 +184,8 @@ class PredictedTime:
             ]
             stalled = sum(size * stream.stalled for size, stream in own)
             stalled += target.lone_stream * max((size / stream.abreast for size, stream in own), default=0)
+            crowd = sum(stream.abreast for _, stream in own) / target.streams
+            stalled += max(crowd - 1, 0) * sum(size for size, _ in own)
             stalled *= rate * (caches > 1)
             traffic[-1] += stalled
             fetched = rate * sum(size for size, _ in own) + again * used / sum(uses)

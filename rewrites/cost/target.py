@@ -32,6 +32,7 @@ class Target:
     write_factor: float
     scatter_factor: float
     lone_stream: float
+    streams: float
     restart_bytes: float
     load: float
     store: float

@@ -9,16 +9,18 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.cost import sizes
-from eggfuse.cost.iteration import WIDEST_SHUFFLE, Located, Location, Unrolled, located, not_reused
+from eggfuse.cost.iteration import WIDEST_SHUFFLE, Located, Location, Unrolled, located, not_reused, shuffled
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import variables_of
 from eggfuse.model.band import Path
 from eggfuse.model.inverse import counters
-from eggfuse.model.memory import SHAPES_KEPT, Buffer
-from eggfuse.model.statement import PartKey, Shape, Statement
+from eggfuse.model.memory import SHAPES_KEPT, Buffer, Pattern
+from eggfuse.model.statement import PartKey, Shape, Statement, Work
 
 SIDE_BY_SIDE = 4  # polynomials that keep a core busy
 _ON_DIVIDER = ("arith.divf", "math.sqrt")
+LANE_BRANCH = 2  # guards' worth, to test one bit of a mask and branch on it
+STALL = 2  # recurrences' worth, for a load that a store cannot pass its value to
 PIECE_BYTES = 16  # of each row, in a block that is transposed in registers
 
 
@@ -43,74 +45,114 @@ class _Profile(NamedTuple):
 
     arithmetic: float
     divisions: float  # they have a unit of their own
+    hoisted: float  # further arithmetic, which is the same in all iterations
     touches: tuple[_Touch, ...]
     chain: float  # cycles from one iteration's step of a reduction to the next one's
 
 
-def _move(write: bool, stride: float, lanes: float, registers: int, target: Target) -> float:
+def _move(write: bool, stride: float, sharing: int, lanes: float, registers: int, target: Target) -> float:
     whole = target.vector_store if write else target.vector_load
     if stride == 0:
         return target.store if write else target.broadcast
     if stride == 1:
         return registers * whole
     if stride <= WIDEST_SHUFFLE:
-        return registers * (whole + target.shuffle * stride / 2)
+        return registers * shuffled(whole, stride, sharing, target)
     return lanes * target.gather
+
+
+def _widest(shape: Shape) -> int:
+    return max((slot.element_bytes for slot in shape.slots), default=4)
+
+
+def _registers(lanes: int, element_bytes: int, target: Target) -> int:
+    return math.ceil(lanes * element_bytes / target.vector_bytes)
+
+
+def _op(shape: Shape, work: Work, lanes: int, varies: bool, copies: int, target: Target) -> float:
+    """For so many `copies` of one op in a loop of so many `lanes`, in which it `varies` or is a scalar."""
+    (scalar, *vector), each = sizes.cycles_of(work, target), _registers(lanes, _widest(shape), target)
+    if sizes.calls_library(work.op, work.approximates):  # as long as its lanes take, in any register
+        vector = [whole * lanes * _widest(shape) / target.vector_bytes / each for whole in vector]
+    cycles = scalar if not varies else vector[0] * each if vector else (scalar + 1) * lanes
+    if sizes.is_polynomial(work, target):
+        abreast = each * copies * sum(sizes.is_polynomial(other, target) for other in shape.work)
+        cycles *= target.lone_polynomial if abreast < SIDE_BY_SIDE else 1
+    return cycles * copies * min(work.times, target.dynamic_extent)
+
+
+def _is_masked(shape: Shape, path: Path, lanes: int | None) -> bool:
+    """Whether a loop within the strip decides which lanes are on, as in a triangle."""
+    if lanes is None:
+        return False
+    strips = [k for k in range(lanes) if path[k].axis == path[lanes].axis]
+    within = {f"t{k}" for k in range(max(strips, default=lanes) + 1, len(path)) if k != lanes}
+    placed = counters(shape.domain, path)
+    bounds = (constraint.substitute(placed).variables() for constraint in shape.domain.constraints)
+    return any(f"t{lanes}" in names and names & within for names in bounds)
+
+
+def _in_same_row(access: Located) -> list[Pattern]:
+    return [other for other in access.slot.patterns if other.index[:-1] == access.pattern.index[:-1]]
+
+
+def _stalls(access: Located, stride: float, sharing: int) -> bool:
+    """Whether it loads a run with gaps that reaches into the one just stored, and so has to wait for that."""
+    stored = (other.index for other in _in_same_row(access) if other.write)
+    return sharing < stride <= WIDEST_SHUFFLE and any(index != access.pattern.index for index in stored)
 
 
 @lru_cache(SHAPES_KEPT)
 def _profile(
     shape: Shape, path: Path, depth: int, lanes: int | None, target: Target, rolled: tuple[int, ...] = ()
 ) -> _Profile:
-    name, lane, placed = f"t{depth}", f"t{lanes}", counters(shape.domain, path)
+    name, lane, masked = f"t{depth}", f"t{lanes}", _is_masked(shape, path, lanes)
     trips = Unrolled.below(shape, path, depth, target, math.ceil)
     width = trips.pop(lane, 1)
     unrolled = [loop for loop in trips if int(loop[1:]) not in rolled]
-
-    def registers(element_bytes: int) -> int:
-        return math.ceil(width * element_bytes / target.vector_bytes)
-
     touches, steps, latency = [], 0, target.vector_latency
     for access in located(shape, path):
         position, slot, pattern, index = access
         names, stride = variables_of(index), access.stride(lane, target)
         # The lanes of a total each hold a part of it.
-        held = registers(slot.element_bytes) if stride or pattern.write else 1
-        cycles = _move(pattern.write, stride, width, held, target)
-        along = (trips[loop] for loop in unrolled if access.stride(loop, target) == 1)
+        held = _registers(width, slot.element_bytes, target) if stride or pattern.write else 1
+        along = max((trips[loop] for loop in unrolled if access.stride(loop, target) == 1), default=1)
+        sharing = along * sum(other.write == pattern.write for other in _in_same_row(access))
+        cycles = _move(pattern.write, stride, sharing, width, held, target)
         columns = PIECE_BYTES / slot.element_bytes
-        if WIDEST_SHUFFLE < stride < math.inf and columns <= min(max(along, default=0), width):
+        if WIDEST_SHUFFLE < stride < math.inf and (masked or not pattern.certain):
+            cycles += width * LANE_BRANCH * target.guard
+        elif WIDEST_SHUFFLE < stride < math.inf and columns <= min(along, width):
             cycles = width / columns * (target.store if pattern.write else target.transposed)
             latency = target.latency  # as for the scalar sums that such rows compete with
+        elif not pattern.write and _stalls(access, stride, along):
+            cycles += STALL * target.recurrence
         if pattern.write and lanes is not None and not stride:
             # They are added up once, after all the loops around that keep to the same total.
             moved = max((k for k in range(depth + 1) if f"t{k}" in names), default=-1)
             runs = (sizes.band_trips(shape.domain, path[: k + 1], target) for k in range(moved + 1, depth))
             cycles += (target.horizontal + held) / math.prod(runs)
-        for at in trips.each(index):
-            touches.append(_Touch(position, pattern.write, at, name in names, held, cycles))
+        moving = name in names or (masked and stride > 0)
+        touches += [_Touch(position, pattern.write, at, moving, held, cycles) for at in trips.each(index)]
         if pattern.write and name not in names:
             steps = max(steps, trips.copies(trips.keys() - names))
-    arithmetic = divisions = chain = 0.0
-    widest = max((slot.element_bytes for slot in shape.slots), default=4)
-    each = registers(widest)
-    polynomials = sum(sizes.is_polynomial(work, target) for work in shape.work)
+
+    placed = counters(shape.domain, path)
+    is_long = sizes.band_trips(shape.domain, path[: depth + 1], target) > sizes.SHORT_TRIPS
+    arithmetic = divisions = hoisted = chain = 0.0
     for work in shape.work:
         names = variables_of(placed.get(counter) for counter in work.varies)
         if name in names or lane in names:
-            scalar, *vector = sizes.cycles_of(work, target)
-            if sizes.calls_library(work.op, work.approximates):  # as long as its lanes take, in any register
-                vector = [whole * width * widest / target.vector_bytes / each for whole in vector]
-            cycles = scalar if lane not in names else vector[0] * each if vector else (scalar + 1) * width
-            cycles *= trips.copies(names) * min(work.times, target.dynamic_extent)
-            if sizes.is_polynomial(work, target) and polynomials * each * trips.copies(names) < SIDE_BY_SIDE:
-                cycles *= target.lone_polynomial
+            cycles = _op(shape, work, width, lane in names, trips.copies(names), target)
+            if is_long and name not in names:  # it is worked out before the loop, and at worst loaded in it
+                kept = min(cycles, _registers(width, _widest(shape), target) * target.vector_load)
+                hoisted, cycles = hoisted + cycles - kept, kept
             if work.op in _ON_DIVIDER:
                 divisions += cycles
             else:
                 arithmetic += cycles
-            chain += work.accumulates * steps * (latency + max(scalar - 1, 0))
-    return _Profile(arithmetic, divisions, tuple(touches), chain)
+            chain += work.accumulates * steps * (latency + max(sizes.cycles_of(work, target)[0] - 1, 0))
+    return _Profile(arithmetic, divisions, hoisted, tuple(touches), chain)
 
 
 @lru_cache(256)
@@ -141,8 +183,7 @@ def _waiting(members: Sequence[Member], target: Target) -> float:
     widths = []
     for statement, path, lanes, _ in members:
         if lanes is not None and (calls := sizes.calls_along(shape := statement.shape, path[lanes].axis)):
-            widest = max((slot.element_bytes for slot in shape.slots), default=4)
-            widths += [widest * sizes.band_trips(shape.domain, path[: lanes + 1], target)] * calls
+            widths += [_widest(shape) * sizes.band_trips(shape.domain, path[: lanes + 1], target)] * calls
     enough = SIDE_BY_SIDE * min(target.vector_bytes, sizes.WIDEST_CALL)
     return target.lone_polynomial if len(widths) > 1 and widths[0] < enough else 1
 
@@ -193,7 +234,7 @@ def in_tile(shape: Shape, path: Path, lanes: int, target: Target) -> float:
     size = sizes.band_trips(shape.domain, path[: lanes + 1], target) * shape.slots[0].element_bytes
     tiles = math.ceil(size / (target.vector_bytes * tile_vectors(target)))
     again = (tiles - 1) * _same_in_all(shape, f"i{path[lanes].axis}", target)
-    arithmetic = profile.arithmetic + profile.divisions + again
+    arithmetic = profile.arithmetic + profile.divisions + profile.hoisted + again
     return target.issued(arithmetic, moves / target.tile_rows) + totals / steps
 
 
@@ -222,4 +263,5 @@ def cycles(
     # A loop that waits for its totals about as long as it computes does not quite overlap the two.
     limits = target.issued(arithmetic, moves), chain
     step = math.sqrt(math.hypot(*(limit**2 for limit in limits)))
-    return target.loop_entry + sum(touch.cycles for touch in kept) + trips * step
+    once = sum(touch.cycles for touch in kept) + (trips > 1) * sum(p.hoisted for _, p in profiles)
+    return target.loop_entry + once + trips * step

@@ -236,9 +236,11 @@ class Lowering:
 
 
 def _dense_source(access: Access, exceeded: Container[Origin]) -> Value | None:
-    """The whole of a buffer that is seen through a view with gaps, as one channel of an image is."""
+    """The whole of a buffer that is seen through a view whose rows are no vectors, such as one channel."""
     view, whole = access.memref and access.memref.type, whole_memref(access.buffer)
-    if not (view and view.strides and whole and whole.type) or view.strides[-1] == 1 or whole.type.layout:
+    if not (view and view.strides and view.shape and whole and whole.type) or whole.type.layout:
+        return None
+    if view.strides[-1] == 1 and not (view.layout and view.shape[-1] == 1):
         return None
     buffer = access.buffer
     known = buffer.steady and not buffer.distinct and None not in access.pattern.index

@@ -21,10 +21,10 @@ class Condition(NamedTuple):
     constraints: tuple[Affine, ...] = ()  # each is `>= 0` where it holds
     exact: bool = False  # and it holds wherever they all are
 
-    def negated(self) -> Condition:
-        if self.exact and len(self.constraints) == 1:
-            return Condition((-self.constraints[0] - 1,), exact=True)
-        return Condition()
+    def negated(self, indices: Indices) -> Condition:
+        """Exact if only one constraint can fail, as in `i == 0` for a loop that starts there."""
+        failing = [c for c in self.constraints if c.interval(indices.box)[0] < 0] or self.constraints
+        return Condition((-failing[0] - 1,), exact=True) if self.exact and len(failing) == 1 else Condition()
 
 
 def condition_of(op: Op, region: int, indices: Indices, *, flags: bool) -> Condition:
@@ -36,7 +36,7 @@ def condition_of(op: Op, region: int, indices: Indices, *, flags: bool) -> Condi
         found = Condition(tuple(filter(None, sides)), exact=None not in sides)
     elif op.name == "scf.if" and op.operands:
         found = _test(op.operands[0], indices, flags, 0)
-    return found.negated() if region else found
+    return found.negated(indices) if region else found
 
 
 def _test(value: Value, indices: Indices, flags: bool, depth: int) -> Condition:
@@ -52,7 +52,7 @@ def _test(value: Value, indices: Indices, flags: bool, depth: int) -> Condition:
             and isinstance(mask.form, ConstantForm)
             and mask.form.value
         ):
-            return _test(op.operands[0], indices, flags, depth + 1).negated()
+            return _test(op.operands[0], indices, flags, depth + 1).negated(indices)
     if flags and (flag := indices.widened(value)):
         return Condition((flag - 1,), exact=True)
     return _comparison(op, indices) if isinstance(op, Op) else Condition()
@@ -67,8 +67,9 @@ def _comparison(test: Op, indices: Indices) -> Condition:
     predicate = test.form.predicate
     if predicate[0] == "u" and min(side.interval(indices.box)[0] for side in (left, right)) >= 0:
         predicate = "s" + predicate[1:]
-    constraints = tuple((left - right) * sign - slack for sign, slack in _COMPARISONS.get(predicate, ()))
-    return Condition(constraints, exact=bool(constraints))
+    signs = _COMPARISONS.get("eq" if predicate == "ne" else predicate, ())
+    found = Condition(tuple((left - right) * sign - slack for sign, slack in signs), exact=bool(signs))
+    return found.negated(indices) if predicate == "ne" else found
 
 
 def is_nest(op: Op) -> bool:

@@ -9,7 +9,19 @@ from eggfuse.frontend.ir import Op, Value
 from eggfuse.model.affine import Affine, numbered
 from eggfuse.model.powers import is_exponential
 from eggfuse.model.reductions import liberties, reductions
-from eggfuse.model.statement import Axis, Combine, Domain, Move, Part, Run, Statement, Step, Work, domain_of
+from eggfuse.model.statement import (
+    SKIPPABLE,
+    Axis,
+    Combine,
+    Domain,
+    Move,
+    Part,
+    Run,
+    Statement,
+    Step,
+    Work,
+    domain_of,
+)
 
 _NOTHING: frozenset[str] = frozenset()
 
@@ -74,6 +86,9 @@ class StatementBuilder:
                     varies.update(dict.fromkeys(op.results, own))
                     if accumulates:
                         running.update(op.results)
+                    tested = varies.get(op.operands[0]) if op.name == "scf.if" else None
+                    if tested and f"i{len(self.axes) - 1}" not in tested:
+                        yield Work(SKIPPABLE, tested, times=0)
                     if pure and own and self._computes_data(op):
                         reorderable = accumulates and op in combiners
                         for name in _priced_as(op, varies):

@@ -17,6 +17,7 @@ from eggfuse.model.memory import INTERNED, MAY_NOT_RETURN, Access, Buffer, Index
 
 COPY = "memref.copy"
 STRIDED = "strided copy"  # among the work of a copy that is not one block of memory
+SKIPPABLE = "skippable loop"  # and of a branch whose test is the same throughout the innermost loop
 # When loops of two kinds fuse, the result has the kind that stands later here.
 KINDS = (COPY, "scf.for", "affine.for", "affine.parallel", "scf.forall", "scf.parallel")
 PARALLEL = frozenset(KINDS[3:])

@@ -12,7 +12,7 @@ from eggfuse.analysis.distances import carries, distance
 from eggfuse.cost import sizes
 from eggfuse.cost.objectives import is_strided
 from eggfuse.cost.vectors import tile_vectors
-from eggfuse.model.affine import Quotient, variables_of
+from eggfuse.model.affine import Quotient, constant, variables_of
 from eggfuse.model.band import Band
 from eggfuse.model.bounds import ranges
 from eggfuse.model.inverse import counters
@@ -161,6 +161,25 @@ class BuiltFacts(BodyFacts):
     def polynomials(self) -> int:
         target = self.level.problem.target
         return sum(sizes.is_polynomial(work, target) for s in self.bands for work in s.shape.work)
+
+    def along_rows(self) -> bool:
+        return not any(
+            f"i{band.axis}" in variables_of(access.pattern.index[:-1])
+            for statement, band in self.bands.items()
+            for access in statement.accesses
+            if not access.buffer.cell and access.buffer.extents[-1:] != (constant(1),)
+        )
+
+    def repeats_math(self) -> bool:
+        target, around = self.level.problem.target, self.level.outer
+        return any(
+            f"i{band.axis}" in work.varies
+            and f"i{outer.axis}" not in work.varies
+            and sizes.cycles_of(work, target)[-1] > 2 * target.vector_load
+            for statement, band in self.bands.items()
+            for outer in around[statement][-1:]
+            for work in statement.shape.work
+        )
 
     def vectorizable(self) -> bool:
         ops = {work.op for statement in self.bands for work in statement.shape.work} - {STRIDED}

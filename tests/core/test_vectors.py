@@ -350,6 +350,21 @@ def test_llvm_gives_the_same_bits(nests, form):
     assert_same(program, optimize(program, **settings(form)).text, native=True)
 
 
+def test_a_view_with_a_single_channel_is_written_in_rows():
+    view = "memref<4x16x1xf32, strided<[18, 1, 1], offset: 19>>"
+    program = f"""
+    func.func @f(%x: memref<4x16x1xf32> {{llvm.noalias}}, %y: memref<6x18x1xf32> {{llvm.noalias}}) {{
+      %inner = memref.subview %y[1, 1, 0] [4, 16, 1] [1, 1, 1] : memref<6x18x1xf32> to {view}
+      affine.for %i = 0 to 16 {{
+        %a = affine.load %x[2, %i, 0] : memref<4x16x1xf32>
+        affine.store %a, %inner[2, %i, 0] : {view}
+      }}
+      return
+    }}"""
+    text = optimized(program, **settings(sunk())).text
+    assert "vector<" in text and "vector.extract" not in text
+
+
 @pytest.mark.parametrize("loops_of", ["affine", "memref"])
 def test_a_view_of_one_channel_is_read_from_its_image(loops_of):
     view = "memref<21xf32, strided<[3], offset: 1>>"
