@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Protocol, TypeVar
 
 from eggfuse.cost import sizes
@@ -38,14 +39,17 @@ class Unrolled(dict[str, int]):
         """Of something that varies with these variables."""
         return math.prod(count for loop, count in self.items() if loop in names)
 
-    def each(self, expressions: Sequence[Affine]) -> Iterator[Location]:
+    def each(self, expressions: Sequence[Affine]) -> Sequence[Location]:
         """Their values in each of their copies."""
         names = variables_of(expressions)
-        loops = [loop for loop in self if loop in names]
-        points = itertools.product(*(map(constant, range(self[loop])) for loop in loops))
-        for point in itertools.islice(points, MOST_COPIES):
-            copy = dict(zip(loops, point, strict=True))
-            yield tuple([e.substitute(copy) for e in expressions] if copy else expressions)
+        return _each(tuple(expressions), tuple([item for item in self.items() if item[0] in names]))
+
+
+@lru_cache(1 << 12)
+def _each(expressions: Location, trips: tuple[tuple[str, int], ...]) -> Sequence[Location]:
+    points = itertools.product(*([(loop, constant(k)) for k in range(count)] for loop, count in trips))
+    copies = map(dict, itertools.islice(points, MOST_COPIES))
+    return [tuple([e.substitute(copy) for e in expressions]) for copy in copies]
 
 
 class Located(NamedTuple):

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from operator import mul
 
 from eggfuse.analysis.dependences import Dependence, Dependences
@@ -24,6 +25,7 @@ USABLE = 0.75  # of a cache, before conflicts start to evict
 RESIDENT = 0.25  # a temporary that takes this share of a cache stays in it; half as much in the last
 BORDER = 0.1  # a smaller share of a buffer arrives along with the rest
 NEARBY = 8  # iterations
+FOOTPRINTS_KEPT = 256
 
 
 @dataclass(slots=True)
@@ -51,6 +53,7 @@ class Contraction:
 class Traffic:
     def __init__(self, program: Program, dependences: Dependences, target: Target) -> None:
         self._program, self._dependences, self._target = program, dependences, target
+        self._footprint = lru_cache(FOOTPRINTS_KEPT)(self._summed)
 
     def overflowed(self, outer: Paths) -> int:
         """How many caches are too small for what these statements touch."""
@@ -58,8 +61,11 @@ class Traffic:
         return sum(capacity * USABLE < size for capacity in self._target.cache_bytes)
 
     def footprint(self, paths: Paths) -> Footprint:
+        return self._footprint(tuple(paths.items()))
+
+    def _summed(self, paths: tuple[tuple[Statement, Path], ...]) -> Footprint:
         total = Footprint()
-        for statement, path in paths.items():
+        for statement, path in paths:
             found = sizes.footprint(statement.shape, path, self._target)
             for (buffer, slot), (size, room, scattered) in zip(statement.slots, found, strict=True):
                 if size > total.bytes.get(buffer, 0):
@@ -75,7 +81,8 @@ class Traffic:
         step = self.footprint(paths)
         offsets = {path[-1].offset for path in paths.values()}
         if max(offsets) - min(offsets) > NEARBY:
-            once, count = dict(step.bytes), sizes.loop_trips(paths, self._target)
+            once, count = step.bytes, sizes.loop_trips(paths, self._target)
+            step = replace(step, bytes=dict(once))
             for edge in self._dependences.among(list(paths)) if edges is None else edges:
                 if edge.buffers and not edge.aliased and (behind := distance([edge], paths)[1]) > NEARBY:
                     buffer = edge.buffers[0]

@@ -135,13 +135,17 @@ class Affine(NamedTuple):
             if factor == 1 and not self.constant:
                 return values.get(name, self)
             return values[name] * factor + self.constant if name in values else self
-        total = Affine((), self.constant)
+        factors: dict[str, int] = {}
+        total = self.constant
         for atom, factor in self.terms:
             if isinstance(atom, Quotient):
-                total += atom.dividend.substitute(values) // atom.divisor * factor
+                terms, offset = _quotient(atom.dividend.substitute(values), atom.divisor)
             else:
-                total += values[atom] * factor if atom in values else Affine(((atom, factor),), 0)
-        return total
+                terms, offset = values.get(atom) or variable(atom)
+            total += offset * factor
+            for inner, own in terms:
+                factors[inner] = factors.get(inner, 0) + own * factor
+        return Affine(tuple(sorted([term for term in factors.items() if term[1]])), total)
 
     def interval(self, box: Mapping[str, Interval]) -> Interval:
         """Bounds on the value, given bounds on some variables."""
@@ -171,6 +175,9 @@ def _combined(first: _Terms, second: _Terms, sign: int) -> _Terms:
     for atom, factor in second:
         terms[atom] = terms.get(atom, 0) + sign * factor
     return tuple(sorted(term for term in terms.items() if term[1]))
+
+
+_quotient = lru_cache(1 << 12)(Affine.__floordiv__)
 
 
 def _atom_interval(atom: str, box: Mapping[str, Interval]) -> Interval:

@@ -90,7 +90,7 @@ def solved(constraints: Iterable[Affine], name: str) -> Range:
 @lru_cache(SHAPES_KEPT)
 def _constraints(domain: Domain, path: Path) -> dict[Affine, Affine]:
     """All that holds of an instance below `path`, and the same with the loop variables put in."""
-    values, _, conditions, _ = inverse(domain, path)
+    values, _, conditions, *_ = inverse(domain, path)
     given = [e for form, width in conditions for e in (form, -form + (width - 1))]
     return {c: c.substitute(values) for c in (*given, *domain.constraints, *filters(path))}
 

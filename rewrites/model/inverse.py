@@ -33,6 +33,7 @@ class Inverse(NamedTuple):
     values: Mapping[str, Affine]  # of unknowns, in terms of loop variables and the other unknowns
     counters: Mapping[str, Affine]  # those whose values are free of unknowns
     conditions: tuple[Bounded, ...]  # under which the loop variables are the times of an instance
+    unsolved: tuple[Bounded, ...]  # what is left of those that may yet place an unknown
     quotients: Mapping[str, str]  # the unknown for each
 
 
@@ -51,32 +52,38 @@ def _linear(expression: Affine, quotients: dict[str, str], conditions: list[Boun
     return total
 
 
-def _solved(forms: Iterable[Bounded], values: Mapping[str, Affine]) -> tuple[str, Affine] | None:
+def _reduced(conditions: Iterable[Bounded], values: Mapping[str, Affine]) -> list[Bounded]:
+    """Those that still have unknowns."""
+    forms = ((form.substitute(values), width) for form, width in conditions)
+    return [Bounded(form, width) for form, width in forms if unknowns(form)]
+
+
+def _solved(conditions: Iterable[Bounded]) -> tuple[str, Affine] | None:
     """One more unknown. Where `step * u + rest` lies in `0 .. step - 1`, `u` is `-(rest floordiv step)`."""
-    for form, width in forms:
-        reduced = form.substitute(values)
-        factors = {name: reduced.coefficient(name) for name in sorted(unknowns(reduced), reverse=True)}
+    for form, width in conditions:
+        factors = {name: form.coefficient(name) for name in sorted(unknowns(form), reverse=True)}
         step = math.gcd(*factors.values())
         if step >= width:
             for name, factor in factors.items():
                 if abs(factor) == step:
-                    return name, variable(name) - reduced // step * (factor // step)
+                    return name, variable(name) - form // step * (factor // step)
     return None
 
 
 @lru_cache(SHAPES_KEPT)
 def _inverse(ranges: tuple[Bounded, ...], path: Path) -> Inverse:
     if not path:
-        return Inverse({}, {}, (), {})
+        return Inverse({}, {}, (), (), {})
     outer = _inverse(ranges, path[:-1])
-    values, conditions, quotients = dict(outer.values), list(outer.conditions), dict(outer.quotients)
-    time = _linear(path[-1].time, quotients, conditions)
-    conditions.append(Bounded(time - variable(f"t{len(path) - 1}"), 1))
-    while found := _solved([conditions[-1], *conditions, *ranges], values):
+    values, quotients, new = dict(outer.values), dict(outer.quotients), list[Bounded]()
+    time = Bounded(_linear(path[-1].time, quotients, new) - variable(f"t{len(path) - 1}"), 1)
+    unsolved = [*_reduced([time], values), *outer.unsolved, *_reduced(new, values)]
+    while found := _solved([*unsolved, *_reduced(ranges, values)]):
         name, value = found
         values = {other: e.substitute({name: value}) for other, e in values.items()} | {name: value}
+        unsolved = _reduced(unsolved, {name: value})
     placed = {name: e for name, e in values.items() if name[0] == "i" and not unknowns(e)}
-    return Inverse(values, placed, tuple(conditions), quotients)
+    return Inverse(values, placed, (*outer.conditions, *new, time), tuple(unsolved), quotients)
 
 
 @lru_cache(SHAPES_KEPT)

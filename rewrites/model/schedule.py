@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from itertools import groupby
+from operator import attrgetter
 from typing import TypeAlias
 
 from eggfuse.frontend.ir import Op
@@ -51,7 +52,15 @@ class Loop:
     def enter(self, outer: Paths) -> dict[Statement, Path]:
         return {s: (*outer.get(s, ()), band) for s, band in self.bands.items()}
 
+    def changed(self, **values: object) -> Loop:
+        """As `dataclasses.replace`, which is too slow for trying out forms."""
+        loop = Loop(*_values_of(self))
+        for name, value in values.items():
+            setattr(loop, name, value)
+        return loop
 
+
+_values_of = attrgetter(*(field.name for field in fields(Loop)))
 Node: TypeAlias = Loop | Statement
 Chain: TypeAlias = tuple[Loop, ...]  # the loops around a leaf of the tree, outermost first
 Leaves: TypeAlias = Mapping[Statement, Sequence[Chain]]
@@ -138,7 +147,7 @@ def rejoined(loop: Loop) -> Loop:
         return loop
     if any(s.axes[band.axis].op is not s.axes[child.bands[s].axis].op for s, band in loop.bands.items()):
         return loop
-    return replace(loop, merged=True)
+    return loop.changed(merged=True)
 
 
 def layout(node: Node) -> object:
@@ -153,4 +162,4 @@ def relabelled(node: Node, twins: Mapping[Statement, Statement]) -> Node:
     if isinstance(node, Statement):
         return twins[node]
     bands = {twins[statement]: band for statement, band in node.bands.items()}
-    return replace(node, bands=bands, body=tuple([relabelled(child, twins) for child in node.body]))
+    return node.changed(bands=bands, body=tuple([relabelled(child, twins) for child in node.body]))

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
@@ -51,11 +50,11 @@ class _Scope(NamedTuple):
 
 def with_body(loop: Loop, body: Sequence[Node], **changes: object) -> Loop:
     """It stays merged only if its body is still one whole loop of its kind."""
-    loop = replace(loop, body=tuple(body), **changes)  # type: ignore[arg-type]
+    loop = loop.changed(body=tuple(body), **changes)
     child = body[0]
     whole = len(body) == 1 and isinstance(child, Loop) and not (child.unrolled or child.peeled)
     stays = whole and loop.parallel and isinstance(child, Loop) and child.kind == loop.kind
-    return replace(loop, merged=False) if loop.merged and not stays else loop
+    return loop.changed(merged=False) if loop.merged and not stays else loop
 
 
 def _is_straight(node: Node) -> bool:
@@ -108,9 +107,9 @@ class _Shaping:
             case ("Separate", inner):
                 return self._changed(inner, scope, self._separated)
             case ("Totals", inner):
-                return self._changed(inner, scope, lambda loop: replace(loop, totals=True))
+                return self._changed(inner, scope, lambda loop: loop.changed(totals=True))
             case ("Merged", inner):
-                return self._changed(inner, scope, lambda loop: replace(loop, merged=True))
+                return self._changed(inner, scope, lambda loop: loop.changed(merged=True))
             case ("Annotate", key, value, inner):
                 return self._changed(inner, scope, lambda loop: _annotated(loop, key, value))
         raise Meaningless(f"uses `{form[0]}` where a form has to stand")
@@ -120,7 +119,7 @@ class _Shaping:
 
     def _separated(self, loop: Loop) -> Loop:
         """A loop of one iteration is never made, and those that take its place stay as they are."""
-        return replace(loop, peeled=True) if loop.lineage is self._lineage else loop
+        return loop.changed(peeled=True) if loop.lineage is self._lineage else loop
 
     def _kept(self, nodes: Sequence[Node], scope: _Scope) -> Iterator[Node]:
         """The part of `nodes` that `scope` has, without the loops that those around have made needless."""
@@ -165,7 +164,7 @@ class _Shaping:
         kind = mark if mark in KINDS else kinds.get(mark, serial_kind(source.kind))
         stays = all(s in source.bands and band.time == source.bands[s].time for s, band in bands.items())
         if mark == "same" and stays:
-            return replace(source, bands=bands, rules=(), lineage=self._lineage)
+            return source.changed(bands=bands, rules=(), lineage=self._lineage)
         return Loop(
             kind,
             bands,
@@ -215,7 +214,7 @@ def _annotated(loop: Loop, key: str, value: str) -> Loop:
         is_one_entry = False
     if not (key and is_one_entry):
         raise Meaningless(f"sets `{key}` to something that is not one attribute value")
-    return replace(loop, annotations=tuple(sorted((dict(loop.annotations) | {key: value}).items())))
+    return loop.changed(annotations=tuple(sorted((dict(loop.annotations) | {key: value}).items())))
 
 
 def _rules_in(nodes: Sequence[Node]) -> Counter[str]:
@@ -227,12 +226,12 @@ def shaped(loops: Mapping[Term, Loop], outer: Paths, values: Values, form: Alter
     root = next(iter(loops.values()))
     nodes = _Shaping(loops, outer, values, form.rules).whole(form.term)
     lineage = root.lineage.union(form.rules)  # also of an inner loop that has come to stand here
-    nodes = [replace(n, lineage=n.lineage | lineage) if isinstance(n, Loop) else n for n in nodes]
+    nodes = [n.changed(lineage=n.lineage | lineage) if isinstance(n, Loop) else n for n in nodes]
     first = next((k for k, node in enumerate(nodes) if isinstance(node, Loop)), None)
     if first is None or not isinstance(loop := nodes[first], Loop):
         raise Meaningless("leaves no loop")
     credit = (*loop.rules, *(_rules_in([root]) - _rules_in(nodes)).elements(), *form.rules)
-    nodes[first] = replace(loop, rules=credit)
+    nodes[first] = loop.changed(rules=credit)
     return nodes
 
 
@@ -260,5 +259,5 @@ def apply_forms(nest: Loop, outer: Paths, values: Values, forms: Forms) -> list[
 def _parted(loop: Loop, outer: Paths) -> Loop:
     """Loops further in may have merged or moved, so that one of them is now bounded by this one."""
     if loop.merged and not is_rectangular(loop.body, loop.enter(outer)):
-        return replace(loop, merged=False)
+        return loop.changed(merged=False)
     return loop

@@ -178,14 +178,24 @@ class _Search:
         finished = self._alone(group) if group in self._costly else ()
         return finished[0][0] if finished else group.estimate
 
+    def _parted(self, group: Group) -> list[Group]:
+        """Its halves, each halved again while it has several costly units, which spoil each other's tiles."""
+        parts = []
+        for half in group.halves or ():
+            costly = sum(unit.statements[0] in half.statements for unit in self._costly)
+            parts += self._parted(half) if costly > 1 and self._level.problem.target.vectors else [half]
+        return parts
+
     def _reconsidered(self, loop: Loop) -> _Way:
         """Coarsening trusts estimates. Where the finished loop disappoints, its halves get their chance."""
         group, cost = self._sources[loop]
         gain = self._level.problem.target.unfuse_gain
         if not group.halves or rank_of(self._session, (loop,)) < rank_of(self._session, ()):
             return cost, [loop]
-        hoped = min(self._unfused(group), sum(half.estimate for half in group.halves))
-        if hoped < cost * gain and (ways := self._separately(group.halves)):
+        unfused = self._unfused(group)
+        hoped = min(unfused, sum(half.estimate for half in group.halves))
+        parts = self._parted(group) if cost > HOPELESS * unfused else group.halves
+        if hoped < cost * gain and (ways := self._separately(parts)):
             apart = _together(map(self._reconsidered, ways[0][1]))
             if apart[0] < cost * gain:
                 return apart

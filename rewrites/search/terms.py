@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -61,11 +61,11 @@ def text(term: Term | str | int) -> str:
     return quoted(term) if isinstance(term, str) else str(term)
 
 
-def subterms(term: Term) -> Iterator[Term]:
-    for argument in term[1:]:
-        if isinstance(argument, tuple):
-            yield from subterms(argument)
-    yield term
+@lru_cache(1 << 12)
+def subterms(term: Term) -> tuple[Term, ...]:
+    """Inner ones first, and itself last."""
+    arguments = (argument for argument in term[1:] if isinstance(argument, tuple))
+    return *(part for argument in arguments for part in subterms(argument)), term
 
 
 def union(first: Term, second: Term) -> str:

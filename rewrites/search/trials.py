@@ -31,7 +31,7 @@ class Effect(NamedTuple):
 
 @lru_cache(SHAPES_KEPT)
 def effect(form: Term) -> Effect:
-    parts = list(subterms(form))
+    parts = subterms(form)
     heads = [part[0] for part in parts]
     keeps = heads[:4] == ["Leaf", "Leaf", "Inside", "For"]
     sunk = (part[3] for part in parts if part[0] == "SinkInto" and part[2] == "unrolled")

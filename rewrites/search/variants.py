@@ -36,7 +36,9 @@ def _limits(base: Analysis) -> list[WorkLimit]:
     if not base.thorough:
         # Vector code of our own would store and load each value that fusion leaves in a row of scratch.
         return [NO_EXTRA_WORK if base.session.brief or base.target.vectors else ONLY_COPIES]
-    return [NO_EXTRA_WORK, SOME_EXTRA_WORK, MUCH_EXTRA_WORK] if base.hot else [NO_EXTRA_WORK]
+    if not base.hot or (base.target.vectors and _is_mostly_products(base)):
+        return [NO_EXTRA_WORK]
+    return [NO_EXTRA_WORK, SOME_EXTRA_WORK, MUCH_EXTRA_WORK]
 
 
 def _is_mostly_products(base: Analysis) -> bool:
