@@ -33,6 +33,7 @@ class Target:
     scatter_factor: float
     lone_stream: float
     streams: float
+    prefetch_bytes: float
     restart_bytes: float
     load: float
     store: float

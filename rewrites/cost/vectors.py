@@ -120,7 +120,8 @@ def _profile(
         sharing = along * sum(other.write == pattern.write for other in _in_same_row(access))
         cycles = _move(pattern.write, stride, sharing, width, held, target)
         columns = PIECE_BYTES / slot.element_bytes
-        if WIDEST_SHUFFLE < stride < math.inf and (masked or not pattern.certain):
+        is_gathered = stride == math.inf and not pattern.write
+        if stride > WIDEST_SHUFFLE and not is_gathered and (masked or not pattern.certain):
             cycles += width * LANE_BRANCH * target.guard
         elif WIDEST_SHUFFLE < stride < math.inf and columns <= min(along, width):
             cycles = width / columns * (target.store if pattern.write else target.transposed)

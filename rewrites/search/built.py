@@ -162,6 +162,9 @@ class BuiltFacts(BodyFacts):
         target = self.level.problem.target
         return sum(sizes.is_polynomial(work, target) for s in self.bands for work in s.shape.work)
 
+    def registers(self) -> int:
+        return int(self.level.problem.target.registers)
+
     def along_rows(self) -> bool:
         return not any(
             f"i{band.axis}" in variables_of(access.pattern.index[:-1])

@@ -36,6 +36,9 @@ class _StreamFacts(BufferFacts):
         )
         return int(min(max(size.bytes for size in touched), LARGEST_FACT))
 
+    def prefetch_bytes(self) -> int:
+        return int(self.target.prefetch_bytes)
+
     def streams(self) -> int:
         return max(self.statements.values())
 

@@ -168,7 +168,7 @@ class TestPrefetchStreams:
 
     def test_a_saved_schedule_keeps_it(self):
         result = optimize(program(self.BLUR), target="x86-64-v3", save_schedule=True)
-        assert '(Prefetch "%x" 8192)' in result.schedule
+        assert '(Prefetch "%x" 512)' in result.schedule
         replayed = optimize(program(self.BLUR), target="x86-64-v3", rules=[rule_file(result.schedule)])
         assert replayed.text == result.text
 
@@ -194,8 +194,12 @@ class TestPrefetchStreams:
         return program(f"affine.for i in 0..n, j in 0..n: y[i, j] = {terms}")
 
     def test_many_streams_look_less_far(self):
-        schedule = optimize(self.streams(6), target="x86-64-v3", save_schedule=True).schedule
+        schedule = optimize(self.streams(6), target="x86-64-v4", save_schedule=True).schedule
         assert set(re.findall(r'Prefetch "%\w+" (\d+)', schedule)) == {"1024"}
+
+    def test_the_machine_limits_the_distance(self):
+        schedule = optimize(self.streams(2), target="x86-64-v3", save_schedule=True).schedule
+        assert set(re.findall(r'Prefetch "%\w+" (\d+)', schedule)) == {"512"}
 
     def test_not_among_more_streams_than_the_table_has(self):
         source, blind = self.streams(13), "(= d 64) (= least 1) (= most 99)"
@@ -251,7 +255,14 @@ affine.for i in 0..32, j in 0..256: y[i, j] = t[i, j] + t[i + 1, j] + t[i + 2, j
 
     def test_not_by_a_factor_outside_the_table(self):
         source = program(self.BLUR, "0..7", "0..n")
-        assert_refuses("register-stencil", "(stencil-rows f)", source, instead="(= f 1)", **self.ALONE)
+        blind = "(= f 1) (= r 0)"
+        assert_refuses("register-stencil", "(stencil-rows f r)", source, instead=blind, **self.ALONE)
+
+    def test_not_with_few_registers(self, tmp_path):
+        machine = tmp_path / "machine.toml"
+        machine.write_text('base = "x86-64-v3"\nregisters = 7\n')
+        settings = self.ALONE | {"target": machine}
+        assert_refuses("register-stencil", "(>= (registers x) r)", program(self.BLUR), **settings)
 
     def test_not_few_rows(self):
         source = program(self.BLUR, "0..7", "0..n")
