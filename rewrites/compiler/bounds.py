@@ -76,6 +76,13 @@ class _Check:
         """Without its sign, a negative subscript is larger than any extent."""
         return self._new("arith.cmpi ult,", subscript, self._extent(memref, dimension))
 
+    def _has_no_overflow(self, size: str, stride: str) -> str:
+        """Whether the distance that a slice spans fits an index."""
+        steps = self._new("arith.maxsi", self._new("arith.subi", size, self._index(1)), self._index(1))
+        most = self._new("arith.divsi", self._index(2**63 - 1), steps)
+        magnitude = self._new("arith.maxsi", stride, self._new("arith.subi", self._index(0), stride))
+        return self._new("arith.cmpi ule,", magnitude, most)
+
     def _conditions(self) -> Iterator[str]:
         form, operands = self._op.form, self._op.operands
         if isinstance(form, AccessForm):
@@ -89,6 +96,8 @@ class _Check:
                 yield self._new("arith.cmpi sge,", size, self._index(0))
                 for end in (first, self._new("arith.addi", first, length)):
                     yield self._new("arith.ori", empty, self._inside(end, operands[0], k), type="i1")
+                if side[2] != 1:
+                    yield self._has_no_overflow(size, stride)
         elif self._op.name == _ATOMIC:
             _, memref, *subscripts = operands
             for k, position in enumerate(subscripts):

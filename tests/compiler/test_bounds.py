@@ -143,6 +143,19 @@ def test_a_slice_is_checked_though_every_shape_is_constant():
         function(X, 10)
 
 
+def test_a_stride_that_wraps_around_is_refused():
+    view = "memref<5xf32, strided<[?]>>"
+    function = eggfuse.compile(f"""
+    func.func @f(%x: memref<8xf32>, %stride: index) -> f32 {{
+      %view = memref.subview %x[0] [5] [%stride] : memref<8xf32> to {view}
+      %v = affine.load %view[1] : {view}
+      return %v : f32
+    }}""")
+    assert function(X, 1) == X[1]
+    with pytest.raises(ValueError, match="subview on line"):
+        function(X, 2**62)
+
+
 def test_a_subscript_that_is_sure_to_fit_costs_nothing():
     loops, _, guards = checked(CLAMPED)
     assert not guards and "cf.assert" not in loops.text

@@ -61,3 +61,16 @@ def test_jamming_does_not_multiply_many_streams():
     outputs = "; ".join(f"{name}[k, i, j] = x{n}[k, i, j] * 2" for n, name in enumerate("abcd"))
     program = kernel(f"affine.for k in 0..40, i in 0..256, j in 0..256: {outputs}; y[i, j] += a[k, i, j]")
     assert len(re.findall(r"load %x\d", optimize(program, **AVX512).text)) <= 12
+
+
+def test_a_loop_that_a_branch_may_skip_stays_innermost():
+    program = kernel("""
+        %zero = arith.constant 0.0 : f32
+        affine.for i in 0..256, k in 0..256, j in 0..256:
+            %factor = affine.load %a[%i, %k] : memref<256x256xf32>
+            %test = arith.cmpf one, %factor, %zero : f32
+            scf.if %test {
+            y[i, j] += factor * x[k, j]
+            }
+    """).replace("@kernel(", "@kernel(%a: memref<256x256xf32> {llvm.noalias}, ")
+    assert optimize(program, **AVX512).text.count("scf.if") == 1

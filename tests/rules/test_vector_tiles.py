@@ -161,7 +161,7 @@ class TestPrefetchStreams:
     BLUR = "affine.for i in 0..n, j in 0..n: y[i, j] = x[i, j] + x[i + 1, j] + x[i + 1, j + 1]"
 
     def test_the_leading_row_of_each_array_is_asked_for_within_its_bounds(self):
-        text, _ = assert_fires("prefetch-streams", program(self.BLUR), **self.ALONE)
+        text, _ = assert_fires("prefetch-streams", program(self.BLUR), **self.ALONE | {"target": "x86-64-v4"})
         fetched = re.findall(r"memref.prefetch (%\w+)\[(%\w+),", text)
         assert sorted(array for array, _ in fetched) == ["%x", "%y"]
         assert all(f"{row} = arith.minsi" in text for _, row in fetched)
