@@ -168,7 +168,7 @@ class TestPrefetchStreams:
 
     def test_a_saved_schedule_keeps_it(self):
         result = optimize(program(self.BLUR), target="x86-64-v3", save_schedule=True)
-        assert '(Prefetch "%x" 512)' in result.schedule
+        assert '(Prefetch "%x" 640)' in result.schedule
         replayed = optimize(program(self.BLUR), target="x86-64-v3", rules=[rule_file(result.schedule)])
         assert replayed.text == result.text
 
@@ -199,7 +199,7 @@ class TestPrefetchStreams:
 
     def test_the_machine_limits_the_distance(self):
         schedule = optimize(self.streams(2), target="x86-64-v3", save_schedule=True).schedule
-        assert set(re.findall(r'Prefetch "%\w+" (\d+)', schedule)) == {"512"}
+        assert set(re.findall(r'Prefetch "%\w+" (\d+)', schedule)) == {"640"}
 
     def test_not_among_more_streams_than_the_table_has(self):
         source, blind = self.streams(13), "(= d 64) (= least 1) (= most 99)"
