@@ -92,6 +92,12 @@ def _is_masked(shape: Shape, path: Path, lanes: int | None) -> bool:
     return any(f"t{lanes}" in names and names & within for names in bounds)
 
 
+def _walks_whole_rows(shape: Shape, path: Path, depth: int, lanes: int | None, target: Target) -> bool:
+    """Whether the loop at `depth` is long, and the lanes inside it hold all of their loop, not a strip."""
+    is_whole = lanes is not None and sum(band.axis == path[lanes].axis for band in path) == 1
+    return is_whole and sizes.band_trips(shape.domain, path[: depth + 1], target) > sizes.SHORT_TRIPS
+
+
 def _in_same_row(access: Located) -> list[Pattern]:
     return [other for other in access.slot.patterns if other.index[:-1] == access.pattern.index[:-1]]
 
@@ -139,13 +145,13 @@ def _profile(
             steps = max(steps, trips.copies(trips.keys() - names))
 
     placed = counters(shape.domain, path)
-    is_long = sizes.band_trips(shape.domain, path[: depth + 1], target) > sizes.SHORT_TRIPS
+    hoists = _walks_whole_rows(shape, path, depth, lanes, target)
     arithmetic = divisions = hoisted = chain = 0.0
     for work in shape.work:
         names = variables_of(placed.get(counter) for counter in work.varies)
         if name in names or lane in names:
             cycles = _op(shape, work, width, lane in names, trips.copies(names), target)
-            if is_long and name not in names:  # it is worked out before the loop, and at worst loaded in it
+            if hoists and name not in names:  # it is worked out before the loop, and at worst loaded in it
                 kept = min(cycles, _registers(width, _widest(shape), target) * target.vector_load)
                 hoisted, cycles = hoisted + cycles - kept, kept
             if work.op in _ON_DIVIDER:
