@@ -36,8 +36,10 @@ class _StreamFacts(BufferFacts):
         )
         return int(min(max(size.bytes for size in touched), LARGEST_FACT))
 
-    def prefetch_bytes(self) -> int:
-        return int(self.target.prefetch_bytes)
+    def prefetch_bytes(self) -> int | None:
+        return (
+            int(self.target.prefetch_bytes) if self.target.prefetch_bytes >= self.target.line_bytes else None
+        )
 
     def streams(self) -> int:
         return max(self.statements.values())

@@ -201,6 +201,12 @@ class TestPrefetchStreams:
         schedule = optimize(self.streams(2), target="x86-64-v3", save_schedule=True).schedule
         assert set(re.findall(r'Prefetch "%\w+" (\d+)', schedule)) == {"640"}
 
+    def test_not_on_a_machine_that_looks_less_than_a_line_ahead(self, tmp_path):
+        machine = tmp_path / "machine.toml"
+        machine.write_text('base = "x86-64-v3"\nprefetch_bytes = 1\n')
+        settings = self.ALONE | {"target": machine, "instead": "(= p 64)"}
+        assert_refuses("prefetch-streams", "(= p (prefetch-bytes b))", self.streams(2), **settings)
+
     def test_not_among_more_streams_than_the_table_has(self):
         source, blind = self.streams(13), "(= d 64) (= least 1) (= most 99)"
         assert_refuses("prefetch-streams", "(<= (streams b) most)", source, **self.ALONE)
@@ -221,7 +227,8 @@ class TestRegisterStencil:
     BLUR = "affine.for i in {}, j in {}: y[i, j] = x[i, j] + x[i + 1, j] + x[i + 2, j] + x[i + 3, j]"
 
     def test_rows_share_their_loads(self):
-        text, other = assert_fires("register-stencil", program(self.BLUR), **self.ALONE)
+        settings = self.ALONE | {"target": "x86-64-v4"}
+        text, other = assert_fires("register-stencil", program(self.BLUR), **settings)
         assert re.search(r"affine.for %i\w* = .* step [248]", text)
         assert not re.search(r"affine.for %i\w* = .* step", other)
 
