@@ -85,6 +85,11 @@ def located(shape: Shape, path: Path) -> list[Located]:
     ]
 
 
+def widest_element(shape: Shape) -> int:
+    """In bytes."""
+    return max((slot.element_bytes for slot in shape.slots), default=4)
+
+
 def shuffled(whole: float, stride: float, sharing: float, target: Target) -> float:
     """The cycles for a vector with gaps, which up to `sharing` accesses fill. One without takes `whole`."""
     return whole * max(stride / sharing, 1) + target.shuffle * stride / 2

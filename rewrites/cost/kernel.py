@@ -13,7 +13,15 @@ from typing import NamedTuple
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.cost import sizes
-from eggfuse.cost.iteration import WIDEST_SHUFFLE, Location, Unrolled, located, not_reused, shuffled
+from eggfuse.cost.iteration import (
+    WIDEST_SHUFFLE,
+    Location,
+    Unrolled,
+    located,
+    not_reused,
+    shuffled,
+    widest_element,
+)
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import variables_of
 from eggfuse.model.band import Band, Path
@@ -67,7 +75,7 @@ def _lane_loop(shape: Shape, path: Path, unrolled: Mapping[str, int], target: Ta
 def _profile(shape: Shape, path: Path, depth: int, target: Target) -> _Profile:
     name, placed = f"t{depth}", counters(shape.domain, path)
     unrolled = Unrolled.below(shape, path, depth, target, int)
-    widest = max((slot.element_bytes for slot in shape.slots), default=4)
+    widest = widest_element(shape)
     ordered = sizes.is_ordered(shape, path[depth].axis, target.vectors)
     if packed := _lane_loop(shape, path, unrolled, target) if ordered else None:
         unrolled[packed] = math.ceil(unrolled[packed] * widest / target.vector_bytes)

@@ -9,7 +9,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eggfuse.cost import sizes
-from eggfuse.cost.iteration import WIDEST_SHUFFLE, Located, Location, Unrolled, located, not_reused, shuffled
+from eggfuse.cost.iteration import (
+    WIDEST_SHUFFLE,
+    Located,
+    Location,
+    Unrolled,
+    located,
+    not_reused,
+    shuffled,
+    widest_element,
+)
 from eggfuse.cost.target import Target
 from eggfuse.model.affine import variables_of
 from eggfuse.model.band import Path
@@ -61,19 +70,15 @@ def _move(write: bool, stride: float, sharing: int, lanes: float, registers: int
     return lanes * target.gather
 
 
-def _widest(shape: Shape) -> int:
-    return max((slot.element_bytes for slot in shape.slots), default=4)
-
-
 def _registers(lanes: int, element_bytes: int, target: Target) -> int:
     return math.ceil(lanes * element_bytes / target.vector_bytes)
 
 
 def _op(shape: Shape, work: Work, lanes: int, varies: bool, copies: int, target: Target) -> float:
     """For so many `copies` of one op in a loop of so many `lanes`, in which it `varies` or is a scalar."""
-    (scalar, *vector), each = sizes.cycles_of(work, target), _registers(lanes, _widest(shape), target)
+    (scalar, *vector), each = sizes.cycles_of(work, target), _registers(lanes, widest_element(shape), target)
     if sizes.calls_library(work.op, work.approximates):  # as long as its lanes take, in any register
-        vector = [whole * lanes * _widest(shape) / target.vector_bytes / each for whole in vector]
+        vector = [whole * lanes * widest_element(shape) / target.vector_bytes / each for whole in vector]
     cycles = scalar if not varies else vector[0] * each if vector else (scalar + 1) * lanes
     if sizes.is_polynomial(work, target):
         abreast = each * copies * sum(sizes.is_polynomial(other, target) for other in shape.work)
@@ -152,7 +157,7 @@ def _profile(
         if name in names or lane in names:
             cycles = _op(shape, work, width, lane in names, trips.copies(names), target)
             if hoists and name not in names:  # it is worked out before the loop, and at worst loaded in it
-                kept = min(cycles, _registers(width, _widest(shape), target) * target.vector_load)
+                kept = min(cycles, _registers(width, widest_element(shape), target) * target.vector_load)
                 hoisted, cycles = hoisted + cycles - kept, kept
             if work.op in _ON_DIVIDER:
                 divisions += cycles
@@ -190,7 +195,9 @@ def _waiting(members: Sequence[Member], target: Target) -> float:
     widths = []
     for statement, path, lanes, _ in members:
         if lanes is not None and (calls := sizes.calls_along(shape := statement.shape, path[lanes].axis)):
-            widths += [_widest(shape) * sizes.band_trips(shape.domain, path[: lanes + 1], target)] * calls
+            widths += [
+                widest_element(shape) * sizes.band_trips(shape.domain, path[: lanes + 1], target)
+            ] * calls
     enough = SIDE_BY_SIDE * min(target.vector_bytes, sizes.WIDEST_CALL)
     return target.lone_polynomial if len(widths) > 1 and widths[0] < enough else 1
 

@@ -105,7 +105,7 @@ def complete(base: Analysis, proposal: Proposal) -> Plan:
     for loop in loops:
         forwarded, promoted = register_rules(loop.kind, top_of(loop) not in untouched)
         if forwarded or promoted:
-            marked[loop] = replace(loop, forwarded=forwarded, promoted=promoted)
+            marked[loop] = loop.changed(forwarded=forwarded, promoted=promoted)
     untouched -= set(map(top_of, marked))
     nodes = tuple([marked.get(node, node) for node in proposal.nodes])
     rules = program.rules + (unwrapping if unwrapped else ())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
@@ -329,7 +329,7 @@ def finish(level: Level, group: Group, candidate: Candidate) -> tuple[float, Loo
     refusals = group.refusals + ledger.refusals(loop)
     if twins is not statements:
         loop = relabelled(loop, dict(zip(twins, statements, strict=True)))
-    loop = replace(loop, rules=candidate.rules + loop.rules)
+    loop = loop.changed(rules=candidate.rules + loop.rules)
     ledger.hold(loop, refusals)
     return cost, loop
 

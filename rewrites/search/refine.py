@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from eggfuse.analysis.dependences import Dependence
 from eggfuse.cost import sizes
@@ -60,7 +59,7 @@ def spliced(nodes: Sequence[Node]) -> tuple[Node, ...]:
     for node in nodes:
         if isinstance(node, Loop) and node.kind == SEQUENCE:
             first = next(child for child in node.body if isinstance(child, Loop))
-            found += [replace(first, rules=node.rules + first.rules) if c is first else c for c in node.body]
+            found += [first.changed(rules=node.rules + first.rules) if c is first else c for c in node.body]
         else:
             found.append(node)
     return tuple(found)
